@@ -1,0 +1,1 @@
+//! Lowers a per-device tensor program to buffers.

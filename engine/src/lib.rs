@@ -1,0 +1,4 @@
+//! The compiler.
+
+pub mod buffers;
+pub mod deps;

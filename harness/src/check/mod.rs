@@ -1,0 +1,1 @@
+//! Checks one program on one target.

@@ -1,0 +1,5 @@
+//! Finds miscompilations in sharding compilers.
+
+pub mod check;
+pub mod schedules;
+pub mod target;

@@ -1,0 +1,1 @@
+//! Runs a dependency graph in several legal orders.

@@ -1,0 +1,1 @@
+//! Buffer programs: memref, scf and air.

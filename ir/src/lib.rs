@@ -1,0 +1,3 @@
+//! Programs as data.
+
+pub mod buffer;

@@ -1,0 +1,3 @@
+//! Says what a program computes.
+
+pub mod races;

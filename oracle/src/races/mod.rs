@@ -1,0 +1,1 @@
+//! Finds races in buffer programs.
