@@ -1,0 +1,31 @@
+//! Writes any name so that MLIR reads it back as the same name.
+
+use std::fmt::{self, Write};
+
+/// A string in quotes.
+pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for character in self.0.chars() {
+            match character {
+                '\\' => f.write_str("\\\\")?,
+                '"' | '\0'..='\x1f' | '\x7f' => write!(f, "\\{:02X}", character as u32)?,
+                _ => f.write_char(character)?,
+            }
+        }
+        f.write_char('"')
+    }
+}
+
+/// A symbol's or an attribute's name: bare where it can be, else in quotes.
+pub(crate) struct Name<'a>(pub &'a str);
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bare = self.0.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte));
+        if bare { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
+    }
+}
