@@ -1,5 +1,10 @@
 //! Finds miscompilations in sharding compilers.
 
 pub mod check;
+mod error;
 pub mod schedules;
+mod source;
 pub mod target;
+
+pub use error::{Error, Result};
+pub use source::{MAX_FILE_BYTES, Source};

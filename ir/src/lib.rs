@@ -1,4 +1,21 @@
-//! Programs as data.
+//! Programs as data: StableHLO with Shardy's `sdy` dialect, and [`buffer`] programs.
+//!
+//! [`parse`] reads what JAX prints, a [`Module`] prints as MLIR, and [`verify`] checks one that
+//! was built in code. Nothing here knows how to shard or to run a program.
+//!
+//! ```
+//! let module = shardcheck_ir::parse(
+//!     r#"sdy.mesh @mesh = <["x"=2]>
+//!     func.func @main(%a: tensor<8xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>})
+//!         -> tensor<8xf32> {
+//!       %0 = stablehlo.negate %a : tensor<8xf32>
+//!       return %0 : tensor<8xf32>
+//!     }"#,
+//! )?;
+//! assert_eq!(module.device_count(), 2);
+//! assert!(module.to_string().contains("%0 = stablehlo.negate %arg0"));
+//! # Ok::<(), shardcheck_ir::Error>(())
+//! ```
 
 pub mod buffer;
 mod error;
@@ -6,14 +23,15 @@ mod float;
 mod keywords;
 pub mod limits;
 mod literal;
-#[allow(dead_code)]
 mod location;
 mod module;
 pub mod ops;
+mod per_device;
 mod rule;
 mod sharding;
 mod text;
 mod types;
+mod verify;
 
 pub use error::{Error, Position};
 pub use float::FloatFormat;
@@ -24,8 +42,11 @@ pub use module::{
     Values,
 };
 pub use ops::OpKind;
+pub use per_device::{Layouts, PerDevice, Piece};
 pub use rule::{DimFactors, Factor, FactorKind, ShardingRule};
 pub use sharding::{
     Axes, AxisRef, DimSharding, Direction, Mesh, MeshAxis, MeshId, Reduction, Sharding,
 };
+pub use text::parse::{parse, parse_all};
 pub use types::{Dims, ElementType, TensorType, Type};
+pub use verify::verify;

@@ -38,6 +38,8 @@ pub struct ValueInfo {
     pub sharding: Option<Sharding>,
     /// Its name in the text that was read, without the `%`.
     pub name: Option<Box<str>>,
+    /// An argument's own location, which holds its name in Python.
+    pub location: Option<LocationId>,
 }
 
 /// Where an op came from.
@@ -56,6 +58,8 @@ pub struct Op {
     pub results: Values,
     pub regions: Vec<Region>,
     pub rule: Option<Box<ShardingRule>>,
+    /// The `sdy.sharding` of an op without results, which says where it runs.
+    pub placement: Option<Box<Sharding>>,
     pub attributes: Attributes,
     pub origin: Origin,
 }
@@ -68,6 +72,7 @@ impl Op {
             results: results.into(),
             regions: Vec::new(),
             rule: None,
+            placement: None,
             attributes: Vec::new(),
             origin: Origin::default(),
         }
@@ -148,7 +153,7 @@ impl Function {
     }
 
     pub fn new_value(&mut self, ty: Type, sharding: Option<Sharding>) -> Value {
-        self.values.push(ValueInfo { ty, sharding, name: None });
+        self.values.push(ValueInfo { ty, sharding, name: None, location: None });
         Value(self.values.len() as u32 - 1)
     }
 

@@ -92,10 +92,12 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn position_of(&self, offset: usize) -> Position {
-        let (from, mut position) = match self.counted.get() {
-            (from, position) if from <= offset => (from, position),
-            _ => (0, START),
-        };
+        let (mut from, mut position) = self.counted.get();
+        if offset < from {
+            let line_start = self.text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+            position.line -= self.text[line_start..from].matches('\n').count() as u32;
+            (from, position.column) = (line_start, 1);
+        }
         let mut passed = &self.text[from..offset];
         if let Some(last) = passed.rfind('\n') {
             position.line += passed.bytes().filter(|&byte| byte == b'\n').count() as u32;

@@ -1,5 +1,6 @@
 //! MLIR text, in and out.
-#![allow(dead_code)]
 
 pub(crate) mod cursor;
 pub(crate) mod escape;
+pub(crate) mod parse;
+mod print;

@@ -1,1 +1,41 @@
-fn main() {}
+//! The command line. Each command has a file with its `Arguments` and its `run`.
+
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use shardcheck::Result;
+
+use output::Status;
+
+/// Calls and regions both nest to their limits, and each level takes a few frames.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Finds, shrinks and reproduces miscompilations in sharding compilers.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 agree, 1 a finding, 2 bad input or usage, 3 inconclusive"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+fn dispatch(command: Command) -> Result<Status> {
+    match command {}
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let run = || dispatch(command).unwrap_or_else(|error| output::bad_input(&error));
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run);
+    match thread.expect("a thread can start").join() {
+        Ok(status) => ExitCode::from(status.code()),
+        Err(panic) => std::panic::resume_unwind(panic),
+    }
+}

@@ -1,0 +1,139 @@
+//! Reads tensor programs.
+//!
+//! The pretty and the generic form of an op both become an [`op::Syntax`], whose attributes are
+//! still text. One place, [`kind`], then reads each attribute as the type that the op needs.
+
+mod attribute;
+mod collective;
+mod function;
+mod kind;
+mod literal;
+mod location;
+mod module;
+mod op;
+mod pretty;
+mod sharding;
+mod types;
+mod window;
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::cursor::Cursor;
+use crate::error::{Position, Result};
+use crate::{Function, FunctionId, LocationId, Module};
+
+/// Reads and verifies one program.
+pub fn parse(text: &str) -> Result<Module> {
+    let mut cursor = Cursor::new(text);
+    let module = Parser::new(&mut cursor).program()?;
+    if !cursor.at_end() {
+        return Err(cursor.error("a second program starts here, and only one can be taken"));
+    }
+    Ok(module)
+}
+
+/// Reads and verifies every program of a text in which `// -----` lines separate them.
+pub fn parse_all(text: &str) -> Result<Vec<Module>> {
+    let mut cursor = Cursor::new(text);
+    let mut modules = vec![Parser::new(&mut cursor).program()?];
+    while !cursor.at_end() {
+        modules.push(Parser::new(&mut cursor).program()?);
+    }
+    Ok(modules)
+}
+
+/// Names that may be used before they are defined, numbered by first use.
+#[derive(Default)]
+struct Forward<'a> {
+    numbers: FxHashMap<Cow<'a, str>, u32>,
+    uses: Vec<(Cow<'a, str>, Position)>,
+}
+
+impl<'a> Forward<'a> {
+    fn number(&mut self, name: Cow<'a, str>, position: Position) -> u32 {
+        *self.numbers.entry(name.clone()).or_insert_with(|| {
+            self.uses.push((name, position));
+            self.uses.len() as u32 - 1
+        })
+    }
+}
+
+struct Parser<'a, 'c> {
+    cursor: &'c mut Cursor<'a>,
+    module: Module,
+    /// The function being read.
+    function: Function,
+    scope: function::Scope<'a>,
+    callees: Forward<'a>,
+    function_ids: FxHashMap<String, FunctionId>,
+    /// Meshes that were looked up ahead of their definitions, by where those start.
+    meshes_read_ahead: Vec<usize>,
+    /// Where the value of each `#name = ...` starts.
+    attribute_aliases: FxHashMap<&'a str, usize>,
+    location_aliases: FxHashMap<&'a str, LocationId>,
+    forward_locations: Forward<'a>,
+}
+
+impl<'a, 'c> Parser<'a, 'c> {
+    fn new(cursor: &'c mut Cursor<'a>) -> Self {
+        Self {
+            cursor,
+            module: Module::default(),
+            function: Function::new("", false),
+            scope: function::Scope::default(),
+            callees: Forward::default(),
+            function_ids: FxHashMap::default(),
+            meshes_read_ahead: Vec::new(),
+            attribute_aliases: FxHashMap::default(),
+            location_aliases: FxHashMap::default(),
+            forward_locations: Forward::default(),
+        }
+    }
+
+    /// [`Cursor::list`], for items that need the parser.
+    fn list<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        self.cursor.expect(open)?;
+        while self.cursor.next_item(close, items.is_empty())? {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// Reads something elsewhere in the text, and comes back.
+    fn at<T>(&mut self, offset: usize, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let here = self.cursor.clone();
+        self.cursor.seek(offset);
+        let found = read(self);
+        *self.cursor = here;
+        found
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.cursor.descend()?;
+        let found = read(self)?;
+        self.cursor.ascend();
+        Ok(found)
+    }
+
+    /// Reads `keyword =` if that comes next.
+    fn eat_key(&mut self, keyword: &str) -> Result<bool> {
+        let found = self.cursor.eat_keyword(keyword);
+        if found {
+            self.cursor.expect("=")?;
+        }
+        Ok(found)
+    }
+
+    fn expect_key(&mut self, keyword: &str) -> Result<()> {
+        self.cursor.expect_keyword(keyword)?;
+        self.cursor.expect("=")
+    }
+}
