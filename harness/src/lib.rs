@@ -2,6 +2,7 @@
 
 pub mod check;
 mod error;
+pub mod npz;
 pub mod schedules;
 mod source;
 pub mod target;

@@ -1,3 +1,22 @@
 //! Says what a program computes.
 
+mod distributed;
+mod layout;
+mod machine;
+mod number;
+mod offsets;
+mod ops;
 pub mod races;
+mod random;
+mod run;
+mod signature;
+mod stop;
+mod taint;
+mod tensor;
+
+pub use distributed::Distributed;
+pub use machine::{Executor, Run};
+pub use number::Arithmetic;
+pub use run::{admit, run};
+pub use signature::Signature;
+pub use stop::{Cause, Limits, Stop};

@@ -1,6 +1,8 @@
 //! The command line. Each command has a file with its `Arguments` and its `run`.
 
 mod output;
+mod run;
+mod simulation;
 
 use std::process::ExitCode;
 
@@ -24,10 +26,14 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Run(run::Arguments),
+}
 
 fn dispatch(command: Command) -> Result<Status> {
-    match command {}
+    match command {
+        Command::Run(arguments) => run::run(arguments),
+    }
 }
 
 fn main() -> ExitCode {

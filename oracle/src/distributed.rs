@@ -1,0 +1,203 @@
+//! A value on every device. Devices that are known to hold the same tensor share it,
+//! and whatever is computed from it is computed once.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::machine::Degree;
+use crate::taint::Taint;
+use crate::tensor::Tensor;
+
+/// Devices sorted into classes, which are numbered in order of their first device.
+#[derive(Debug)]
+pub(crate) struct Classes {
+    pub(crate) class_of: SmallVec<[u32; 16]>,
+    pub(crate) firsts: SmallVec<[u32; 16]>,
+}
+
+impl Classes {
+    pub(crate) fn by_key(devices: usize, key: impl Fn(usize) -> u64) -> Self {
+        /// Up to this many devices a search is quicker than a hash table.
+        const FEW: usize = 32;
+        let (mut keys, mut table) = (SmallVec::<[u64; 16]>::new(), FxHashMap::default());
+        let mut classes =
+            Self { class_of: SmallVec::with_capacity(devices), firsts: SmallVec::new() };
+        for device in 0..devices {
+            let (key, next) = (key(device), keys.len());
+            let class = match devices {
+                ..=FEW => keys.iter().position(|&seen| seen == key).unwrap_or(next),
+                _ => *table.entry(key).or_insert(next),
+            };
+            if class == next {
+                keys.push(key);
+                classes.firsts.push(device as u32);
+            }
+            classes.class_of.push(class as u32);
+        }
+        classes
+    }
+
+    pub(crate) fn firsts(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.firsts.iter().map(|&device| device as usize)
+    }
+
+    fn refines(&self, other: &Self) -> bool {
+        let of_first = |&class: &u32| other.class_of[self.firsts[class as usize] as usize];
+        self.firsts.len() == self.class_of.len()
+            || self.class_of.iter().map(of_first).eq(other.class_of.iter().copied())
+    }
+
+    /// The classes of devices that are alike in each of `all`. `None` is one class.
+    pub(crate) fn common<'a>(
+        all: impl IntoIterator<Item = Option<&'a Rc<Self>>>,
+    ) -> Option<Rc<Self>> {
+        all.into_iter().flatten().fold(None, |common: Option<Rc<Self>>, next| match common {
+            Some(common) if Rc::ptr_eq(&common, next) || common.refines(next) => Some(common),
+            Some(common) if !next.refines(&common) => {
+                let pair =
+                    |at: usize| u64::from(common.class_of[at]) << 32 | u64::from(next.class_of[at]);
+                Some(Rc::new(Self::by_key(next.class_of.len(), pair)))
+            }
+            _ => Some(next.clone()),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Held {
+    Same(Tensor),
+    Split(Rc<Classes>, Rc<[Tensor]>),
+    Tuple(Rc<[Distributed]>),
+}
+
+/// One value of a running program, on all devices. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Distributed {
+    held: Held,
+    pub(crate) degree: Degree,
+}
+
+impl Distributed {
+    pub(crate) fn same(tensor: Tensor) -> Self {
+        Self { held: Held::Same(tensor), degree: Degree::CONSTANT }
+    }
+
+    pub(crate) fn tuple(parts: Vec<Self>) -> Self {
+        Self { held: Held::Tuple(parts.into()), degree: Degree::CONSTANT }
+    }
+
+    /// From a tensor for each class.
+    pub(crate) fn split(classes: Rc<Classes>, tensors: Rc<[Tensor]>) -> Self {
+        match &tensors[..] {
+            [only] => Self::same(only.clone()),
+            _ => Self { held: Held::Split(classes, tensors), degree: Degree::CONSTANT },
+        }
+    }
+
+    /// Asks `piece` for the tensor of the first device of each class.
+    pub(crate) fn from_fn(
+        classes: Option<Rc<Classes>>,
+        mut piece: impl FnMut(usize) -> Tensor,
+    ) -> Self {
+        match classes {
+            None => Self::same(piece(0)),
+            Some(classes) => {
+                let tensors = classes.firsts().map(piece).collect();
+                Self::split(classes, tensors)
+            }
+        }
+    }
+
+    pub(crate) fn of_degree(self, degree: Degree) -> Self {
+        Self { degree, ..self }
+    }
+
+    pub(crate) fn parts(&self) -> Option<&[Self]> {
+        if let Held::Tuple(parts) = &self.held { Some(parts) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn classes(&self) -> Option<&Rc<Classes>> {
+        if let Held::Split(classes, _) = &self.held { Some(classes) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn class(&self, device: usize) -> u32 {
+        self.classes().map_or(0, |classes| classes.class_of[device])
+    }
+
+    /// The tensor of each class; none for a tuple.
+    #[inline]
+    pub(crate) fn tensors(&self) -> &[Tensor] {
+        match &self.held {
+            Held::Same(tensor) => std::slice::from_ref(tensor),
+            Held::Split(_, tensors) => tensors,
+            Held::Tuple(_) => &[],
+        }
+    }
+
+    #[inline]
+    pub(crate) fn on(&self, device: usize) -> &Tensor {
+        &self.tensors()[self.class(device) as usize]
+    }
+
+    /// One device's value, given to all.
+    pub(crate) fn only_on(&self, device: usize) -> Self {
+        match self.parts() {
+            Some(parts) => Self::tuple(parts.iter().map(|part| part.only_on(device)).collect()),
+            None => Self::same(self.on(device).clone()).of_degree(self.degree),
+        }
+    }
+
+    pub(crate) fn taint(&self) -> Taint {
+        self.tensors().iter().fold(0, |all, tensor| all | tensor.taint())
+    }
+
+    pub(crate) fn marked(self, taint: Taint) -> Self {
+        if taint == 0 {
+            return self;
+        }
+        let piece = |device| self.on(device).clone().marked(taint);
+        Self::from_fn(self.classes().cloned(), piece).of_degree(self.degree)
+    }
+
+    /// Joins the classes whose tensors turn out to be equal.
+    pub(crate) fn merged(self) -> Self {
+        let Held::Split(classes, tensors) = &self.held else { return self };
+        let mut distinct: SmallVec<[&Tensor; 16]> = SmallVec::new();
+        let number = |tensor| {
+            distinct.iter().position(|&seen| seen == tensor).unwrap_or_else(|| {
+                distinct.push(tensor);
+                distinct.len() - 1
+            })
+        };
+        let numbers: SmallVec<[usize; 16]> = tensors.iter().map(number).collect();
+        if distinct.len() == tensors.len() {
+            return self.clone();
+        }
+        let key = |device: usize| numbers[classes.class_of[device] as usize] as u64;
+        let merged = Rc::new(Classes::by_key(classes.class_of.len(), key));
+        Self::split(merged, distinct.into_iter().cloned().collect()).of_degree(self.degree)
+    }
+
+    /// Each device takes its value from `choices[choice_of[device]]`.
+    pub(crate) fn choose(choices: &[&Self], choice_of: &[u32]) -> Self {
+        if let Some(parts) = choices[0].parts() {
+            let part = |index: usize| {
+                let choices: Vec<_> =
+                    choices.iter().filter_map(|c| c.parts()?.get(index)).collect();
+                Self::choose(&choices, choice_of)
+            };
+            return Self::tuple((0..parts.len()).map(part).collect());
+        }
+        let chosen = |device: usize| choices[choice_of[device] as usize];
+        let key = |device: usize| {
+            u64::from(choice_of[device]) << 32 | u64::from(chosen(device).class(device))
+        };
+        let classes = Rc::new(Classes::by_key(choice_of.len(), key));
+        let degree = Degree::of_any(choices.iter().map(|choice| choice.degree));
+        Self::from_fn(Some(classes), |device| chosen(device).on(device).clone()).of_degree(degree)
+    }
+}

@@ -1,0 +1,324 @@
+//! Which devices take part in a collective, and how they wait for each other.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use shardcheck_ir::ops::{Collective, ReplicaGroups};
+use shardcheck_ir::{Module, OpKind};
+use smallvec::SmallVec;
+
+use super::flow::{Cohort, Frame};
+use super::plan::Step;
+use super::{Degree, Grid, Results, Run, join};
+use crate::distributed::{Classes, Distributed};
+use crate::layout::{Groups, groups_along};
+use crate::number::Element;
+use crate::ops::collective::{exchange, group_size};
+use crate::ops::{Kernel, Site, Tensors};
+use crate::stop::{Cause, Stop};
+use crate::tensor::Tensor;
+
+/// A collective on one grid.
+pub(super) struct Exchange<'m> {
+    channel_id: i64,
+    /// A permute's groups are its pairs, and a device's seat is the one at which it receives.
+    groups: Groups,
+    /// For each result.
+    kernels: Vec<Option<Kernel<'m>>>,
+}
+
+/// The specification's `process_groups`, as device numbers.
+fn process_groups(
+    module: &Module,
+    grid: Grid,
+    collective: &Collective,
+) -> Result<(i64, Vec<Vec<usize>>), String> {
+    let (channel_id, global_ids, mut groups) = match (collective, collective.participants()) {
+        (Collective::Permute { source_target_pairs, channel_id }, _) => (
+            *channel_id,
+            false,
+            source_target_pairs.iter().map(|&(from, to)| vec![from, to]).collect(),
+        ),
+        (_, Some(participants)) => {
+            let groups = match &participants.replica_groups {
+                ReplicaGroups::Listed(groups) => groups.clone(),
+                ReplicaGroups::MeshAxes { mesh, axes } => groups_along(module.mesh(*mesh), axes),
+                _ => return Err("names its groups in a way that is not known".into()),
+            };
+            (participants.channel_id, participants.use_global_device_ids, groups)
+        }
+        _ => return Err("names no groups".into()),
+    };
+    let Grid { replicas, partitions } = grid;
+    let across_partitions = channel_id > 0
+        && matches!(
+            collective,
+            Collective::AllToAll { .. } | Collective::Broadcast { .. } | Collective::Permute { .. }
+        );
+    let (kind, ids) = match () {
+        () if global_ids => ("device", grid.devices()),
+        () if across_partitions => ("partition", partitions),
+        () => ("replica", replicas),
+    };
+    if groups.is_empty() && collective.participants().is_some() {
+        groups.push((0..ids).collect());
+    }
+    groups.retain(|group| !group.is_empty());
+    if let Some(id) = groups.iter().flatten().find(|&&id| id >= ids) {
+        return Err(format!("names {kind} {id}, and the {kind} count is {ids}"));
+    }
+    let copies = |count: usize, device: &dyn Fn(usize, usize) -> usize| {
+        let copy =
+            |group: &Vec<usize>, other: usize| group.iter().map(|&id| device(id, other)).collect();
+        groups
+            .iter()
+            .flat_map(|group| (0..count).map(move |other| copy(group, other)))
+            .collect::<Vec<Vec<usize>>>()
+    };
+    let by_replica = |replica: usize, partition: usize| replica * partitions + partition;
+    let devices = match () {
+        () if global_ids => groups,
+        () if across_partitions => {
+            copies(replicas, &|partition, replica| by_replica(replica, partition))
+        }
+        () if channel_id > 0 => {
+            copies(partitions, &by_replica).chunks(partitions).map(<[_]>::concat).collect()
+        }
+        () => copies(partitions, &by_replica),
+    };
+    Ok((channel_id, devices))
+}
+
+impl<'m> Exchange<'m> {
+    fn new(
+        site: Site<'m>,
+        collective: &Collective,
+        module: &Module,
+        grid: Grid,
+    ) -> Result<Self, String> {
+        let (channel_id, members) = process_groups(module, grid, collective)?;
+        let results = 0..site.op.results.len();
+        for size in results.clone().filter_map(|which| group_size(site, collective, which)) {
+            if let Some(group) = members.iter().find(|group| group.len() != size) {
+                return Err(format!(
+                    "has types for groups of {size} devices, and a group of {}",
+                    group.len()
+                ));
+            }
+        }
+        let mut groups = Groups::new(members, grid.devices());
+        let kernels: Vec<_> = results.map(|which| exchange(site, collective, which)).collect();
+        if let Collective::Permute { .. } = collective {
+            groups.seats.fill(None);
+            groups
+                .members
+                .iter()
+                .enumerate()
+                .for_each(|(pair, ends)| groups.seats[ends[1]] = Some((pair, 1)));
+        } else if kernels.iter().any(Option::is_some)
+            && let Some(device) = groups.seats.iter().position(Option::is_none)
+        {
+            return Err(format!("has no group for device {device}"));
+        }
+        Ok(Self { channel_id, groups, kernels })
+    }
+}
+
+/// One group's rendezvous, whose members arrive with different cohorts.
+pub(super) struct Meeting<'m> {
+    site: Site<'m>,
+    channel_id: i64,
+    members: Vec<usize>,
+    /// The operands that each member brought.
+    brought: RefCell<Vec<Option<Results>>>,
+}
+
+impl Meeting<'_> {
+    fn is_full(&self) -> bool {
+        self.brought.borrow().iter().all(Option::is_some)
+    }
+
+    fn is_for(&self, site: Site, channel_id: i64, members: &[usize]) -> bool {
+        (self.channel_id, &self.members[..]) == (channel_id, members)
+            && self.site.op.kind.name() == site.op.kind.name()
+            && self.site.op.operands.len() == site.op.operands.len()
+            && (0..site.op.operands.len())
+                .all(|which| self.site.operand(which) == site.operand(which))
+    }
+}
+
+impl<'m> Run<'_, 'm> {
+    pub(super) async fn communicate(
+        &self,
+        step: &Step<'m>,
+        kept: &OnceCell<Box<Exchange<'m>>>,
+        frame: &Frame,
+        cohort: &Cohort,
+    ) -> Result<Results, Stop> {
+        let site = step.site;
+        let OpKind::Collective(collective) = &site.op.kind else {
+            unreachable!("it was planned so")
+        };
+        let exchange = match kept.get() {
+            Some(exchange) => exchange,
+            None => {
+                let made =
+                    Exchange::new(site, collective, self.simulator.module, self.simulator.grid);
+                let made = made.map_err(|fault| Stop::Invalid(site.cause(fault)))?;
+                kept.get_or_init(|| Box::new(made))
+            }
+        };
+        let mut operands = frame.all(&site.op.operands);
+        let mut degree = self.degree(step, frame);
+        if cohort.devices.len() < self.devices() {
+            operands = Box::pin(self.meet(site, exchange, operands, cohort)).await;
+            degree = Degree::of_any(
+                operands
+                    .iter()
+                    .map(|operand| operand.degree.of_sum(self.devices() as f32))
+                    .chain([degree]),
+            );
+        }
+        let result = |(which, kernel): (usize, &Option<Kernel>)| {
+            let result = match kernel {
+                Some(kernel) => {
+                    self.combine(step, kernel, &exchange.groups, frame, &operands[which])?
+                }
+                None => self.hand_over(site, &exchange.groups, &operands, which, cohort)?,
+            };
+            Ok(result.of_degree(degree))
+        };
+        exchange.kernels.iter().enumerate().map(result).collect()
+    }
+
+    /// Waits for every group that this cohort has a part in. Gives the operands of all who came.
+    async fn meet(
+        &self,
+        site: Site<'m>,
+        exchange: &Exchange<'m>,
+        operands: Results,
+        cohort: &Cohort,
+    ) -> Results {
+        let mut joined = Vec::new();
+        for members in &exchange.groups.members {
+            for place in (0..members.len()).filter(|&place| cohort.has(members[place])) {
+                let mut meetings = self.meetings.borrow_mut();
+                let awaits = |meeting: &Rc<Meeting>| {
+                    meeting.is_for(site, exchange.channel_id, members)
+                        && meeting.brought.borrow()[place].is_none()
+                };
+                let index = meetings.iter().position(awaits).unwrap_or(meetings.len());
+                if index == meetings.len() {
+                    let brought = RefCell::new(vec![None; members.len()]);
+                    meetings.push(Rc::new(Meeting {
+                        site,
+                        channel_id: exchange.channel_id,
+                        members: members.clone(),
+                        brought,
+                    }));
+                }
+                meetings[index].brought.borrow_mut()[place] = Some(operands.clone());
+                joined.push(if meetings[index].is_full() {
+                    meetings.remove(index)
+                } else {
+                    meetings[index].clone()
+                });
+            }
+        }
+        self.progress.set(self.progress.get() + 1);
+        join::until(|| joined.iter().all(|meeting| meeting.is_full()).then_some(())).await;
+        let mut brought = vec![operands; self.devices()];
+        for meeting in &joined {
+            for (&device, operands) in
+                meeting.members.iter().zip(meeting.brought.borrow().iter().flatten())
+            {
+                brought[device] = operands.clone();
+            }
+        }
+        let own: Vec<u32> = (0..self.devices() as u32).collect();
+        let choices =
+            |which: usize| brought.iter().map(|operands| &operands[which]).collect::<Vec<_>>();
+        (0..brought[0].len()).map(|which| Distributed::choose(&choices(which), &own)).collect()
+    }
+
+    pub(super) fn deadlock(&self) -> Stop {
+        let meetings = self.meetings.borrow();
+        let Some(meeting) = meetings.first() else {
+            return Stop::Deadlock(Cause::unplaced("every device waits"));
+        };
+        let brought = meeting.brought.borrow();
+        let members = |came: bool| -> Vec<usize> {
+            meeting
+                .members
+                .iter()
+                .zip(&*brought)
+                .filter(|(_, b)| b.is_some() == came)
+                .map(|(&d, _)| d)
+                .collect()
+        };
+        let message = format!(
+            "never completes: devices {:?} wait in it for devices {:?}",
+            members(true),
+            members(false)
+        );
+        Stop::Deadlock(meeting.site.cause(message))
+    }
+
+    fn combine(
+        &self,
+        step: &Step<'m>,
+        kernel: &Kernel,
+        groups: &Groups,
+        frame: &Frame,
+        operand: &Distributed,
+    ) -> Result<Distributed, Stop> {
+        let alike = groups.alike(operand);
+        self.spend(step, alike.firsts.len())?;
+        let run = |group: usize| {
+            let members = &groups.members[group];
+            let tensors: SmallVec<[&Tensor; 8]> =
+                members.iter().map(|&device| operand.on(device)).collect();
+            self.apply(step, kernel, frame, members[0], &tensors)
+        };
+        let received: SmallVec<[Tensors; 4]> = alike.firsts().map(run).collect::<Result<_, _>>()?;
+        let source = |device: usize| {
+            let (group, place) = groups.seats[device].unwrap_or_default();
+            let class = alike.class_of[group] as usize;
+            (class, place.min(received[class].len() - 1))
+        };
+        let classes = Classes::by_key(self.devices(), |device| {
+            (source(device).0 as u64) << 32 | source(device).1 as u64
+        });
+        Ok(Distributed::from_fn(Some(Rc::new(classes)), |device| {
+            received[source(device).0][source(device).1].clone()
+        }))
+    }
+
+    /// A permute or a broadcast: each device gets one member's tensor, or zeros if it has no seat.
+    fn hand_over(
+        &self,
+        site: Site,
+        groups: &Groups,
+        operands: &[Distributed],
+        which: usize,
+        cohort: &Cohort,
+    ) -> Result<Distributed, Stop> {
+        let roots = operands.get(site.op.results.len());
+        let mut sources = vec![None; self.devices()];
+        for device in cohort.devices.iter().map(|&device| device as usize) {
+            let Some((group, _)) = groups.seats[device] else { continue };
+            let root = roots.map_or(0, |roots| roots.on(device).get(which).re as usize);
+            let outside = || Stop::Invalid(site.cause("has a root outside its group"));
+            sources[device] = Some(*groups.members[group].get(root).ok_or_else(outside)?);
+        }
+        let (operand, ty) = (&operands[which], site.result(which));
+        let key =
+            |device: usize| sources[device].map_or(u64::MAX, |source| operand.class(source).into());
+        Ok(Distributed::from_fn(Some(Rc::new(Classes::by_key(self.devices(), key))), |device| {
+            match sources[device] {
+                Some(source) => operand.on(source).clone(),
+                None => Tensor::splat(ty.element.is_complex(), ty.elements(), Element::default()),
+            }
+        }))
+    }
+}

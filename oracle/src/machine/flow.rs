@@ -1,0 +1,319 @@
+//! Regions, calls, branches and loops.
+
+use std::rc::Rc;
+
+use shardcheck_ir::{Function, FunctionId, OpKind, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::join::{self, Task};
+use super::plan::{Action, Block, Step};
+use super::{Event, Grid, Nature, Results, Run, Simulator};
+use crate::distributed::{Classes, Distributed};
+use crate::ops::Site;
+use crate::stop::{Cause, Stop};
+use crate::tensor::Tensor;
+
+/// Regions and calls inside one another. Each level takes some of the thread's stack.
+const MAX_DEPTH: usize = 160;
+/// A trace keeps every value alive, so it ends after this much work.
+const MAX_TRACED_WORK: f64 = 2e8;
+
+/// The values of one call of a function.
+#[derive(Clone)]
+pub(super) struct Frame(Vec<Option<Distributed>>);
+
+impl Frame {
+    pub(super) fn new(function: &Function) -> Self {
+        Self(vec![None; function.values.len()])
+    }
+
+    #[inline]
+    pub(super) fn get(&self, value: Value) -> &Distributed {
+        self.0[value.index()].as_ref().expect("a value is defined before its uses")
+    }
+
+    pub(super) fn set(&mut self, value: Value, to: Distributed) {
+        self.0[value.index()] = Some(to);
+    }
+
+    pub(super) fn all(&self, values: &[Value]) -> Results {
+        values.iter().map(|&value| self.get(value).clone()).collect()
+    }
+}
+
+/// Devices that are at the same place in the program.
+#[derive(Clone)]
+pub(super) struct Cohort {
+    /// In increasing order.
+    pub(super) devices: Rc<[u32]>,
+    depth: usize,
+    iterations: SmallVec<[u64; 2]>,
+}
+
+impl Cohort {
+    pub(super) fn all(devices: usize) -> Self {
+        Self { devices: (0..devices as u32).collect(), depth: 0, iterations: SmallVec::new() }
+    }
+
+    pub(super) fn only(device: usize) -> Self {
+        Self { devices: [device as u32].into(), depth: 0, iterations: SmallVec::new() }
+    }
+
+    pub(super) fn has(&self, device: usize) -> bool {
+        self.devices.binary_search(&(device as u32)).is_ok()
+    }
+
+    /// The devices for which `keep` holds, if there are any.
+    fn filter(&self, keep: impl Fn(usize) -> bool) -> Option<Self> {
+        let kept = || self.devices.iter().copied().filter(|&device| keep(device as usize));
+        match kept().count() {
+            0 => None,
+            count if count == self.devices.len() => Some(self.clone()),
+            _ => Some(Self { devices: kept().collect(), ..self.clone() }),
+        }
+    }
+}
+
+impl<'m> Run<'_, 'm> {
+    pub(super) async fn call(
+        &self,
+        id: FunctionId,
+        arguments: Results,
+        cohort: &Cohort,
+    ) -> Result<Results, Stop> {
+        let block = self.simulator.plan.function(id);
+        self.block(block, &mut Frame::new(block.function), arguments, cohort).await
+    }
+
+    pub(super) fn block<'a>(
+        &'a self,
+        block: &'a Block<'m>,
+        frame: &'a mut Frame,
+        arguments: Results,
+        cohort: &'a Cohort,
+    ) -> Task<'a, Result<Results, Stop>> {
+        Box::pin(async move {
+            if cohort.depth > MAX_DEPTH {
+                let message = format!("calls and regions are nested more than {MAX_DEPTH} deep");
+                return Err(Stop::Limit(Cause::new(block.function.origin.position, message)));
+            }
+            let cohort = &Cohort { depth: cohort.depth + 1, ..cohort.clone() };
+            block.entered.set(true);
+            block
+                .region
+                .arguments
+                .iter()
+                .zip(arguments)
+                .for_each(|(&value, to)| frame.set(value, to));
+            for step in &block.steps {
+                let results = match step.constant.as_ref().and_then(|constant| constant.get()) {
+                    Some(constant) => smallvec![constant.clone()],
+                    None => self.step(step, frame, cohort).await?,
+                };
+                self.record(step.site, &results, cohort);
+                step.site
+                    .op
+                    .results
+                    .iter()
+                    .zip(results)
+                    .for_each(|(&value, to)| frame.set(value, to));
+                step.dead.iter().for_each(|value| frame.0[value.index()] = None);
+            }
+            Ok(frame.all(&block.region.returns))
+        })
+    }
+
+    fn record(&self, site: Site<'m>, results: &Results, cohort: &Cohort) {
+        if let Some(trace) = &self.trace
+            && self.work.get() < MAX_TRACED_WORK
+        {
+            let (iterations, devices) = (cohort.iterations.to_vec(), cohort.devices.clone());
+            trace.borrow_mut().push(Event { site, results: results.clone(), iterations, devices });
+        }
+    }
+
+    pub(super) async fn step(
+        &self,
+        step: &Step<'m>,
+        frame: &mut Frame,
+        cohort: &Cohort,
+    ) -> Result<Results, Stop> {
+        let op = step.site.op;
+        let results = match &step.action {
+            Action::Forward => frame.all(&op.operands[..op.results.len()]),
+            Action::Compute { make, kernel: Some(kept) } => {
+                self.compute(step, kept.get_or_init(|| make(step.site)), frame)?
+            }
+            Action::Compute { make, kernel: None } => {
+                self.compute(step, &make(step.site), frame)?
+            }
+            Action::Communicate(exchange) => {
+                self.communicate(step, exchange, frame, cohort).await?
+            }
+            Action::Manual(boundary) => {
+                Box::pin(self.manual_computation(step, boundary, frame, cohort)).await?
+            }
+            Action::Structure => self.structure(step, frame, cohort).await?,
+        };
+        if let Some(constant) = &step.constant {
+            constant.get_or_init(|| results[0].clone());
+        }
+        Ok(results)
+    }
+
+    async fn structure(
+        &self,
+        step: &Step<'m>,
+        frame: &mut Frame,
+        cohort: &Cohort,
+    ) -> Result<Results, Stop> {
+        let operands = frame.all(&step.site.op.operands);
+        let partitions = self.simulator.grid.partitions;
+        Ok(smallvec![match &step.site.op.kind {
+            OpKind::Tuple => Distributed::tuple(operands.into_vec()),
+            OpKind::GetTupleElement { index } =>
+                operands[0].parts().expect("a tuple")[*index].clone(),
+            OpKind::PartitionId => self.device_number(|device| device % partitions),
+            OpKind::ReplicaId => self.device_number(|device| device / partitions),
+            OpKind::AfterAll => Distributed::same(Tensor::default()),
+            OpKind::Call { callee } | OpKind::Composite { decomposition: callee, .. } => {
+                return self.call(*callee, operands, cohort).await;
+            }
+            OpKind::While => return Box::pin(self.repeat(step, frame, operands, cohort)).await,
+            OpKind::If | OpKind::Case => return Box::pin(self.branch(step, frame, cohort)).await,
+            OpKind::RunParallel { programs } => return self.run_parallel(programs, operands),
+            _ => return self.block(&step.blocks[0], frame, operands, cohort).await,
+        }])
+    }
+
+    fn device_number(&self, number: impl Fn(usize) -> usize) -> Distributed {
+        let classes = Rc::new(Classes::by_key(self.devices(), |device| number(device) as u64));
+        Distributed::from_fn(Some(classes), |device| {
+            Tensor::from_words([number(device) as u64].into())
+        })
+    }
+
+    fn follow(&self, condition: &Distributed) {
+        self.control_taint.set(self.control_taint.get() | condition.taint());
+        if condition.degree.varies() {
+            self.note(Nature::Indexed);
+        }
+    }
+
+    /// The results of an op whose cohorts went different ways.
+    fn reunite(&self, mut parts: Vec<(Cohort, Results)>) -> Results {
+        if parts.len() == 1 {
+            return parts.remove(0).1;
+        }
+        let mut part_of = vec![0; self.devices()];
+        for (part, (cohort, _)) in parts.iter().enumerate() {
+            cohort.devices.iter().for_each(|&device| part_of[device as usize] = part as u32);
+        }
+        let choices =
+            |which: usize| parts.iter().map(|(_, results)| &results[which]).collect::<Vec<_>>();
+        (0..parts[0].1.len()).map(|which| Distributed::choose(&choices(which), &part_of)).collect()
+    }
+
+    async fn branch(
+        &self,
+        step: &Step<'m>,
+        frame: &mut Frame,
+        cohort: &Cohort,
+    ) -> Result<Results, Stop> {
+        let selector = frame.get(step.site.op.operands[0]).clone();
+        self.follow(&selector);
+        let last = step.blocks.len() - 1;
+        let taken = |device: usize| match (&step.site.op.kind, selector.on(device).get(0).re) {
+            (OpKind::If, pred) => usize::from(pred == 0),
+            (_, index) => index.min(last as u64) as usize,
+        };
+        let ways: Vec<_> = (0..=last)
+            .filter_map(|way| {
+                Some((&step.blocks[way], cohort.filter(|device| taken(device) == way)?))
+            })
+            .collect();
+        if let [(block, cohort)] = &ways[..] {
+            return self.block(block, frame, Results::new(), cohort).await;
+        }
+        let mut frames = vec![frame.clone(); ways.len()];
+        let tasks = ways
+            .iter()
+            .zip(&mut frames)
+            .map(|((block, cohort), frame)| self.block(block, frame, Results::new(), cohort));
+        let results = join::all(tasks.collect()).await?;
+        Ok(self.reunite(ways.into_iter().map(|(_, cohort)| cohort).zip(results).collect()))
+    }
+
+    async fn repeat(
+        &self,
+        step: &Step<'m>,
+        frame: &mut Frame,
+        mut carried: Results,
+        cohort: &Cohort,
+    ) -> Result<Results, Stop> {
+        let (mut running, mut finished) = (cohort.clone(), Vec::new());
+        running.iterations.push(0);
+        for iteration in 1.. {
+            let pred =
+                self.block(&step.blocks[0], frame, carried.clone(), &running).await?.remove(0);
+            self.follow(&pred);
+            let goes_on = |device: usize| pred.on(device).get(0).re != 0;
+            finished.extend(
+                running.filter(|device| !goes_on(device)).map(|done| (done, carried.clone())),
+            );
+            let Some(rest) = running.filter(goes_on) else {
+                self.skipped_a_loop
+                    .set(self.skipped_a_loop.get() || (iteration == 1 && pred.degree.varies()));
+                break;
+            };
+            running = rest;
+            self.count_iteration(step.site, pred.degree.varies())?;
+            carried = self.block(&step.blocks[1], frame, carried, &running).await?;
+            running.iterations[cohort.iterations.len()] = iteration;
+        }
+        Ok(self.reunite(finished))
+    }
+
+    fn count_iteration(&self, site: Site, steered: bool) -> Result<(), Stop> {
+        let limit = self.simulator.limits.iterations;
+        self.iterations.set(self.iterations.get() + 1);
+        if self.iterations.get() > limit {
+            let message = format_args!(
+                "takes the run past {limit} iterations; --max-iterations raises the limit"
+            );
+            return Err(Stop::Limit(site.cause(message)));
+        }
+        let endless = || {
+            Stop::Limit(
+                site.cause("did not end on the inputs that were drawn; give some with --inputs"),
+            )
+        };
+        let left = self.steered_iterations.get().checked_sub(steered.into()).ok_or_else(endless)?;
+        self.steered_iterations.set(left);
+        Ok(())
+    }
+
+    /// `interpreter.run_parallel`: a grid of its own, with a function for each process.
+    fn run_parallel(
+        &self,
+        programs: &[Vec<FunctionId>],
+        operands: Results,
+    ) -> Result<Results, Stop> {
+        let Simulator { module, limits, .. } = *self.simulator;
+        let grid = Grid { replicas: programs.len(), partitions: programs[0].len() };
+        let functions = programs.concat();
+        let simulator = Simulator::of(module, &functions, grid, limits)?;
+        let (run, operands) = (&simulator.start(self.mode), &mut operands.iter());
+        let task = |(device, &function): (usize, &FunctionId)| -> Task<_> {
+            let arguments = operands.take(module.function(function).body.arguments.len());
+            let arguments = arguments.map(|argument| argument.only_on(0)).collect();
+            Box::pin(async move {
+                let results = run.call(function, arguments, &Cohort::only(device)).await?;
+                Ok(results.iter().map(|result| result.only_on(device)).collect::<Results>())
+            })
+        };
+        let results = run.finish(join::all(functions.iter().enumerate().map(task).collect()))?;
+        self.note(Nature::Steered);
+        Ok(results.into_iter().flatten().collect())
+    }
+}

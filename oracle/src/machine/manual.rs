@@ -1,0 +1,190 @@
+//! `sdy.manual_computation` in a program that is not partitioned: each device cuts its piece of
+//! the operands along the manual axes, runs the body, and puts the results together again.
+
+use std::cell::OnceCell;
+
+use shardcheck_ir::{Axes, OpKind, Reduction, Sharding, Value};
+
+use super::flow::{Cohort, Frame};
+use super::plan::Step;
+use super::{Results, Run};
+use crate::distributed::{Classes, Distributed};
+use crate::layout::{Groups, Placement, groups_along, spans};
+use crate::number::{Domain, Element};
+use crate::offsets::OUTSIDE;
+use crate::ops::Site;
+use crate::stop::Stop;
+use crate::taint;
+use crate::tensor::Tensor;
+
+pub(super) struct Boundary {
+    inputs: Vec<Placement>,
+    outputs: Vec<Placement>,
+    /// The devices that differ only along the manual axes.
+    groups: Groups,
+}
+
+/// Two devices that should hold the same element of a manual computation's result, and do not.
+pub(crate) struct Mismatch<'m> {
+    pub(crate) site: Site<'m>,
+    pub(crate) result: usize,
+    pub(crate) offset: usize,
+    pub(crate) devices: [usize; 2],
+    pub(crate) values: [Element; 2],
+}
+
+impl<'m> Run<'_, 'm> {
+    fn boundary(&self, site: Site) -> Option<Boundary> {
+        let OpKind::ManualComputation(manual) = &site.op.kind else { return None };
+        let (module, devices) = (self.simulator.module, self.devices());
+        let keep_manual = |axes: &mut Axes| {
+            axes.retain(|axis| manual.manual_axes.iter().any(|m| m.axis == axis.axis))
+        };
+        let place = |value: Value, sharding: Option<&Sharding>| {
+            let mut sharding =
+                sharding.filter(|sharding| !module.mesh(sharding.mesh).is_maximal()).cloned();
+            if let Some(sharding) = &mut sharding {
+                sharding.dims.iter_mut().for_each(|dim| keep_manual(&mut dim.axes));
+                keep_manual(&mut sharding.unreduced);
+            }
+            Placement::new(
+                site.function.ty(value).shape(),
+                sharding.as_ref(),
+                &module.meshes,
+                devices,
+            )
+        };
+        let out_shardings = || site.op.results.iter().map(|&value| site.function.sharding(value));
+        let shardings = manual.in_shardings.iter().chain(out_shardings().flatten());
+        let members = match shardings
+            .map(|sharding| module.mesh(sharding.mesh))
+            .find(|mesh| !mesh.axes.is_empty())
+        {
+            Some(mesh) => spans(mesh, devices).then(|| groups_along(mesh, &manual.manual_axes))?,
+            None => (0..devices).map(|device| vec![device]).collect(),
+        };
+        Some(Boundary {
+            inputs: site
+                .op
+                .operands
+                .iter()
+                .zip(&manual.in_shardings)
+                .map(|(&v, s)| place(v, Some(s)))
+                .collect::<Option<_>>()?,
+            outputs: site
+                .op
+                .results
+                .iter()
+                .zip(out_shardings())
+                .map(|(&v, s)| place(v, s))
+                .collect::<Option<_>>()?,
+            groups: Groups::new(members, devices),
+        })
+    }
+
+    pub(super) async fn manual_computation(
+        &self,
+        step: &Step<'m>,
+        kept: &OnceCell<Box<Boundary>>,
+        frame: &mut Frame,
+        cohort: &Cohort,
+    ) -> Result<Results, Stop> {
+        let site = step.site;
+        let boundary = match kept.get() {
+            Some(boundary) => boundary,
+            None => {
+                let other_mesh = || {
+                    Stop::Unsupported(vec![
+                        site.cause("is on a mesh that does not span all devices"),
+                    ])
+                };
+                let made = self.boundary(site).ok_or_else(other_mesh)?;
+                kept.get_or_init(|| Box::new(made))
+            }
+        };
+        let pieces = site
+            .op
+            .operands
+            .iter()
+            .zip(&boundary.inputs)
+            .map(|(&value, placement)| cut(frame.get(value), placement));
+        let pieces = pieces.collect();
+        let results = self.block(&step.blocks[0], frame, pieces, cohort).await?;
+        let whole = |(which, (result, placement)): (usize, (Distributed, &Placement))| {
+            let Some(ty) = site.function.ty(site.op.results[which]).as_tensor() else {
+                return result;
+            };
+            let domain = self.mode.domain(ty.element);
+            let result = placement.reduce(&result, domain);
+            let assemble =
+                |members: &[usize]| self.assemble(site, which, domain, placement, &result, members);
+            boundary.groups.share(&result, assemble).merged().of_degree(result.degree)
+        };
+        Ok(results.into_iter().zip(&boundary.outputs).enumerate().map(whole).collect())
+    }
+
+    /// The whole result from one group's pieces, marked where replicas differ.
+    fn assemble(
+        &self,
+        site: Site<'m>,
+        result: usize,
+        domain: Domain,
+        placement: &Placement,
+        pieces: &Distributed,
+        members: &[usize],
+    ) -> Tensor {
+        let mut whole: Vec<Option<(Element, usize)>> = vec![None; site.result(result).elements()];
+        for &device in members {
+            let piece = pieces.on(device);
+            // Replicas may sum in different orders, as those on a ring do.
+            let sizes = || {
+                piece.elements().map(|element| domain.size(element)).filter(|size| size.is_finite())
+            };
+            let scale = OnceCell::new();
+            for (value, &offset) in
+                piece.elements().zip(placement.offsets(device)).filter(|(_, at)| **at != OUTSIDE)
+            {
+                let (first, holder) = whole[offset as usize].get_or_insert((value, device));
+                first.taint |= value.taint;
+                if domain.same(*first, value) || first.taint & taint::OPEN != 0 {
+                    continue;
+                }
+                if !domain.nearly_same(
+                    *first,
+                    value,
+                    *scale.get_or_init(|| sizes().fold(0.0, f64::max)),
+                ) {
+                    first.taint |= self.mode.open(taint::REPLICAS);
+                    let (offset, devices, values) =
+                        (offset as usize, [*holder, device], [*first, value]);
+                    self.mismatch.borrow_mut().get_or_insert(Mismatch {
+                        site,
+                        result,
+                        offset,
+                        devices,
+                        values,
+                    });
+                }
+            }
+        }
+        Tensor::from_fn(domain.is_complex(), whole.len(), |at| whole[at].unwrap_or_default().0)
+    }
+}
+
+/// Each device's piece. Of the devices that share an unreduced sum, the first gets it all.
+fn cut(whole: &Distributed, placement: &Placement) -> Distributed {
+    if placement.classes.is_none() {
+        return whole.clone();
+    }
+    let piece = |device: usize| {
+        let (tensor, offsets) = (whole.on(device), placement.offsets(device));
+        match placement.partial(device) {
+            Some((1.., _, Reduction::Sum)) => {
+                Tensor::splat(tensor.is_complex(), offsets.len(), Element::default())
+            }
+            _ => tensor.take(offsets),
+        }
+    };
+    Distributed::from_fn(Classes::common([whole.classes(), placement.classes.as_ref()]), piece)
+        .of_degree(whole.degree)
+}

@@ -1,0 +1,264 @@
+//! A module made ready to run many times: what each op needs, and when each value dies.
+
+use std::cell::{Cell, OnceCell};
+
+use shardcheck_ir::ops::UnaryOp;
+use shardcheck_ir::{Function, FunctionId, Module, Op, OpKind, Region, Value, Values};
+
+use super::communication::Exchange;
+use super::cost;
+use super::manual::Boundary;
+use crate::distributed::Distributed;
+use crate::ops::combiner::{captures, commutative_op};
+use crate::ops::{self, Kernel, Site};
+use crate::stop::{Cause, Stop};
+
+/// Kernels and constants of more words than this are made again each time, and not kept.
+const KEPT_WORDS: f64 = (1 << 20) as f64;
+/// A tensor's offsets must fit in 32 bits.
+const MAX_WORDS: f64 = (1u64 << 31) as f64;
+
+pub(super) enum Action<'m> {
+    /// Its results are its operands.
+    Forward,
+    Compute {
+        make: fn(Site<'m>) -> Kernel<'m>,
+        kernel: Option<OnceCell<Kernel<'m>>>,
+    },
+    Communicate(OnceCell<Box<Exchange<'m>>>),
+    Manual(OnceCell<Box<Boundary>>),
+    /// Control flow, tuples and device ids.
+    Structure,
+}
+
+pub(super) struct Step<'m> {
+    pub(super) site: Site<'m>,
+    pub(super) action: Action<'m>,
+    /// One for each region, unless the kernel needs none.
+    pub(super) blocks: Vec<Block<'m>>,
+    pub(super) captures: Vec<Value>,
+    /// The values that nothing uses after this step.
+    pub(super) dead: Values,
+    /// Operations on elements, and words made, on one device.
+    pub(super) work: f64,
+    pub(super) words: f64,
+    /// For an integer result that depends on no input, float or loop: it is computed once.
+    pub(super) constant: Option<OnceCell<Distributed>>,
+}
+
+pub(super) struct Block<'m> {
+    pub(super) function: &'m Function,
+    pub(super) region: &'m Region,
+    pub(super) steps: Vec<Step<'m>>,
+    /// The most words that are alive at once on one device.
+    pub(super) peak: f64,
+    pub(super) entered: Cell<bool>,
+}
+
+pub(super) struct Plan<'m> {
+    module: &'m Module,
+    /// For each function that the entry function reaches.
+    functions: Vec<Option<Block<'m>>>,
+    unsupported: Vec<Cause>,
+    pub(super) oversized: Option<Cause>,
+}
+
+/// What is known of each value of the function being planned.
+#[derive(Clone, Copy, Default)]
+struct Fact {
+    /// How many regions lie around its definition.
+    depth: u8,
+    constant: bool,
+    used_later: bool,
+}
+
+pub(crate) fn forwards(kind: &OpKind) -> bool {
+    matches!(
+        kind,
+        OpKind::Reshape
+            | OpKind::Unary(UnaryOp::Copy)
+            | OpKind::OptimizationBarrier
+            | OpKind::ShardingConstraint
+            | OpKind::Reshard
+            | OpKind::SdyCollective(_)
+            | OpKind::ShardingGroup { .. }
+            | OpKind::PropagationBarrier { .. }
+    )
+}
+
+fn action(site: Site) -> Option<Action> {
+    Some(match &site.op.kind {
+        kind if forwards(kind) => Action::Forward,
+        OpKind::Collective(_) => Action::Communicate(OnceCell::new()),
+        OpKind::ManualComputation(_) => Action::Manual(OnceCell::new()),
+        OpKind::Tuple
+        | OpKind::GetTupleElement { .. }
+        | OpKind::AfterAll
+        | OpKind::While
+        | OpKind::If
+        | OpKind::Case
+        | OpKind::Call { .. }
+        | OpKind::Composite { .. }
+        | OpKind::NamedComputation { .. }
+        | OpKind::PartitionId
+        | OpKind::ReplicaId
+        | OpKind::RunParallel { .. } => Action::Structure,
+        _ => Action::Compute { make: ops::maker(site)?, kernel: None },
+    })
+}
+
+fn unsupported(op: &Op) -> String {
+    match &op.kind {
+        OpKind::CustomCall { call_target_name, .. } => {
+            format!("the custom call @{call_target_name} is not supported")
+        }
+        kind => format!("{} is not supported", kind.name()),
+    }
+}
+
+impl<'m> Plan<'m> {
+    pub(super) fn new(module: &'m Module, roots: &[FunctionId]) -> Result<Self, Stop> {
+        let functions = module.functions.iter().map(|_| None).collect();
+        let mut plan = Self { module, functions, unsupported: Vec::new(), oversized: None };
+        for &root in roots {
+            plan.add(root);
+        }
+        plan.unsupported.sort_by_key(|cause| (cause.line, cause.column));
+        if plan.unsupported.is_empty() {
+            Ok(plan)
+        } else {
+            Err(Stop::Unsupported(plan.unsupported))
+        }
+    }
+
+    pub(super) fn function(&self, id: FunctionId) -> &Block<'m> {
+        self.functions[id.0 as usize]
+            .as_ref()
+            .expect("every function that can be called is planned")
+    }
+
+    /// Visits every step of every function, nested ones too.
+    pub(super) fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Step<'m>)) {
+        fn block<'a, 'm>(of: &'a Block<'m>, visit: &mut dyn FnMut(&'a Step<'m>)) {
+            for step in &of.steps {
+                visit(step);
+                step.blocks.iter().for_each(|inner| block(inner, visit));
+            }
+        }
+        self.functions.iter().flatten().for_each(|function| block(function, visit));
+    }
+
+    /// Gives the function's peak.
+    fn add(&mut self, id: FunctionId) -> f64 {
+        if self.functions[id.0 as usize].is_none() {
+            let function = self.module.function(id);
+            self.refuse_types(function, &function.body.arguments, function.origin.position);
+            let facts = &mut vec![Fact::default(); function.values.len()];
+            self.functions[id.0 as usize] = Some(self.block(function, &function.body, facts, 0));
+        }
+        self.function(id).peak
+    }
+
+    fn refuse_types(
+        &mut self,
+        function: &Function,
+        values: &[Value],
+        at: shardcheck_ir::Position,
+    ) -> bool {
+        let types = || values.iter().map(|&value| function.ty(value));
+        if let Some(ty) = types().find(|ty| cost::words(ty) >= MAX_WORDS) {
+            self.oversized =
+                Some(Cause::new(at, format!("{ty} has too many elements to simulate")));
+        }
+        let opaque = types().find(|ty| ty.is_opaque());
+        self.unsupported
+            .extend(opaque.map(|ty| Cause::new(at, format!("the type {ty} is not supported"))));
+        opaque.is_some()
+    }
+
+    fn step(&mut self, site: Site<'m>, facts: &mut [Fact], depth: u8) -> Option<(Step<'m>, f64)> {
+        let Site { function, op } = site;
+        let needs_no_block = op.regions.iter().all(|region| commutative_op(region).is_some())
+            && matches!(op.kind, OpKind::Reduce { .. } | OpKind::Collective(_));
+        let regions = op.regions.iter().filter(|_| !needs_no_block);
+        let blocks: Vec<_> =
+            regions.map(|region| self.block(function, region, facts, depth + 1)).collect();
+        let callees = op.kind.callees().into_iter().map(|callee| self.add(callee));
+        let inner = callees.chain(blocks.iter().map(|block| block.peak)).fold(0.0, f64::max);
+        let opaque = op.operands.iter().any(|&value| function.ty(value).is_opaque());
+        if self.refuse_types(function, &op.results, op.origin.position) {
+            return None;
+        }
+        let Some(mut action) = (!opaque).then(|| action(site)).flatten() else {
+            self.unsupported.push(Cause::new(op.origin.position, unsupported(op)));
+            return None;
+        };
+        let size = |values: &[Value]| {
+            values.iter().map(|&value| cost::words(function.ty(value))).sum::<f64>()
+        };
+        let (words, mut work, mut scratch) = (size(&op.results), 0.0, 0.0);
+        if let Action::Compute { kernel, .. } = &mut action {
+            (work, scratch) = (1.0 + words * cost::terms(site), words + cost::scratch(site));
+            *kernel = (scratch < KEPT_WORDS).then(OnceCell::new);
+        }
+        let is_integer = |value| {
+            function.ty(value).as_tensor().is_some_and(|ty| ty.element.integer_range().is_some())
+        };
+        let constant = matches!(op.results[..], [result] if is_integer(result))
+            && op.regions.is_empty()
+            && words < KEPT_WORDS / 64.0
+            && op.operands.iter().all(|value| facts[value.index()].constant)
+            && (matches!(action, Action::Forward | Action::Compute { .. })
+                || op.kind == OpKind::PartitionId);
+        op.results
+            .iter()
+            .for_each(|value| facts[value.index()] = Fact { depth, constant, used_later: false });
+        let (captures, constant) = (captures(op), constant.then(OnceCell::new));
+        let step =
+            Step { site, action, blocks, captures, dead: Values::new(), work, words, constant };
+        Some((step, inner + scratch))
+    }
+
+    fn block(
+        &mut self,
+        function: &'m Function,
+        region: &'m Region,
+        facts: &mut [Fact],
+        depth: u8,
+    ) -> Block<'m> {
+        region.arguments.iter().for_each(|value| facts[value.index()].depth = depth);
+        let (mut steps, mut passing) =
+            (Vec::with_capacity(region.ops.len()), Vec::with_capacity(region.ops.len()));
+        for op in &region.ops {
+            if let Some((step, words)) = self.step(Site { function, op }, facts, depth) {
+                steps.push(step);
+                passing.push(words);
+            }
+        }
+        let mut last_use = |value: &Value| {
+            let fact = &mut facts[value.index()];
+            fact.depth == depth && !std::mem::replace(&mut fact.used_later, true)
+        };
+        region.returns.iter().for_each(|value| _ = last_use(value));
+        for step in steps.iter_mut().rev() {
+            let Op { operands, results, .. } = step.site.op;
+            step.dead = results
+                .iter()
+                .chain(operands)
+                .chain(&step.captures)
+                .copied()
+                .filter(&mut last_use)
+                .collect();
+        }
+        let size = |values: &[Value]| {
+            values.iter().map(|&value| cost::words(function.ty(value))).sum::<f64>()
+        };
+        let mut alive = size(&region.arguments);
+        let mut peak = alive;
+        for (step, passing) in steps.iter().zip(passing) {
+            peak = peak.max(alive + step.words + passing);
+            alive += step.words - size(&step.dead);
+        }
+        Block { function, region, steps, peak, entered: Cell::new(false) }
+    }
+}

@@ -1,0 +1,173 @@
+//! Dots and convolutions. Both lay their operands out as stacks of matrices and multiply those.
+
+use shardcheck_ir::Dims;
+use shardcheck_ir::ops::{Convolution, Dot};
+
+use super::{Context, Kernel, Site, fast, simple};
+use crate::number::{Domain, Element};
+use crate::offsets::{OUTSIDE, Sliding, along, other_dims, strides, windows};
+use crate::taint::{self, Taint};
+use crate::tensor::Tensor;
+
+/// `[batches, rows, depth]` times `[batches, depth, columns]`.
+#[derive(Clone, Copy)]
+pub(super) struct Matrices {
+    pub(super) batches: usize,
+    pub(super) rows: usize,
+    pub(super) depth: usize,
+    pub(super) columns: usize,
+}
+
+impl Matrices {
+    pub(super) fn results(self) -> usize {
+        self.batches * self.rows * self.columns
+    }
+
+    pub(super) fn plain_product(self, domain: &Domain, lhs: &Tensor, rhs: &Tensor) -> Tensor {
+        Tensor::from_fn(domain.is_complex(), self.results(), |index| {
+            let (row, column) = (index / self.columns, index % self.columns);
+            (0..self.depth).fold(Element::default(), |sum, term| {
+                let a = lhs.get(row * self.depth + term);
+                let b = rhs.get((row / self.rows * self.depth + term) * self.columns + column);
+                domain.add(sum, domain.multiply(a, b))
+            })
+        })
+    }
+
+    fn product(self, domain: &Domain, lhs: &Tensor, rhs: &Tensor) -> Tensor {
+        let Some(product) = fast::matmul(domain, self, lhs.words(), rhs.words()) else {
+            return self.plain_product(domain, lhs, rhs);
+        };
+        if lhs.is_plain() && rhs.is_plain() {
+            return product;
+        }
+        let mut of_row: Vec<Taint> = vec![0; self.batches * self.rows];
+        let mut of_column: Vec<Taint> = vec![0; self.batches * self.columns];
+        lhs.elements().enumerate().for_each(|(at, a)| of_row[at / self.depth] |= a.taint);
+        for (at, b) in rhs.elements().enumerate() {
+            of_column[at / (self.depth * self.columns) * self.columns + at % self.columns] |=
+                b.taint;
+        }
+        product.marked_by(|index| {
+            let (row, column) = (index / self.columns, index % self.columns);
+            of_row[row] | of_column[row / self.rows * self.columns + column]
+        })
+    }
+}
+
+/// An operand laid out by `offsets`, in the result's element type.
+fn arrange(
+    context: &Context,
+    site: Site,
+    which: usize,
+    operand: &Tensor,
+    offsets: Option<&[u32]>,
+) -> Tensor {
+    let converted =
+        operand.convert(&context.domain(site.operand(which)), &context.domain(site.result(0)));
+    offsets.map_or_else(|| converted.clone(), |offsets| converted.take(offsets))
+}
+
+pub(super) fn dot_general<'m>(site: Site<'m>, dot: &Dot) -> Kernel<'m> {
+    let (lhs, rhs) = (&site.operand(0).shape, &site.operand(1).shape);
+    let (lhs_batching, lhs_contracting) =
+        (&dot.lhs_batching_dimensions[..], &dot.lhs_contracting_dimensions[..]);
+    let (rhs_batching, rhs_contracting) =
+        (&dot.rhs_batching_dimensions[..], &dot.rhs_contracting_dimensions[..]);
+    let lhs_result = other_dims(lhs.len(), &[lhs_batching, lhs_contracting]);
+    let rhs_result = other_dims(rhs.len(), &[rhs_batching, rhs_contracting]);
+    let size = |shape: &[usize], dims: &[usize]| dims.iter().map(|&dim| shape[dim]).product();
+    let shape = Matrices {
+        batches: size(lhs, lhs_batching),
+        rows: size(lhs, &lhs_result),
+        depth: size(lhs, lhs_contracting),
+        columns: size(rhs, &rhs_result),
+    };
+    let layout =
+        |shape: &[usize], order: Vec<usize>| (!order.is_sorted()).then(|| along(shape, &order));
+    let lhs_offsets = layout(lhs, [lhs_batching, &lhs_result, lhs_contracting].concat());
+    let rhs_offsets = layout(rhs, [rhs_batching, rhs_contracting, &rhs_result].concat());
+    simple(move |context, operands| {
+        let lhs = arrange(context, site, 0, operands[0], lhs_offsets.as_deref());
+        let rhs = arrange(context, site, 1, operands[1], rhs_offsets.as_deref());
+        shape.product(&context.domain(site.result(0)), &lhs, &rhs)
+    })
+}
+
+/// Each group is one matrix product: a row is a batch element's window, a column an output feature.
+pub(super) fn convolution<'m>(site: Site<'m>, conv: &Convolution) -> Kernel<'m> {
+    let (lhs, rhs, result) =
+        (&site.operand(0).shape, &site.operand(1).shape, &site.result(0).shape);
+    let (lhs_strides, rhs_strides, result_strides) = (strides(lhs), strides(rhs), strides(result));
+    let groups = conv.feature_group_count * conv.batch_group_count;
+    let batch = result[conv.output_batch_dimension];
+    let features = rhs[conv.kernel_input_feature_dimension];
+    let columns = rhs[conv.kernel_output_feature_dimension] / groups;
+    let sliding: Vec<_> = (conv.window.iter().enumerate())
+        .map(|(d, &window)| Sliding {
+            window,
+            operand_size: lhs[conv.input_spatial_dimensions[d]],
+            operand_stride: lhs_strides[conv.input_spatial_dimensions[d]],
+            positions: result[conv.output_spatial_dimensions[d]],
+        })
+        .collect();
+    let (positions, taps) = (
+        along(result, &conv.output_spatial_dimensions),
+        along(rhs, &conv.kernel_spatial_dimensions),
+    );
+    let windows = windows(&sliding);
+    let shape = Matrices {
+        batches: groups,
+        rows: batch * positions.len(),
+        depth: taps.len() * features,
+        columns,
+    };
+
+    let stride = |strides: &Dims, dim: usize| strides[dim] as u32;
+    let lhs_batch = stride(&lhs_strides, conv.input_batch_dimension);
+    let lhs_feature = stride(&lhs_strides, conv.input_feature_dimension);
+    let rhs_input = stride(&rhs_strides, conv.kernel_input_feature_dimension);
+    let rhs_output = stride(&rhs_strides, conv.kernel_output_feature_dimension);
+    let result_batch = stride(&result_strides, conv.output_batch_dimension);
+    let result_feature = stride(&result_strides, conv.output_feature_dimension);
+    let (batch, features, columns) = (batch as u32, features as u32, columns as u32);
+    let lhs_group =
+        if conv.batch_group_count > 1 { batch * lhs_batch } else { features * lhs_feature };
+
+    let (mut lhs_offsets, mut rhs_offsets) = (Vec::new(), Vec::new());
+    let (mut result_offsets, mut produced) = (vec![0; shape.results()], 0..);
+    for group in 0..groups as u32 {
+        let outputs = group * columns..(group + 1) * columns;
+        for (&tap, feature) in taps.iter().flat_map(|tap| (0..features).map(move |f| (tap, f))) {
+            rhs_offsets.extend(
+                outputs.clone().map(|output| tap + feature * rhs_input + output * rhs_output),
+            );
+        }
+        for element in 0..batch {
+            let base = group * lhs_group + element * lhs_batch;
+            for offset in &windows {
+                lhs_offsets
+                    .extend((0..features).map(|f| offset.saturating_add(base + f * lhs_feature)));
+            }
+            for position in &positions {
+                for (output, from) in outputs.clone().zip(&mut produced) {
+                    result_offsets
+                        [(element * result_batch + position + output * result_feature) as usize] =
+                        from;
+                }
+            }
+        }
+    }
+    let padded = windows.contains(&OUTSIDE);
+    simple(move |context, operands| {
+        let domain = context.domain(site.result(0));
+        let lhs = arrange(context, site, 0, operands[0], Some(&lhs_offsets));
+        let mut rhs = arrange(context, site, 1, operands[1], Some(&rhs_offsets));
+        // Some implementations multiply the padding's zeros and others skip them.
+        if padded && context.mode.watch_open && !rhs.elements().all(|b| domain.is_finite(b)) {
+            let mark = |at| if domain.is_finite(rhs.get(at)) { 0 } else { taint::PADDED_PRODUCT };
+            rhs = rhs.clone().marked_by(mark);
+        }
+        shape.product(&domain, &lhs, &rhs).take(&result_offsets)
+    })
+}

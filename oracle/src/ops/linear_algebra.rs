@@ -1,0 +1,193 @@
+//! Cholesky factors and triangular solves, as StableHLO ops and as the LAPACK calls of JAX on CPU.
+
+use ndarray::{Array3, ArrayView2, ArrayViewMut2};
+use shardcheck_ir::ops::{Transposition, TriangularSolve, UnaryOp};
+use shardcheck_ir::{ElementType, OpKind, TensorType};
+use smallvec::smallvec;
+
+use super::{Context, Kernel, Site, kernel, simple};
+use crate::number::{Domain, Element};
+use crate::taint;
+use crate::tensor::Tensor;
+
+fn matrices(tensor: &Tensor, ty: &TensorType) -> Array3<Element> {
+    let (batch, matrix) = ty.shape.split_at(ty.rank() - 2);
+    let shape = (batch.iter().product(), matrix[0], matrix[1]);
+    Array3::from_shape_fn(shape, |(b, i, j)| tensor.get((b * matrix[0] + i) * matrix[1] + j))
+}
+
+fn tensor(domain: &Domain, matrices: &Array3<Element>) -> Tensor {
+    Tensor::from_elements(domain.is_complex(), &matrices.iter().copied().collect::<Vec<_>>())
+}
+
+/// Overwrites the lower triangle with its factor. Gives the order of the first leading minor
+/// that is not positive, or 0.
+fn factor(domain: &Domain, a: &mut ArrayViewMut2<Element>) -> usize {
+    let mut failed = 0;
+    for j in 0..a.nrows() {
+        for i in j..a.nrows() {
+            let rest = (0..j).fold(a[[i, j]], |rest, k| {
+                domain.subtract(
+                    rest,
+                    domain.multiply(a[[i, k]], domain.unary(UnaryOp::Conj, a[[j, k]])),
+                )
+            });
+            if i > j {
+                a[[i, j]] = domain.divide(rest, a[[j, j]]);
+                continue;
+            }
+            let positive = domain.reals.is_field() || domain.reals.class(rest.re) > 0.0;
+            failed = if positive || failed > 0 { failed } else { j + 1 };
+            a[[j, j]] = domain.unary(UnaryOp::Sqrt, Element { im: 0, ..rest });
+        }
+    }
+    failed
+}
+
+/// The factors and LAPACK's `info`. `other` gives the other triangle from the input's.
+fn factor_all(
+    context: &Context,
+    site: Site,
+    a: &Tensor,
+    lower: bool,
+    other: impl Fn(Element) -> Element,
+) -> [Tensor; 2] {
+    let domain = context.domain(site.operand(0));
+    let (mut all, mut info) = (matrices(a, site.operand(0)), Vec::new());
+    for matrix in all.outer_iter_mut() {
+        let mut matrix = if lower { matrix } else { matrix.reversed_axes() };
+        let failed = factor(&domain, &mut matrix);
+        let open = context.mode.open(taint::INDEFINITE);
+        for ((i, j), element) in matrix.indexed_iter_mut() {
+            *element = match failed {
+                _ if i < j => other(*element),
+                0 => *element,
+                _ => domain.real(f64::NAN).marked(element.taint | open),
+            };
+        }
+        info.push(
+            Element::new(failed as u64).marked(matrix.diag().fold(0, |all, x| all | x.taint)),
+        );
+    }
+    [tensor(&domain, &all), Tensor::from_elements(false, &info)]
+}
+
+pub(super) fn cholesky(site: Site, lower: bool) -> Kernel {
+    simple(move |context, operands| {
+        let open = Element::default().marked(context.mode.open(taint::TRIANGLE));
+        let [result, _] = factor_all(context, site, operands[0], lower, |_| open);
+        result
+    })
+}
+
+/// Overwrites `b` with the `x` of `op(a) * x = b` or `x * op(a) = b`.
+fn solve(domain: &Domain, how: TriangularSolve, a: ArrayView2<Element>, b: ArrayViewMut2<Element>) {
+    // Transposing both sides turns a solve on the right into one on the left.
+    let transposed = (how.transpose_a != Transposition::None) == how.left_side;
+    let a = if transposed { a.reversed_axes() } else { a };
+    let mut b = if how.left_side { b } else { b.reversed_axes() };
+    let coefficient = |i: usize, j: usize| match how.transpose_a {
+        Transposition::Adjoint => domain.unary(UnaryOp::Conj, a[[i, j]]),
+        _ => a[[i, j]],
+    };
+    let mut order: Vec<usize> = (0..a.nrows()).collect();
+    if how.lower == transposed {
+        order.reverse();
+    }
+    for (solved, &i) in order.iter().enumerate() {
+        // An inversion in the field is dear, so there it is done once for the row.
+        let inverse =
+            domain.reals.is_field().then(|| domain.divide(domain.real(1.0), coefficient(i, i)));
+        for mut x in b.columns_mut() {
+            let rest = order[..solved].iter().fold(x[i], |rest, &j| {
+                domain.subtract(rest, domain.multiply(coefficient(i, j), x[j]))
+            });
+            x[i] = match inverse {
+                _ if how.unit_diagonal => rest,
+                Some(inverse) => domain.multiply(rest, inverse),
+                None => domain.divide(rest, coefficient(i, i)),
+            };
+        }
+    }
+}
+
+pub(super) fn triangular_solve(site: Site, how: TriangularSolve) -> Kernel {
+    simple(move |context, operands| {
+        let domain = context.domain(site.result(0));
+        let [a, mut b] = [0, 1].map(|which| matrices(operands[which], site.operand(which)));
+        a.outer_iter().zip(b.outer_iter_mut()).for_each(|(a, b)| solve(&domain, how, a, b));
+        tensor(&domain, &b)
+    })
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Lapack {
+    Potrf { lower: bool },
+    Trsm(TriangularSolve),
+}
+
+impl Lapack {
+    /// `None` for any other op, and for a call whose types the routine does not take.
+    pub(crate) fn of(site: Site) -> Option<Self> {
+        let OpKind::CustomCall { call_target_name, .. } = &site.op.kind else { return None };
+        let routine = call_target_name.strip_prefix("lapack_")?.strip_suffix("_ffi")?;
+        let config =
+            site.op.attribute("mhlo.backend_config").or(site.op.attribute("backend_config"))?;
+        // Each option is the code of LAPACK's letter for it: `uplo = 76 : ui8`.
+        let letter = |option: &str| {
+            let mut words =
+                config.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty());
+            words.find(|&word| word == option)?;
+            words.next()?.parse::<u8>().ok()
+        };
+        let types = |values: &[shardcheck_ir::Value]| -> Option<Vec<&TensorType>> {
+            values.iter().map(|&value| site.function.ty(value).as_tensor()).collect()
+        };
+        let (operands, results) = (types(&site.op.operands)?, types(&site.op.results)?);
+        let a = *operands.first()?;
+        let (batch, &[rows, columns]) = a.shape.split_at_checked(a.rank().checked_sub(2)?)? else {
+            return None;
+        };
+        if rows != columns || !a.element.part().is_float() {
+            return None;
+        }
+        let lower = letter("uplo")? == b'L';
+        match (routine.get(1..)?, &operands[1..], &results[..]) {
+            ("potrf", [], [factor, info]) => {
+                let fits = *factor == a && **info == TensorType::new(batch, ElementType::I32);
+                fits.then_some(Self::Potrf { lower })
+            }
+            ("trsm", [b], [x]) => {
+                let left_side = letter("side")? == b'L';
+                let transpose_a = match letter("trans_x")? {
+                    b'N' => Transposition::None,
+                    b'T' => Transposition::Transpose,
+                    _ => Transposition::Adjoint,
+                };
+                let how = TriangularSolve {
+                    left_side,
+                    lower,
+                    unit_diagonal: letter("diag")? == b'U',
+                    transpose_a,
+                };
+                let fits = b == x
+                    && b.element == a.element
+                    && b.rank() == a.rank()
+                    && b.shape.starts_with(batch);
+                (fits && b.shape[batch.len() + usize::from(!left_side)] == rows)
+                    .then_some(Self::Trsm(how))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn lapack(site: Site) -> Kernel {
+    match Lapack::of(site).expect("the op is a LAPACK call") {
+        Lapack::Trsm(how) => triangular_solve(site, how),
+        Lapack::Potrf { lower } => kernel(move |context, operands| {
+            let [factor, info] = factor_all(context, site, operands[0], lower, |input| input);
+            Ok(smallvec![factor, info])
+        }),
+    }
+}

@@ -1,0 +1,96 @@
+//! Ops that only move elements.
+
+use shardcheck_ir::ops::{Pad, Slice};
+
+use super::{Context, Kernel, Site, simple};
+use crate::number::Element;
+use crate::offsets::{along, separable, strided, strides, unpadded};
+use crate::taint::Taint;
+use crate::tensor::Tensor;
+
+fn take<'m>(offsets: Vec<u32>) -> Kernel<'m> {
+    simple(move |_, operands| operands[0].take(&offsets))
+}
+
+pub(super) fn broadcast_in_dim<'m>(site: Site<'m>, broadcast_dimensions: &[usize]) -> Kernel<'m> {
+    let (operand, result) = (site.operand(0), site.result(0));
+    if operand.elements() == 1 {
+        let (complex, length) = (result.element.is_complex(), result.elements());
+        return simple(move |_, operands| Tensor::splat(complex, length, operands[0].get(0)));
+    }
+    let strides = strides(&operand.shape);
+    take(strided(&result.shape, |dim| {
+        let source = broadcast_dimensions.iter().position(|&target| target == dim);
+        source.filter(|&d| operand.shape[d] != 1).map_or(0, |d| strides[d])
+    }))
+}
+
+pub(super) fn transpose<'m>(site: Site<'m>, permutation: &[usize]) -> Kernel<'m> {
+    take(along(&site.operand(0).shape, permutation))
+}
+
+pub(super) fn reverse<'m>(site: Site<'m>, dimensions: &[usize]) -> Kernel<'m> {
+    let shape = &site.operand(0).shape;
+    let strides = strides(shape);
+    take(separable(shape, |dim, index| {
+        Some(strides[dim] * if dimensions.contains(&dim) { shape[dim] - 1 - index } else { index })
+    }))
+}
+
+pub(super) fn slice<'m>(site: Site<'m>, slice: &Slice) -> Kernel<'m> {
+    let strides = strides(&site.operand(0).shape);
+    take(separable(&site.result(0).shape, |dim, index| {
+        Some((slice.start_indices[dim] + index * slice.strides[dim]) * strides[dim])
+    }))
+}
+
+pub(super) fn pad<'m>(site: Site<'m>, pad: &Pad) -> Kernel<'m> {
+    let shape = &site.operand(0).shape;
+    let strides = strides(shape);
+    let offsets = separable(&site.result(0).shape, |dim, index| {
+        let (low, dilation) = (pad.edge_padding_low[dim], pad.interior_padding[dim] + 1);
+        Some(unpadded(index, low, dilation, shape[dim])? * strides[dim])
+    });
+    simple(move |_, operands| operands[0].take_or(0, &offsets, operands[1].get(0)))
+}
+
+pub(super) fn concatenate(site: Site, dimension: usize) -> Kernel {
+    let runs = site.result(0).shape[..dimension].iter().product();
+    simple(move |_, inputs| Tensor::concatenate(inputs, runs))
+}
+
+/// The offset of a window of `sizes` whose start indices are the last operands,
+/// each clamped so that the window fits; and the marks on those indices.
+fn clamped_start(
+    context: &Context,
+    site: Site,
+    sizes: &[usize],
+    operands: &[&Tensor],
+) -> (usize, Taint) {
+    let shape = &site.operand(0).shape;
+    let first = operands.len() - shape.len();
+    (0..shape.len()).fold((0, 0), |(offset, taint), dim| {
+        let start = operands[first + dim].get(0);
+        let index = context.domain(site.operand(first + dim)).index(start.re);
+        let adjusted = index.clamp(0, (shape[dim] - sizes[dim]) as i64) as usize;
+        (offset * shape[dim] + adjusted, taint | start.taint)
+    })
+}
+
+pub(super) fn dynamic_slice(site: Site) -> Kernel {
+    let (strides, slice_sizes) = (strides(&site.operand(0).shape), &site.result(0).shape);
+    let offsets = strided(slice_sizes, |dim| strides[dim]);
+    simple(move |context, operands| {
+        let (start, taint) = clamped_start(context, site, slice_sizes, operands);
+        operands[0].take_or(start, &offsets, Element::default()).marked(taint)
+    })
+}
+
+pub(super) fn dynamic_update_slice(site: Site) -> Kernel {
+    let (strides, update_sizes) = (strides(&site.operand(0).shape), &site.operand(1).shape);
+    let offsets = strided(update_sizes, |dim| strides[dim]);
+    simple(move |context, operands| {
+        let (start, taint) = clamped_start(context, site, update_sizes, operands);
+        operands[0].put(start, &offsets, operands[1]).marked(taint)
+    })
+}

@@ -1,0 +1,42 @@
+//! Ops whose result is in the program's text.
+
+use shardcheck_ir::Literal;
+
+use super::{Kernel, Site, simple};
+use crate::number::reals::{epsilon, float, noise};
+use crate::number::{Element, Reals};
+use crate::offsets::strides;
+use crate::tensor::Tensor;
+
+pub(super) fn constant(value: &Literal) -> Kernel<'_> {
+    simple(move |context, _| {
+        let domain = context.domain(value.ty());
+        let tensor = Tensor::from_literal(value, &domain);
+        let Reals::NoisyWide(key) = domain.reals else { return tensor };
+        let Some(format) = domain.element.part().float_format() else { return tensor };
+        let blur = |word: u64| match context.rounded_constants.binary_search(&word) {
+            Ok(_) => {
+                domain.real(float(word) * (1.0 + epsilon(format) * noise(key, float(word)))).re
+            }
+            Err(_) => word,
+        };
+        Tensor::from_fn(domain.is_complex(), tensor.len(), |index| {
+            Element::pair((blur(tensor.get(index).re), blur(tensor.get(index).im)))
+        })
+    })
+}
+
+pub(super) fn iota(site: Site, iota_dimension: usize) -> Kernel {
+    let output = site.result(0);
+    let (stride, size) = (strides(&output.shape)[iota_dimension], output.shape[iota_dimension]);
+    simple(move |context, _| {
+        let domain = context.domain(output);
+        Tensor::from_fn(domain.is_complex(), output.elements(), |index| {
+            domain.integer((index / stride % size) as i128)
+        })
+    })
+}
+
+pub(super) fn dimension_size(site: Site, dimension: usize) -> Kernel {
+    simple(move |_, _| Tensor::from_words([site.operand(0).shape[dimension] as u64].into()))
+}

@@ -1,0 +1,46 @@
+//! Marks on single elements that say why their value cannot be relied on.
+//!
+//! A marked element still holds a concrete value. Marks flow wherever the value does.
+
+/// A set of the marks below.
+pub(crate) type Taint = u16;
+
+/// Padding that the simulator supplied.
+pub(crate) const POISON: Taint = 1;
+/// Devices that a manual computation declares to be replicas gave different values.
+pub(crate) const REPLICAS: Taint = 1 << 1;
+pub(crate) const TRIANGLE: Taint = 1 << 2;
+pub(crate) const INITIAL_VALUE: Taint = 1 << 3;
+pub(crate) const ORDER: Taint = 1 << 4;
+pub(crate) const PARTIAL_WINDOW: Taint = 1 << 5;
+pub(crate) const PROMISE: Taint = 1 << 6;
+pub(crate) const TIES: Taint = 1 << 7;
+pub(crate) const INDEFINITE: Taint = 1 << 8;
+pub(crate) const DIVISION: Taint = 1 << 9;
+pub(crate) const CONVERSION: Taint = 1 << 10;
+pub(crate) const RANDOM: Taint = 1 << 11;
+pub(crate) const NAN_BITS: Taint = 1 << 12;
+pub(crate) const PADDED_PRODUCT: Taint = 1 << 13;
+
+/// Every way in which the specification leaves a result open.
+pub(crate) const OPEN: Taint = !(POISON | REPLICAS);
+
+const CAUSES: [(Taint, &str); 12] = [
+    (TRIANGLE, "the other triangle of a Cholesky factor"),
+    (INITIAL_VALUE, "a reduction whose initial value is not the identity"),
+    (ORDER, "a combiner whose result depends on the order of its operands"),
+    (PARTIAL_WINDOW, "a scatter window partly out of bounds"),
+    (PROMISE, "a broken promise of sorted or unique indices"),
+    (TIES, "the order of elements that a sort's comparator does not order"),
+    (INDEFINITE, "the Cholesky factor of a matrix that is not positive definite"),
+    (DIVISION, "an integer division by zero"),
+    (CONVERSION, "a float-to-integer conversion out of range"),
+    (RANDOM, "the values of a random number generator"),
+    (NAN_BITS, "the bits of a NaN"),
+    (PADDED_PRODUCT, "the product of a convolution's padding with an infinity or NaN"),
+];
+
+/// What each open mark in `taint` stands for.
+pub(crate) fn causes(taint: Taint) -> impl Iterator<Item = &'static str> {
+    CAUSES.iter().filter(move |(mark, _)| taint & mark != 0).map(|(_, cause)| *cause)
+}
