@@ -1,0 +1,443 @@
+//! Turns each block into steps: the ops that take time, with what each touches and uses.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shardcheck_ir::buffer::{Block, Bounds, Function, Kind, Level, Op, Program, Type, Value, View};
+use smallvec::{SmallVec, smallvec};
+
+use super::effects::{Access, Mode, is_contained};
+use super::linear::{Linear, Symbol, UNBOUNDED};
+use super::places::{Places, Root};
+use super::{EdgeKind, Node};
+
+/// How a step is made to wait, and to be waited for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    /// An air op, which takes and gives tokens itself.
+    Native,
+    /// It goes inside an `air.execute`.
+    Wrapped,
+    /// A loop or a branch, whose body's steps wait and which yields a token.
+    Structured,
+    /// The thread of control waits before the op, which stays as it is. It has no token.
+    Blocking,
+}
+
+/// The steps, by first node, whose results something uses.
+type Uses = SmallVec<[(usize, EdgeKind); 2]>;
+
+pub(super) struct Step {
+    /// The op's place in its block. A blocking step may stand before another of the same place,
+    /// or before the terminator.
+    pub position: usize,
+    pub form: Form,
+    pub node: usize,
+    /// The node at which it has finished.
+    pub end: usize,
+    pub accesses: Vec<Access>,
+    pub uses: Uses,
+    /// The steps of its regions.
+    pub bodies: Vec<Vec<Step>>,
+    /// Set for a sequential loop: its iteration, and how many regions enclose it.
+    pub iteration: Option<(Symbol, usize)>,
+    /// The steps of the same block that it waits for, in this iteration and in the earlier ones.
+    pub after: Vec<usize>,
+    pub carried: Vec<usize>,
+    /// Whether no step of the same iteration waits for it.
+    pub last: bool,
+}
+
+impl Step {
+    pub fn is_barrier(&self) -> bool {
+        self.accesses.iter().any(|access| access.root == Root::ANY)
+    }
+}
+
+pub(super) struct Walker<'a> {
+    pub program: &'a Program,
+    pub places: Places<'a>,
+    pub nodes: Vec<Node<'a>>,
+    /// The roots that stand for each channel's gets and puts.
+    pub channels: FxHashMap<&'a str, [Root; 2]>,
+    /// Functions that may touch more than their arguments.
+    pub uncontained: FxHashSet<&'a str>,
+    called: FxHashSet<&'a str>,
+    globals: FxHashMap<&'a str, Root>,
+    /// For each value, the steps that must finish before it can be used.
+    producers: Vec<Uses>,
+    see_through_views: bool,
+    function: &'a str,
+    parent: Option<usize>,
+    depth: usize,
+    /// How often the current block runs, as far as that is known.
+    repeats: u64,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(program: &'a Program, see_through_views: bool) -> Self {
+        let (mut called, mut uncontained) = (FxHashSet::default(), FxHashSet::default());
+        for function in &program.functions {
+            function.body.walk(&mut |op| {
+                let reaches_out = match &op.kind {
+                    Kind::Call { callee, .. } => {
+                        called.insert(callee.as_str());
+                        program.function(callee).is_none_or(|callee| callee.defined)
+                    }
+                    Kind::Other { name, .. } => !is_contained(name),
+                    Kind::View(view) => matches!(view, View::Reinterpret(_) | View::Metadata(_)),
+                    kind => matches!(
+                        kind,
+                        Kind::Put { .. }
+                            | Kind::Get { .. }
+                            | Kind::Global(_)
+                            | Kind::Dma { .. }
+                            | Kind::Dealloc(_)
+                    ),
+                };
+                uncontained.extend(reaches_out.then_some(function.name.as_str()));
+            });
+        }
+        Self {
+            program,
+            places: Places::new(program),
+            nodes: Vec::new(),
+            channels: FxHashMap::default(),
+            uncontained,
+            called,
+            globals: FxHashMap::default(),
+            producers: vec![Uses::new(); program.value_count()],
+            see_through_views,
+            function: "",
+            parent: None,
+            depth: 0,
+            repeats: 1,
+        }
+    }
+
+    pub fn function(&mut self, function: &'a Function) -> Vec<Step> {
+        self.function = &function.name;
+        for &argument in &function.body.arguments {
+            self.places.set_integer(argument, None);
+            // A caller may pass one buffer twice, so a callee's arguments stay unknown.
+            if self.is_buffer(argument) && !self.called.contains(self.function) {
+                let root = self.places.new_root(0);
+                self.places.set_root(argument, root);
+            }
+        }
+        self.block(&function.body)
+    }
+
+    fn is_buffer(&self, value: Value) -> bool {
+        self.program.type_of(value).as_memref().is_some()
+    }
+
+    /// The producers of `values`. Tokens that are only passed on are not waited for.
+    fn uses(&self, values: &[Value]) -> Uses {
+        let data = values.iter().filter(|&&value| *self.program.type_of(value) != Type::Token);
+        let mut uses: Uses =
+            data.flat_map(|value| &self.producers[value.index()]).copied().collect();
+        uses.sort_unstable();
+        uses.dedup();
+        uses
+    }
+
+    fn node(&mut self, op: &'a str, line: u32, end: bool, cost: u64) -> usize {
+        let (id, cost) = (self.nodes.len(), cost.saturating_mul(self.repeats));
+        self.nodes.push(Node {
+            id,
+            op,
+            line,
+            function: self.function,
+            parent: self.parent,
+            end,
+            cost,
+        });
+        id
+    }
+
+    fn step(
+        &mut self,
+        (op, line): (&'a str, u32),
+        position: usize,
+        form: Form,
+        accesses: Vec<Access>,
+        uses: Uses,
+    ) -> Step {
+        let sizes = accesses.iter().filter_map(|access| access.region.size());
+        let node = self.node(op, line, false, sizes.fold(1, u64::saturating_add));
+        let (bodies, after, carried) = (Vec::new(), Vec::new(), Vec::new());
+        Step {
+            position,
+            form,
+            node,
+            end: node,
+            accesses,
+            uses,
+            bodies,
+            iteration: None,
+            after,
+            carried,
+            last: false,
+        }
+    }
+
+    /// Makes the thread of control wait, if there is anything to wait for.
+    fn pause(
+        &mut self,
+        steps: &mut Vec<Step>,
+        position: usize,
+        line: u32,
+        accesses: Vec<Access>,
+        uses: Uses,
+    ) -> Uses {
+        if accesses.is_empty() && uses.is_empty() {
+            return uses;
+        }
+        steps.push(self.step(("air.wait_all", line), position, Form::Blocking, accesses, uses));
+        smallvec![(self.nodes.len() - 1, EdgeKind::Value)]
+    }
+
+    fn block(&mut self, block: &'a Block) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for (position, op) in block.ops.iter().enumerate() {
+            let uses = self.uses(&op.operands());
+            let mut step = match &op.kind {
+                Kind::View(view) => {
+                    self.view(op, view, position, uses, &mut steps);
+                    continue;
+                }
+                _ if !op.regions.is_empty() => self.structured(op, position, uses, &mut steps),
+                _ => match self.leaf(op, position, uses) {
+                    Some(step) => step,
+                    None => continue,
+                },
+            };
+            step.uses
+                .extend(op.after.iter().flat_map(|token| &self.producers[token.index()]).copied());
+            if let Some(token) = op.token {
+                self.producers[token.index()] = smallvec![(step.node, EdgeKind::Token)];
+            }
+            let allocates = self.nodes[step.node].op == "memref.alloc";
+            let kind = if allocates { EdgeKind::Allocation } else { EdgeKind::Value };
+            for &result in &op.results {
+                // A loop's own token may be signalled before the loop has finished.
+                if *self.program.type_of(result) != Type::Token {
+                    self.producers[result.index()] = smallvec![(step.node, kind)];
+                }
+            }
+            steps.push(step);
+        }
+        steps
+    }
+
+    fn view(
+        &mut self,
+        op: &'a Op,
+        view: &View,
+        position: usize,
+        mut uses: Uses,
+        steps: &mut Vec<Step>,
+    ) {
+        let result = op.results[0];
+        op.results[1..].iter().for_each(|&number| self.places.set_integer(number, None));
+        if !self.see_through_views {
+            let root = self.places.new_root(self.depth);
+            return self.places.set_root(result, root);
+        }
+        if let View::Reshape { source, shape } = *view {
+            // Only a dynamic size is read from the shape operand.
+            let sizes = self.program.type_of(result).as_memref().and_then(|m| m.shape.as_ref());
+            if sizes.is_some_and(|sizes| !sizes.contains(&None)) {
+                uses = self.uses(&[source]);
+            } else {
+                let root = self.places.place(shape).root;
+                let read =
+                    Access::whole(root, if root == Root::ANY { Mode::Write } else { Mode::Read });
+                uses = self.pause(steps, position, op.line, vec![read], uses);
+            }
+        }
+        self.places.set_place(result, self.places.view(view, result));
+        op.results.iter().for_each(|result| self.producers[result.index()] = uses.clone());
+    }
+
+    fn leaf(&mut self, op: &'a Op, position: usize, uses: Uses) -> Option<Step> {
+        let accesses = self.accesses(op);
+        match (&op.kind, &op.results[..]) {
+            (Kind::Alloc { .. }, &[result]) => {
+                let root = self.places.new_root(self.depth);
+                self.places.set_root(result, root);
+            }
+            (Kind::Global(name), &[result]) => {
+                let root = *self.globals.entry(name).or_insert_with(|| self.places.new_root(0));
+                self.places.set_root(result, root);
+            }
+            (_, results) => {
+                results.iter().for_each(|&r| self.places.set_integer(r, self.places.evaluate(op)))
+            }
+        }
+        if accesses.is_none() && uses.is_empty() {
+            return None;
+        }
+        let untyped =
+            op.results.iter().any(|&result| *self.program.type_of(result) == Type::Unknown);
+        let form = match &op.kind {
+            Kind::WaitAll if op.token.is_none() => Form::Blocking,
+            Kind::WaitAll | Kind::Dma { .. } | Kind::Put { .. } | Kind::Get { .. } => Form::Native,
+            Kind::Alloc { stack: true, .. } => Form::Blocking,
+            Kind::Other { name, .. } if untyped || !is_contained(name) => Form::Blocking,
+            _ => Form::Wrapped,
+        };
+        Some(self.step((op.name(), op.line), position, form, accesses.unwrap_or_default(), uses))
+    }
+
+    /// An op with regions.
+    fn structured(
+        &mut self,
+        op: &'a Op,
+        position: usize,
+        mut uses: Uses,
+        steps: &mut Vec<Step>,
+    ) -> Step {
+        let is_execute = matches!(op.kind, Kind::Execute);
+        let form = match op.kind {
+            Kind::Execute | Kind::Hierarchy { .. } => Form::Native,
+            Kind::Parallel { .. } if op.regions[1..].iter().any(|r| self.names_buffer(r)) => {
+                Form::Wrapped
+            }
+            _ => Form::Structured,
+        };
+        // Bounds, conditions and yielded values are for the thread of control itself.
+        if form == Form::Structured {
+            uses = self.pause(steps, position, op.line, Vec::new(), uses);
+        }
+        let label = match &op.regions[0].ops[..] {
+            [only] if is_execute && !matches!(only.kind, Kind::View(_)) => only,
+            _ => op,
+        };
+        let mut step = self.step((label.name(), label.line), position, form, Vec::new(), uses);
+        let (first_symbol, outer) =
+            (self.places.symbol_count, (self.parent, self.depth, self.repeats));
+        let counters = self.bind(op);
+        if let Kind::For { .. } = op.kind {
+            step.iteration = Some((counters[0], self.depth));
+            let count = Some(counters[0].count).filter(|&count| count < UNBOUNDED);
+            self.repeats = self.repeats.saturating_mul(count.unwrap_or(1) as u64);
+        }
+        (self.parent, self.depth) = (Some(step.node), self.depth + usize::from(!is_execute));
+        let divided = matches!(op.kind, Kind::Parallel { .. }) && form == Form::Structured;
+        for region in &op.regions[..if divided { 1 } else { op.regions.len() }] {
+            let mut body = self.block(region);
+            let yielded = self.uses(&region.yields);
+            self.pause(&mut body, region.ops.len(), op.line, Vec::new(), yielded);
+            step.bodies.push(body);
+        }
+        (self.parent, self.depth, self.repeats) = outer;
+        self.summarise(&mut step, if is_execute { u32::MAX } else { first_symbol });
+
+        let concurrent =
+            !matches!(op.kind, Kind::For { .. } | Kind::Hierarchy { level: Level::Launch, .. });
+        if concurrent && counters.iter().any(|counter| counter.count > 1) {
+            self.fence(&mut step);
+        }
+        for (number, &result) in op.results.iter().enumerate() {
+            match is_execute {
+                true => self.places.alias(result, op.regions[0].yields[number]),
+                false => self.places.set_integer(result, None),
+            }
+        }
+        if is_execute || form == Form::Wrapped {
+            // Its body runs in order as it stands.
+            step.bodies.clear();
+            let inner = self.nodes.drain(step.node + 1..).map(|node| node.cost);
+            self.nodes[step.node].cost = inner.fold(0, u64::saturating_add).max(1);
+        } else {
+            step.end = self.node(op.name(), op.line, true, 0);
+        }
+        step
+    }
+
+    fn names_buffer(&self, block: &Block) -> bool {
+        let mut found = false;
+        block.walk(&mut |op| found |= op.operands().into_iter().any(|value| self.is_buffer(value)));
+        found
+    }
+
+    /// Gives the arguments of the op's body their meaning, and returns the symbols of its counters.
+    fn bind(&mut self, op: &Op) -> Vec<Symbol> {
+        let places = &self.places;
+        let integers = |values: [&Value; 3]| values.map(|&value| places.integer(value));
+        let constant = |value| Some(Linear::constant(value));
+        let ranges: Vec<_> = match &op.kind {
+            Kind::For { bounds: Bounds::Scf { lower, upper, step }, .. } => {
+                vec![integers([lower, upper, step])]
+            }
+            Kind::For { bounds: Bounds::Affine { lower, upper, step }, .. } => {
+                vec![[places.applied(lower), places.applied(upper), constant(*step)]]
+            }
+            Kind::Parallel { lower, upper, steps, .. } => {
+                (0..lower.len()).map(|d| integers([&lower[d], &upper[d], &steps[d]])).collect()
+            }
+            Kind::Hierarchy { sizes, .. } => {
+                sizes.iter().map(|&size| [constant(0), places.integer(size), constant(1)]).collect()
+            }
+            _ => Vec::new(),
+        };
+        let (counters, rest) = op.regions[0].arguments.split_at(ranges.len());
+        let symbols =
+            counters.iter().zip(ranges).map(|(&c, range)| self.places.set_counter(c, range));
+        let symbols = symbols.collect();
+        match op.kind {
+            Kind::Hierarchy { .. } => {
+                rest.iter().zip(op.operands()).for_each(|(&a, b)| self.places.alias(a, b))
+            }
+            _ => rest.iter().for_each(|&carried| self.places.set_integer(carried, None)),
+        }
+        symbols
+    }
+
+    /// Gives a step all that its bodies do to the world outside, whatever their symbols' values.
+    fn summarise(&self, step: &mut Step, first_symbol: u32) {
+        let mut seen = FxHashSet::default();
+        for inner in step.bodies.iter().flatten() {
+            let outer_uses = inner
+                .uses
+                .iter()
+                .filter(|&&(node, kind)| node < step.node && kind != EdgeKind::Token);
+            step.uses.extend(outer_uses.copied());
+            for access in inner.accesses.iter().filter(|a| self.places.depth(a.root) <= self.depth)
+            {
+                let access = Access { region: access.region.over_all(first_symbol), ..*access };
+                if seen.insert(access.clone()) {
+                    step.accesses.push(access);
+                }
+            }
+        }
+        step.uses.sort_unstable();
+        step.uses.dedup();
+    }
+
+    /// Concurrent instances may take turns on a shared buffer by signalling through a channel. So
+    /// where both ends of a channel are inside, its transfers keep their place among such accesses.
+    fn fence(&self, step: &mut Step) {
+        let roots = |wanted: fn(Mode) -> bool| -> FxHashSet<Root> {
+            step.accesses
+                .iter()
+                .filter(|access| wanted(access.mode))
+                .map(|access| access.root)
+                .collect()
+        };
+        let ends = roots(|mode| mode == Mode::Channel);
+        let inside =
+            self.channels.values().filter(|both| both.iter().all(|end| ends.contains(end)));
+        let signals: FxHashSet<Root> = inside.flatten().copied().collect();
+        let shared = roots(|mode| matches!(mode, Mode::Write | Mode::Free));
+        let mut pending: Vec<&mut Step> = step.bodies.iter_mut().flatten().collect();
+        while let Some(inner) = pending.pop() {
+            if inner.accesses.iter().any(|access| signals.contains(&access.root)) {
+                inner
+                    .accesses
+                    .extend(shared.iter().map(|&root| Access::whole(root, Mode::Channel)));
+                pending.extend(inner.bodies.iter_mut().flatten());
+            }
+        }
+    }
+}

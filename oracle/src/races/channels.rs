@@ -1,0 +1,200 @@
+//! Which queues a put or a get uses, and how a queue lets transfers through.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+use shardcheck_ir::buffer::{Block, Channel, Function, Kind, Level, Op, Program};
+use smallvec::SmallVec;
+
+use super::control::grid;
+use super::order::Moment;
+use super::trace::{EventId, Mode, Queue, Trace, Transfer};
+use super::unfold::{Flow, Unfolder};
+
+/// The channels that one function uses.
+#[derive(Default)]
+pub(super) struct Wiring<'a> {
+    /// For each, the launch that holds all its uses, if one does. Instances of a launch are
+    /// independent and need not run together, so each gets queues of its own.
+    homes: FxHashMap<&'a str, Option<*const Op>>,
+    /// How many instances of launches have started.
+    instance: usize,
+    queues: FxHashMap<(&'a str, usize, Vec<i64>), usize>,
+}
+
+fn is_launch(op: &Op) -> bool {
+    matches!(op.kind, Kind::Hierarchy { level: Level::Launch, .. })
+}
+
+impl<'a> Wiring<'a> {
+    pub fn new(program: &'a Program, function: &'a Function, trace: &mut Trace<'a>) -> Self {
+        let (mut wiring, mut entered) = (Self::default(), Vec::new());
+        let mut pending: Vec<(&Block, Option<*const Op>)> = vec![(&function.body, None)];
+        while let Some((block, launch)) = pending.pop() {
+            for op in &block.ops {
+                match &op.kind {
+                    Kind::Put { channel, .. } | Kind::Get { channel, .. } => {
+                        trace.ends.entry(channel).or_default()
+                            [usize::from(matches!(op.kind, Kind::Put { .. }))] = Some(op);
+                        wiring
+                            .homes
+                            .entry(channel)
+                            .or_insert(launch)
+                            .take_if(|home| Some(*home) != launch);
+                    }
+                    Kind::Call { callee, .. } if !entered.contains(&(callee, launch)) => {
+                        entered.push((callee, launch));
+                        pending
+                            .extend(program.function(callee).map(|callee| (&callee.body, launch)));
+                    }
+                    _ => {}
+                }
+                let launch = if is_launch(op) { Some(std::ptr::from_ref(op)) } else { launch };
+                pending.extend(op.regions.iter().map(|region| (region, launch)));
+            }
+        }
+        wiring
+    }
+
+    /// Notes that an instance of `op`'s body starts.
+    pub fn enter(&mut self, op: &Op) {
+        self.instance += usize::from(is_launch(op));
+    }
+}
+
+impl<'a> Unfolder<'a, '_> {
+    pub fn transfer(&mut self, op: &'a Op) -> Flow {
+        let (name, indices, window, destination, puts) = match &op.kind {
+            Kind::Put { channel, indices, source, destination } => {
+                (channel, indices, source, *destination, true)
+            }
+            Kind::Get { channel, indices, target } => (channel, indices, target, None, false),
+            _ => return Ok(()),
+        };
+        let memref = self.window(window)?;
+        let elements = memref.elements();
+        self.touch(memref, if puts { Mode::Read } else { Mode::Write })?;
+        // A channel with one end faces the environment, and never blocks.
+        let mut queues = SmallVec::new();
+        if let Some(channel) = self
+            .program
+            .channel(name)
+            .filter(|_| self.trace.ends[name.as_str()].iter().all(Option::is_some))
+        {
+            let (index, destination) =
+                (self.steer_all(indices)?, destination.map(|d| self.steer(d)).transpose()?);
+            let fan = if puts { fan_out(channel) } else { Vec::new() };
+            for point in grid(&fan) {
+                self.budget.spend(4, op.line)?;
+                if destination.is_none_or(|chosen| point.iter().sum::<i64>() == chosen) {
+                    queues.push(self.queue(channel, &index, &point));
+                }
+            }
+        }
+        let event = self.perform(op)?;
+        if !queues.is_empty() {
+            self.trace.events[event as usize].transfer = Some(self.trace.transfers.len() as u32);
+            self.trace.transfers.push(Transfer { puts, queues, elements });
+        }
+        Ok(())
+    }
+
+    /// The queue at `index + shift`, where missing coordinates are 0.
+    fn queue(&mut self, channel: &'a Channel, index: &[i64], shift: &[i64]) -> usize {
+        let at = |list: &[i64], axis| list.get(axis).copied().unwrap_or(0);
+        let rank = channel.shape.len().max(shift.len()).max(index.len());
+        let index: Vec<_> =
+            (0..rank).map(|axis| at(index, axis).saturating_add(at(shift, axis))).collect();
+        let significant =
+            index.iter().rposition(|&coordinate| coordinate != 0).map_or(0, |last| last + 1);
+        let (wiring, name) = (&mut self.channels, channel.name.as_str());
+        let instance = wiring.homes[name].map_or(0, |_| wiring.instance);
+        *wiring.queues.entry((name, instance, index[..significant].to_vec())).or_insert_with(|| {
+            self.trace.queues.push(Queue { channel, index });
+            self.trace.queues.len() - 1
+        })
+    }
+}
+
+/// How many queues one put reaches along each dimension.
+fn fan_out(channel: &Channel) -> Vec<i64> {
+    let spread =
+        |(axis, &size)| if channel.shape.get(axis).is_none_or(|&own| own == 1) { size } else { 1 };
+    channel.broadcast_shape.iter().flatten().enumerate().map(spread).collect()
+}
+
+/// A queue while the events run.
+#[derive(Default)]
+pub(super) struct Fifo {
+    /// The gets and the puts that have started and not finished, with their starts.
+    pub waiting: [VecDeque<(EventId, Moment)>; 2],
+    /// The last get and the last put to start.
+    pub latest: [Option<EventId>; 2],
+    /// Whether it carries elements rather than whole transfers.
+    pub streams: bool,
+    /// The puts that it holds, with how much of each is unread.
+    held: VecDeque<(Moment, i64)>,
+    /// When each slot that was used before became free again.
+    vacated: VecDeque<Moment>,
+    /// When the first waiting get last received something, and how much it has so far.
+    received: (Option<Moment>, i64),
+}
+
+impl Fifo {
+    /// The queues of a trace. One whose puts and gets differ in number but not in elements is
+    /// used as a stream, as AIR's later passes do.
+    pub fn all(trace: &Trace) -> Vec<Fifo> {
+        let mut balances = vec![(0i64, 0i128); trace.queues.len()];
+        for Transfer { puts, queues, elements } in &trace.transfers {
+            for &queue in queues {
+                let sign = if *puts { 1 } else { -1 };
+                balances[queue].0 += sign;
+                balances[queue].1 += i128::from(sign * elements);
+            }
+        }
+        let fifo =
+            |(count, elements)| Fifo { streams: count != 0 && elements == 0, ..Fifo::default() };
+        balances.into_iter().map(fifo).collect()
+    }
+
+    pub fn unread(&self) -> usize {
+        self.held.len()
+    }
+
+    fn units(&self, transfer: &Transfer) -> i64 {
+        if self.streams { transfer.elements } else { 1 }
+    }
+
+    /// Takes a slot for a put, and gives the get that vacated it, if it was used before.
+    pub fn take_slot(&mut self, depth: usize) -> Option<Moment> {
+        (self.held.len() + self.vacated.len() >= depth).then(|| self.vacated.pop_front())?
+    }
+
+    pub fn hold(&mut self, put: Moment, transfer: &Transfer) {
+        self.held.push_back((put, self.units(transfer)));
+    }
+
+    /// Feeds the get that started at `start`. `moment` makes a moment after those given. Once the
+    /// get has all that it wants, this gives the moment at which it ends.
+    pub fn feed(
+        &mut self,
+        start: Moment,
+        get: &Transfer,
+        moment: &mut impl FnMut(&[Moment]) -> Moment,
+    ) -> Option<Moment> {
+        let wanted = self.units(get);
+        while self.received.1 < wanted {
+            let (put, left) = self.held.front_mut()?;
+            let taken = (wanted - self.received.1).min(*left);
+            (*left, self.received.1) = (*left - taken, self.received.1 + taken);
+            let arrived = moment(&[self.received.0.take().unwrap_or(start), *put]);
+            self.received.0 = Some(arrived);
+            if *left == 0 {
+                self.held.pop_front();
+                self.vacated.push_back(arrived);
+            }
+        }
+        self.received.1 = 0;
+        Some(self.received.0.take().unwrap_or(start))
+    }
+}

@@ -1,0 +1,223 @@
+//! Runs the ops that touch memory, and those that are known only by name.
+
+use shardcheck_ir::buffer::{Kind, Op, Touch, Type, Value};
+
+use super::Cause;
+use super::integers::{Basis, Integer};
+use super::trace::{Axes, Memref, Mode};
+use super::unfold::{Content, Events, Flow, Slot, Unfolder};
+
+impl<'a> Unfolder<'a, '_> {
+    /// Gives the next event an access. One out of bounds is reported and left out.
+    pub fn touch(&mut self, memref: Memref<'a>, mode: Mode) -> Flow {
+        if memref.elements() == 0 {
+            return Ok(());
+        }
+        let ([least, greatest], buffer) = (memref.bounds(), &mut self.trace.buffers[memref.buffer]);
+        if least < 0 || greatest >= buffer.length {
+            let (name, length) = (self.program.name_of(buffer.value), buffer.length);
+            let address = if least < 0 { least } else { greatest };
+            return self.out_of_bounds(|| {
+                format!("it reaches element {address} of {name}, which has {length}")
+            });
+        }
+        if mode != Mode::Read {
+            buffer.written = true;
+            match memref.elements() {
+                1 => drop(buffer.integers.remove(&memref.offset)),
+                _ => buffer.integers = Default::default(),
+            }
+        }
+        self.trace.accesses.push((mode, memref));
+        self.budget.spend(4, self.line)
+    }
+
+    fn out_of_bounds(&mut self, detail: impl Fn() -> String) -> Flow {
+        let message = || format!("an access is out of bounds: {}", detail());
+        if self.guessed {
+            return self.invalid(&message());
+        } else if self.trace.causes.iter().all(|cause| cause.line != self.line) {
+            self.trace.causes.push(Cause { line: self.line, message: message() });
+        }
+        Ok(())
+    }
+
+    /// Accesses all of each memref among `values`.
+    pub fn touch_all(&mut self, values: &[Value], mode: Mode) -> Flow {
+        for &value in values {
+            if self.program.type_of(value).as_memref().is_some() {
+                self.memref(value).and_then(|memref| self.touch(memref, mode))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn memory(&mut self, op: &'a Op) -> Flow {
+        let names_memory = |values: &[Value]| {
+            values.iter().any(|&v| self.program.type_of(v).as_memref().is_some())
+        };
+        match &op.kind {
+            Kind::View(view) => return self.view(op, view),
+            Kind::Put { .. } | Kind::Get { .. } => return self.transfer(op),
+            Kind::Element { buffer, indices, map, stored } => {
+                let index = match map {
+                    Some(map) => self.evaluate(map)?,
+                    None => self.steer_all(indices)?,
+                };
+                return self.element(op, *buffer, &index, *stored);
+            }
+            Kind::Alloc { dynamic_sizes, .. } => {
+                let sizes = self.steer_all(dynamic_sizes)?;
+                let (content, event) =
+                    (self.new_buffer(op.results[0], Some(sizes))?, self.perform(op)?);
+                self.trace
+                    .buffers
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|new| new.allocation = Some(event));
+                self.bind(&op.results, vec![Slot { content, needs: Events::new() }]);
+                return self.budget.spend(16, op.line);
+            }
+            Kind::Global(name) => {
+                let slot = self
+                    .globals
+                    .get(name.as_str())
+                    .cloned()
+                    .map_or_else(|| self.input(op.results[0]), Ok)?;
+                self.globals.insert(name, slot.clone());
+                self.bind(&op.results, vec![slot]);
+                return Ok(());
+            }
+            Kind::Dim { buffer, dimension } => {
+                let (memref, dimension) = (self.memref(*buffer)?, self.steer(*dimension)?);
+                let axis = usize::try_from(dimension).ok().and_then(|axis| memref.axes.get(axis));
+                return self.set_integer(op, 0, axis.map(|axis| axis.0));
+            }
+            Kind::WaitAll => {}
+            Kind::Dealloc(buffer) => {
+                let memref = self.memref(*buffer)?;
+                let axes = Axes::from_slice(&[(self.trace.buffers[memref.buffer].length, 1)]);
+                self.touch(Memref { offset: 0, axes, ..memref }, Mode::Free)?;
+            }
+            Kind::Copy { source, target } => {
+                self.touch_all(&[*source], Mode::Read)?;
+                self.touch_all(&[*target], Mode::Write)?;
+            }
+            Kind::Dma { target, source } => {
+                self.window(source).and_then(|source| self.touch(source, Mode::Read))?;
+                self.window(target).and_then(|target| self.touch(target, Mode::Write))?;
+            }
+            Kind::Compute { captures, .. } if names_memory(captures) => {
+                return self.stop("accesses inside the body of this op are not followed");
+            }
+            Kind::Compute { ins, outs, .. } if names_memory(ins) || names_memory(outs) => {
+                self.touch_all(ins, Mode::Read)?;
+                self.touch_all(outs, Mode::Write)?;
+            }
+            Kind::Other { touch: Some(touch), .. } => self.vector(touch)?,
+            Kind::Other { name, operands, .. }
+                if computes_only(name) && !names_memory(operands) =>
+            {
+                return self.opaque_results(op, self.needs(operands));
+            }
+            Kind::Compute { .. } => return self.opaque_results(op, self.needs(&op.operands())),
+            _ => return self.stop(format!("what `{}` does is not known", op.name())),
+        }
+        self.perform(op)?;
+        self.opaque_results(op, Events::new())
+    }
+
+    /// An integer made from data is as unknown as an input. One made from integers has a value
+    /// that the program fixes, so it must not be guessed.
+    fn opaque_results(&mut self, op: &Op, needs: Events) -> Flow {
+        for &result in &op.results {
+            let is_data =
+                |value: &Value| matches!(self.slots[value.index()].content, Content::Data);
+            let content = match self.program.type_of(result) {
+                Type::Index | Type::Scalar(_) if op.operands().iter().any(is_data) => {
+                    self.input(result)?.content
+                }
+                Type::Index | Type::Scalar(_)
+                    if super::integers::width(self.program.type_of(result)).is_some() =>
+                {
+                    Content::Integer(Integer { value: 0, basis: Basis::Undefined(op.line) })
+                }
+                _ => Content::Data,
+            };
+            self.slots[result.index()] = Slot { content, needs: needs.clone() };
+        }
+        self.budget.spend(1 + needs.len() as u64, op.line)
+    }
+
+    fn vector(&mut self, touch: &Touch) -> Flow {
+        let mut memref = self.memref(touch.buffer)?;
+        if let Some((indices, shape)) = &touch.vector {
+            let index = self.steer_all(indices)?;
+            memref.offset = memref.address(&index);
+            let leading = memref.axes.len().saturating_sub(shape.len());
+            for (number, (axis, start)) in memref.axes.iter_mut().zip(index).enumerate() {
+                // A transfer leaves out the lanes that lie past the end.
+                axis.0 = number
+                    .checked_sub(leading)
+                    .map_or(1, |lane| shape[lane].min(axis.0.saturating_sub(start)));
+            }
+        }
+        self.touch(memref, if touch.writes { Mode::Write } else { Mode::Read })
+    }
+
+    fn element(&mut self, op: &'a Op, buffer: Value, index: &[i64], stored: Option<Value>) -> Flow {
+        let memref = self.memref(buffer)?;
+        let (buffer, offset) = (memref.buffer, memref.address(index));
+        if index.iter().zip(&memref.axes).all(|(index, axis)| (0..axis.0).contains(index)) {
+            let mode = if stored.is_some() { Mode::Write } else { Mode::Read };
+            self.touch(Memref { offset, axes: Axes::new(), ..memref }, mode)?;
+        } else {
+            self.out_of_bounds(|| format!("the index is {index:?}"))?;
+        }
+        self.perform(op)?;
+        let slot = match stored {
+            Some(stored) => self.slots[stored.index()].clone(),
+            None => match self.recall(buffer, offset) {
+                Some(integer) => Slot { content: Content::Integer(integer), needs: Events::new() },
+                None if self.program.type_of(op.results[0]).as_memref().is_some() => {
+                    Slot::default()
+                }
+                None => self.input(op.results[0])?,
+            },
+        };
+        if let Content::Integer(integer) = slot.content {
+            self.trace.buffers[buffer].integers.insert(offset, integer);
+        }
+        self.bind(&op.results, vec![slot]);
+        Ok(())
+    }
+
+    fn recall(&mut self, buffer: usize, address: i64) -> Option<Integer> {
+        let buffer = &mut self.trace.buffers[buffer];
+        let integer = buffer.integers.get(&address).copied();
+        buffer.recalled |= integer.is_some();
+        integer
+    }
+
+    /// Reads the sizes that a `memref.reshape` takes from memory.
+    pub fn read_shape(&mut self, op: &'a Op, shape: Value) -> Flow<Vec<i64>> {
+        let memref = self.memref(shape)?;
+        self.touch(memref.clone(), Mode::Read)?;
+        self.event(op, &self.thread.clone(), &self.needs(&[shape]))
+            .map(|event| self.finish(op, event))?;
+        let size = |axis| match self.recall(memref.buffer, memref.address(&[axis])) {
+            Some(size) => self.trust(size),
+            None => self.stop("the shape that this reads was not stored element by element"),
+        };
+        (0..memref.elements()).map(size).collect()
+    }
+}
+
+/// Whether an op without memref operands can do nothing but give its results.
+fn computes_only(name: &str) -> bool {
+    let dialect = name.split('.').next().unwrap_or_default();
+    matches!(
+        dialect,
+        "arith" | "math" | "index" | "complex" | "ub" | "tensor" | "vector" | "linalg"
+    )
+}
