@@ -288,7 +288,10 @@ impl<'a> Places<'a> {
                     // A dynamic size may be 1, and then its stride says nothing of the others.
                     let inner = axes.iter().rfind(|axis| axis.1 != Some(1)).unwrap_or(&axes[0]);
                     let stride = inner.0.filter(|_| inner.1.is_some() || axes.len() == 1);
-                    Some((stride, axes.iter().fold(Some(1), |size, axis| product(size, axis.1))))
+                    Some((
+                        stride,
+                        axes.iter().try_fold(1, |size, axis| product(Some(size), axis.1)),
+                    ))
                 };
                 same(groups.iter().map(collapse).collect::<Option<_>>()?)
             }

@@ -1,1 +1,3 @@
 //! Runs a dependency graph in several legal orders.
+
+mod source;

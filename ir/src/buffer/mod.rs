@@ -116,6 +116,8 @@ pub struct Channel {
     pub broadcast_shape: Option<Vec<i64>>,
     /// How many transfers a queue holds.
     pub depth: u32,
+    /// False if the program only uses it; it then has the defaults.
+    pub declared: bool,
     /// Its other attributes, each as written.
     attributes: Vec<String>,
 }
@@ -123,7 +125,7 @@ pub struct Channel {
 impl Channel {
     pub fn new(name: &str, shape: &[i64], depth: u32) -> Self {
         let (name, shape) = (name.to_owned(), shape.to_vec());
-        Self { name, shape, broadcast_shape: None, depth, attributes: Vec::new() }
+        Self { name, shape, broadcast_shape: None, depth, declared: true, attributes: Vec::new() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use shardcheck_ir::buffer::{AffineMap, Bounds, Condition, Kind, Op, Value};
+use shardcheck_ir::buffer::{AffineMap, Bounds, Condition, Kind, Level, Op, Value};
 
 use super::integers::{self, Basis, Integer};
 use super::trace::Mode;
@@ -145,9 +145,12 @@ impl<'a> Unfolder<'a, '_> {
             (self.thread.clone(), self.spawned.len(), self.trace.events.len());
         let (start, mut results) = (self.after(&op.after), Vec::new());
         for point in grid(&counts) {
-            let mut slots: Vec<_> =
-                point.into_iter().map(|value| counter(value, guessed)).collect();
+            let mut slots: Vec<_> = point.iter().map(|&value| counter(value, guessed)).collect();
             slots.extend(self.slots_of(sizes).into_iter().chain(self.slots_of(arguments)));
+            if let Kind::Hierarchy { level: Level::Herd, .. } = op.kind {
+                let passed = arguments.iter().zip(&mut slots[2 * sizes.len()..]);
+                passed.for_each(|(&argument, slot)| self.localise(argument, slot, &point));
+            }
             self.thread = start.clone();
             self.channels.enter(op);
             results = self.block(body, slots)?;
@@ -165,7 +168,16 @@ impl<'a> Unfolder<'a, '_> {
         };
         self.thread = outer;
         self.finish(op, end);
-        results.iter_mut().for_each(|result| result.needs = Events::from_slice(&[end]));
+        for (slot, &result) in results.iter_mut().zip(&op.results) {
+            slot.needs = Events::from_slice(&[end]);
+            // A report names a buffer as the ops that use it do.
+            if let Content::Memref(memref) = &slot.content {
+                let buffer = &mut self.trace.buffers[memref.buffer];
+                if body.yields.contains(&buffer.value) && buffer.allocation >= Some(first as u32) {
+                    buffer.value = result;
+                }
+            }
+        }
         Ok(results)
     }
 

@@ -24,7 +24,9 @@ impl<'a> Unfolder<'a, '_> {
         if mode != Mode::Read {
             buffer.written = true;
             match memref.elements() {
-                1 => drop(buffer.integers.remove(&memref.offset)),
+                1 if memref.copy > 0 || buffer.copies.is_empty() => {
+                    buffer.integers.remove(&(memref.copy, memref.offset));
+                }
                 _ => buffer.integers = Default::default(),
             }
         }
@@ -167,7 +169,7 @@ impl<'a> Unfolder<'a, '_> {
 
     fn element(&mut self, op: &'a Op, buffer: Value, index: &[i64], stored: Option<Value>) -> Flow {
         let memref = self.memref(buffer)?;
-        let (buffer, offset) = (memref.buffer, memref.address(index));
+        let (buffer, copy, offset) = (memref.buffer, memref.copy, memref.address(index));
         if index.iter().zip(&memref.axes).all(|(index, axis)| (0..axis.0).contains(index)) {
             let mode = if stored.is_some() { Mode::Write } else { Mode::Read };
             self.touch(Memref { offset, axes: Axes::new(), ..memref }, mode)?;
@@ -177,7 +179,7 @@ impl<'a> Unfolder<'a, '_> {
         self.perform(op)?;
         let slot = match stored {
             Some(stored) => self.slots[stored.index()].clone(),
-            None => match self.recall(buffer, offset) {
+            None => match self.recall(buffer, (copy, offset)) {
                 Some(integer) => Slot { content: Content::Integer(integer), needs: Events::new() },
                 None if self.program.type_of(op.results[0]).as_memref().is_some() => {
                     Slot::default()
@@ -186,13 +188,13 @@ impl<'a> Unfolder<'a, '_> {
             },
         };
         if let Content::Integer(integer) = slot.content {
-            self.trace.buffers[buffer].integers.insert(offset, integer);
+            self.trace.buffers[buffer].integers.insert((copy, offset), integer);
         }
         self.bind(&op.results, vec![slot]);
         Ok(())
     }
 
-    fn recall(&mut self, buffer: usize, address: i64) -> Option<Integer> {
+    fn recall(&mut self, buffer: usize, address: (u32, i64)) -> Option<Integer> {
         let buffer = &mut self.trace.buffers[buffer];
         let integer = buffer.integers.get(&address).copied();
         buffer.recalled |= integer.is_some();
@@ -205,7 +207,7 @@ impl<'a> Unfolder<'a, '_> {
         self.touch(memref.clone(), Mode::Read)?;
         self.event(op, &self.thread.clone(), &self.needs(&[shape]))
             .map(|event| self.finish(op, event))?;
-        let size = |axis| match self.recall(memref.buffer, memref.address(&[axis])) {
+        let size = |axis| match self.recall(memref.buffer, (memref.copy, memref.address(&[axis]))) {
             Some(size) => self.trust(size),
             None => self.stop("the shape that this reads was not stored element by element"),
         };

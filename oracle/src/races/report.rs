@@ -93,7 +93,7 @@ pub struct ViewStep {
 impl Report {
     pub(super) fn settle(&mut self) {
         self.causes.sort();
-        self.causes.dedup_by_key(|cause| cause.line);
+        self.causes.dedup_by(|a, b| a.line == b.line || a.message == b.message);
         self.notes.sort();
         self.notes.dedup();
         let found = self.findings.iter().map(|finding| match finding.fault {

@@ -105,6 +105,8 @@ struct Machine<'a> {
     /// The event of each access that has happened.
     owners: Vec<EventId>,
     shadow: Shadow,
+    /// For each buffer, the shadow's number for its first copy; then the count of all.
+    first_copies: Vec<usize>,
     fifos: Vec<Fifo>,
     run: Run,
 }
@@ -112,6 +114,10 @@ struct Machine<'a> {
 pub(super) fn run(trace: &Trace, preference: Preference, budget: &mut Budget) -> Run {
     let flip = if let Preference::Earliest = preference { EventId::MAX } else { 0 };
     let waiters = Waiters::new(trace);
+    let mut first_copies = vec![0];
+    for (number, buffer) in trace.buffers.iter().enumerate() {
+        first_copies.push(first_copies[number] + buffer.copies.len().max(1));
+    }
     let mut machine = Machine {
         trace,
         budget,
@@ -121,7 +127,8 @@ pub(super) fn run(trace: &Trace, preference: Preference, budget: &mut Budget) ->
         order: Order::default(),
         ended: vec![None; trace.events.len()],
         owners: vec![0; trace.accesses.len()],
-        shadow: Shadow::new(trace.buffers.len()),
+        shadow: Shadow::new(first_copies[trace.buffers.len()]),
+        first_copies,
         fifos: Fifo::all(trace),
         run: Run::default(),
     };
@@ -252,12 +259,19 @@ impl Machine<'_> {
             if !trace.buffers[memref.buffer].written {
                 continue;
             }
+            let first = self.first_copies[memref.buffer];
+            let copies = match memref.copy as usize {
+                0 => first..self.first_copies[memref.buffer + 1],
+                copy => first + copy - 1..first + copy,
+            };
             let runs = Runs::of(memref);
-            self.budget.spend(runs.total(), line)?;
+            self.budget.spend(runs.total().saturating_mul(copies.len() as u64), line)?;
             let length = runs.length;
-            for start in runs {
+            for (start, copy) in
+                runs.flat_map(|start| copies.clone().map(move |copy| (start, copy)))
+            {
                 self.shadow.record(
-                    memref.buffer,
+                    copy,
                     (start, start + length),
                     (access as AccessId, *mode != Mode::Read),
                     &mut conflicts,

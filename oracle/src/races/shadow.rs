@@ -17,7 +17,7 @@ struct Cell {
 }
 
 pub(super) struct Shadow {
-    /// By buffer, then by first address.
+    /// By copy of a buffer, then by first address.
     cells: Vec<BTreeMap<i64, Cell>>,
     /// Linked lists, whose tails the halves of a split cell share.
     reads: Vec<(AccessId, Option<u32>)>,
@@ -71,21 +71,21 @@ impl Iterator for Runs {
 }
 
 impl Shadow {
-    pub fn new(buffers: usize) -> Self {
-        Self { cells: vec![BTreeMap::new(); buffers], reads: Vec::new(), work: 0 }
+    pub fn new(copies: usize) -> Self {
+        Self { cells: vec![BTreeMap::new(); copies], reads: Vec::new(), work: 0 }
     }
 
     /// Records an access to `start..end`, and adds to `conflicts` each earlier access that must
     /// come before it, with an address that they share.
     pub fn record(
         &mut self,
-        buffer: usize,
+        copy: usize,
         (start, end): (i64, i64),
         (access, writes): (AccessId, bool),
         conflicts: &mut Vec<(AccessId, i64)>,
     ) {
         let Self { cells, reads, work } = self;
-        let cells = &mut cells[buffer];
+        let cells = &mut cells[copy];
         let mut visit = |cell: &mut Cell, address| {
             let mut conflict = |earlier| {
                 *work += 1;

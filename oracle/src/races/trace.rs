@@ -35,6 +35,8 @@ pub(super) type Axes = SmallVec<[(i64, i64); 2]>;
 #[derive(Clone)]
 pub(super) struct Memref<'a> {
     pub buffer: usize,
+    /// Which tile's copy of an L1 buffer, counting from 1; or 0 for all of the buffer.
+    pub copy: u32,
     pub offset: i64,
     pub axes: Axes,
     /// The view that made it.
@@ -68,8 +70,10 @@ pub(super) struct Buffer {
     pub length: i64,
     pub allocation: Option<EventId>,
     pub written: bool,
-    /// The integers last stored at some of its addresses, in program order.
-    pub integers: FxHashMap<i64, Integer>,
+    /// The coordinates of each tile that has a copy of its own.
+    pub copies: FxHashMap<Vec<i64>, u32>,
+    /// The integers last stored at some addresses of each copy, in program order.
+    pub integers: FxHashMap<(u32, i64), Integer>,
     /// Whether a load was answered from `integers`.
     pub recalled: bool,
 }

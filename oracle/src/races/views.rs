@@ -71,7 +71,8 @@ impl<'a> Unfolder<'a, '_> {
             .map(|size| size.or_else(|| dynamic.next()).unwrap_or(DYNAMIC_SIZE))
             .collect();
         let (buffer, guessed) = (self.trace.buffers.len(), self.guessed);
-        let mut memref = Memref { buffer, offset: 0, axes: packed(&sizes, 1), via: None, guessed };
+        let mut memref =
+            Memref { buffer, copy: 0, offset: 0, axes: packed(&sizes, 1), via: None, guessed };
         if let Some(layout) =
             self.program.type_of(value).as_memref().and_then(|ty| ty.layout.as_ref())
         {
@@ -94,10 +95,26 @@ impl<'a> Unfolder<'a, '_> {
             length,
             allocation: None,
             written: false,
+            copies: FxHashMap::default(),
             integers: FxHashMap::default(),
             recalled: false,
         });
         Ok(Content::Memref(Rc::new(memref)))
+    }
+
+    /// L1 memory is local to a tile: of such a buffer passed to a herd, each has its own copy.
+    pub fn localise(&mut self, argument: Value, slot: &mut Slot<'a>, tile: &[i64]) {
+        let space = self.program.type_of(argument).as_memref().and_then(|ty| ty.space.as_deref());
+        let local = space.is_some_and(|space| space.split(' ').next() == Some("2"));
+        let (true, Content::Memref(memref)) = (local, &mut slot.content) else { return };
+        let buffer = &mut self.trace.buffers[memref.buffer];
+        let next = buffer.copies.len() as u32 + 1;
+        let copy = *buffer.copies.entry(tile.to_vec()).or_insert(next);
+        Rc::make_mut(memref).copy = copy;
+        if (copy, next) == (2, 2) {
+            let name = self.program.name_of(buffer.value);
+            self.trace.notes.push(format!("{name} is in L1, so each tile has a copy of its own"));
+        }
     }
 
     /// The window of a DMA, a put or a get. Its strides count elements, whatever the memref's are.
@@ -195,7 +212,7 @@ impl<'a> Unfolder<'a, '_> {
         };
         self.budget.spend(8, op.line)?;
         let via = Some(Rc::new(Via { op, source: source.via }));
-        let memref = Memref { buffer: source.buffer, offset, axes, via, guessed: self.guessed };
+        let memref = Memref { offset, axes, via, guessed: self.guessed, ..source };
         self.slots[result.index()] = Slot { content: Content::Memref(Rc::new(memref)), needs };
         Ok(())
     }

@@ -1,6 +1,8 @@
 //! The command line. Each command has a file with its `Arguments` and its `run`.
 
+mod deps;
 mod output;
+mod races;
 mod run;
 mod simulation;
 
@@ -28,11 +30,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Deps(deps::Arguments),
+    Races(races::Arguments),
 }
 
 fn dispatch(command: Command) -> Result<Status> {
     match command {
         Command::Run(arguments) => run::run(arguments),
+        Command::Deps(arguments) => deps::run(arguments),
+        Command::Races(arguments) => races::run(arguments),
     }
 }
 

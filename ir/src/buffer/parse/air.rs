@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{Draft, Name, Parser, Reference};
-use crate::buffer::{Kind, Level, Type, Value};
+use crate::buffer::{Block, Kind, Level, Type, Value};
 use crate::error::Result;
 
 impl<'a> Parser<'a> {
@@ -109,13 +109,16 @@ impl<'a> Parser<'a> {
         }
         draft.op.attributes = self.keyword_attributes()?;
 
-        // The body sees nothing from outside.
+        // The body, which may be left out, sees nothing from outside.
         let outside = (mem::take(&mut self.scope), mem::take(&mut self.defined));
         let mut types = vec![Type::Index; 2 * sizes.len()];
         types.extend(arguments.iter().map(|&value| self.program.type_of(value).clone()));
         let formals = names.into_iter().zip(types).map(|(name, ty)| self.argument(name, ty));
         let formals = formals.collect::<Result<_>>()?;
-        draft.op.regions.push(self.body(formals, &[])?);
+        draft.op.regions.push(match self.cursor.at("{") {
+            true => self.body(formals, &[])?,
+            false => Block { arguments: formals, ..Block::default() },
+        });
         (self.scope, self.defined) = outside;
         Ok(Kind::Hierarchy { level, name, sizes, arguments })
     }

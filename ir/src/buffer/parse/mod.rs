@@ -17,7 +17,7 @@ use crate::text::cursor::Cursor;
 use module::{Reference, Symbol};
 
 /// Reads a buffer program, and checks the rules that its readers rely on: values are defined
-/// before use and have the types written, lists have their op's rank, and symbols exist.
+/// before use and have the types written, lists have their op's rank, and callees exist.
 pub fn parse(text: &str) -> Result<Program> {
     let mut parser = Parser {
         cursor: Cursor::new(text),

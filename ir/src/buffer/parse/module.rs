@@ -27,8 +27,8 @@ impl Parser<'_> {
             Some("module" | "builtin.module") => self.module()?,
             Some("func.func") => self.function()?,
             Some("air.channel") => self.channel()?,
-            Some("memref.global") => {
-                self.cursor.word("`memref.global`")?;
+            Some("memref.global" | "ml_program.global") => {
+                self.cursor.word("a global")?;
                 self.statement()?;
                 self.program.declarations.push(self.cursor.since(start).to_owned());
             }
@@ -148,11 +148,19 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn check_references(&self) -> Result<()> {
+    pub(super) fn check_references(&mut self) -> Result<()> {
         for Reference { name, offset, signature } in &self.references {
             let complaint = match (self.symbols.get(name), signature) {
                 (Some(Symbol::Channel), None) => continue,
-                (_, None) => format!("no `air.channel @{name}` is declared"),
+                // AIR's own verifier lets a fragment use a channel that it does not declare.
+                (None, None) => {
+                    self.symbols.insert(name.clone(), Symbol::Channel);
+                    self.program
+                        .channels
+                        .push(Channel { declared: false, ..Channel::new(name, &[], 1) });
+                    continue;
+                }
+                (_, None) => format!("@{name} is not a channel"),
                 (Some(&Symbol::Function(index)), Some([arguments, results])) => {
                     let callee = &self.program.functions[index];
                     let formals = callee.body.arguments.iter().map(|&a| self.program.type_of(a));

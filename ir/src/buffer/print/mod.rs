@@ -14,7 +14,8 @@ impl fmt::Display for Program {
         self.aliases.iter().try_for_each(|alias| writeln!(f, "{alias}"))?;
         writeln!(f, "module{} {{", Spaced(&self.header))?;
         self.declarations.iter().try_for_each(|declaration| writeln!(f, "  {declaration}"))?;
-        self.channels.iter().try_for_each(|channel| writeln!(f, "  {channel}"))?;
+        let mut channels = self.channels.iter().filter(|channel| channel.declared);
+        channels.try_for_each(|channel| writeln!(f, "  {channel}"))?;
         self.functions.iter().try_for_each(|function| printer.function(f, function))?;
         writeln!(f, "}}")
     }
