@@ -143,6 +143,15 @@ impl Distributed {
         &self.tensors()[self.class(device) as usize]
     }
 
+    /// A value of the same type that holds only zeros, as an unwritten buffer might.
+    pub fn zeroed(&self) -> Self {
+        if let Some(parts) = self.parts() {
+            return Self::tuple(parts.iter().map(Self::zeroed).collect());
+        }
+        let tensor = self.on(0);
+        Self::same(Tensor::splat(tensor.is_complex(), tensor.len(), Default::default()))
+    }
+
     /// One device's value, given to all.
     pub(crate) fn only_on(&self, device: usize) -> Self {
         match self.parts() {

@@ -1,6 +1,8 @@
 //! Says what a program computes.
 
 mod distributed;
+mod equivalence;
+mod inputs;
 mod layout;
 mod machine;
 mod number;
@@ -15,6 +17,7 @@ mod taint;
 mod tensor;
 
 pub use distributed::Distributed;
+pub use equivalence::{Agreement, Divergence, Evidence, Fault, Judgement, MeshMap, Options, Reference, Witness};
 pub use machine::{Executor, Run};
 pub use number::Arithmetic;
 pub use run::{admit, run};

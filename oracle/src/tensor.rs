@@ -140,10 +140,6 @@ impl Tensor {
         if taint == 0 { self } else { self.marked_by(|_| taint) }
     }
 
-    pub(crate) fn unmarked(&self) -> Self {
-        Self { taints: None, ..self.clone() }
-    }
-
     /// The element at `base` plus each offset, or `fill` for [`OUTSIDE`].
     pub(crate) fn take_or(&self, base: usize, offsets: &[u32], fill: Element) -> Self {
         if self.complex {

@@ -69,7 +69,7 @@ impl Degree {
     }
 }
 
-/// The degree of an op's results when some operand varies. `operands` ends with what its regions
+/// The degree of an op's results, and what it does to inputs. `operands` ends with what its regions
 /// capture. A collective's group has at most `devices` members.
 pub(super) fn classify(site: Site, operands: &[Degree], devices: usize) -> (Degree, Nature) {
     use BinaryOp as B;

@@ -1,7 +1,7 @@
 //! `sdy.manual_computation` in a program that is not partitioned: each device cuts its piece of
 //! the operands along the manual axes, runs the body, and puts the results together again.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 
 use shardcheck_ir::{Axes, OpKind, Reduction, Sharding, Value};
 
@@ -24,13 +24,17 @@ pub(super) struct Boundary {
     groups: Groups,
 }
 
-/// Two devices that should hold the same element of a manual computation's result, and do not.
+/// Devices that should hold the same element of a manual computation's result, and do not.
 pub(crate) struct Mismatch<'m> {
     pub(crate) site: Site<'m>,
     pub(crate) result: usize,
     pub(crate) offset: usize,
-    pub(crate) devices: [usize; 2],
+    pub(crate) device: usize,
+    /// The first replica's, and this device's.
     pub(crate) values: [Element; 2],
+    /// How many elements differ, and the devices that differ from the first replica.
+    pub(crate) differing: usize,
+    pub(crate) devices: Vec<usize>,
 }
 
 impl<'m> Run<'_, 'm> {
@@ -133,41 +137,30 @@ impl<'m> Run<'_, 'm> {
         pieces: &Distributed,
         members: &[usize],
     ) -> Tensor {
-        let mut whole: Vec<Option<(Element, usize)>> = vec![None; site.result(result).elements()];
+        let mut whole: Vec<Option<Element>> = vec![None; site.result(result).elements()];
+        let mut found: Option<Mismatch> = None;
         for &device in members {
             let piece = pieces.on(device);
             // Replicas may sum in different orders, as those on a ring do.
-            let sizes = || {
-                piece.elements().map(|element| domain.size(element)).filter(|size| size.is_finite())
-            };
-            let scale = OnceCell::new();
-            for (value, &offset) in
-                piece.elements().zip(placement.offsets(device)).filter(|(_, at)| **at != OUTSIDE)
-            {
-                let (first, holder) = whole[offset as usize].get_or_insert((value, device));
+            let sizes = || piece.elements().map(|element| domain.size(element)).filter(|size| size.is_finite());
+            let scale = LazyCell::new(|| sizes().fold(0.0, f64::max));
+            for (value, &offset) in piece.elements().zip(placement.offsets(device)).filter(|(_, at)| **at != OUTSIDE) {
+                let first = whole[offset as usize].get_or_insert(value);
                 first.taint |= value.taint;
-                if domain.same(*first, value) || first.taint & taint::OPEN != 0 {
+                if domain.same(*first, value) || first.taint & taint::OPEN != 0 || domain.nearly_same(*first, value, *scale) {
                     continue;
                 }
-                if !domain.nearly_same(
-                    *first,
-                    value,
-                    *scale.get_or_init(|| sizes().fold(0.0, f64::max)),
-                ) {
-                    first.taint |= self.mode.open(taint::REPLICAS);
-                    let (offset, devices, values) =
-                        (offset as usize, [*holder, device], [*first, value]);
-                    self.mismatch.borrow_mut().get_or_insert(Mismatch {
-                        site,
-                        result,
-                        offset,
-                        devices,
-                        values,
-                    });
+                let (offset, values) = (offset as usize, [*first, value]);
+                let mismatch = found.get_or_insert(Mismatch { site, result, offset, device, values, differing: 0, devices: Vec::new() });
+                mismatch.differing += usize::from(first.taint & taint::REPLICAS == 0);
+                if mismatch.devices.last() != Some(&device) {
+                    mismatch.devices.push(device);
                 }
+                first.taint |= self.mode.open(taint::REPLICAS);
             }
         }
-        Tensor::from_fn(domain.is_complex(), whole.len(), |at| whole[at].unwrap_or_default().0)
+        self.mismatch.replace_with(|earlier| earlier.take().or(found));
+        Tensor::from_fn(domain.is_complex(), whole.len(), |at| whole[at].unwrap_or_default())
     }
 }
 

@@ -231,11 +231,14 @@ impl<'m> Run<'_, 'm> {
     fn degree(&self, step: &Step, frame: &Frame) -> Degree {
         let used = step.site.op.operands.iter().chain(&step.captures);
         let degrees: SmallVec<[Degree; 8]> = used.map(|&value| frame.get(value).degree).collect();
-        if !degrees.iter().any(|degree| degree.varies()) {
+        if degrees.is_empty() || step.constant.is_some() {
             return Degree::CONSTANT;
         }
         let (degree, nature) = dependence::classify(step.site, &degrees, self.devices());
-        self.note(nature);
+        // The field orders even constants in a way of its own, so any comparison of floats counts.
+        if nature == Nature::Steered || degrees.iter().any(|degree| degree.varies()) {
+            self.note(nature);
+        }
         degree
     }
 

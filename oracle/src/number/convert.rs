@@ -112,6 +112,10 @@ impl Domain {
         let Some(own) = self.element.float_format() else { return a };
         let narrower_range = exponent < own.exponent_bits();
         let class = self.reals.class(a.re);
+        if class.is_nan() && mantissa == 0 {
+            // Without a mantissa, NaN's pattern is infinity's.
+            return self.real(f64::INFINITY.copysign(class)).marked(a.taint);
+        }
         if (!narrower_range && mantissa >= own.mantissa_bits())
             || class == 0.0
             || !class.is_finite()

@@ -69,6 +69,10 @@ impl Mode {
         }
     }
 
+    pub(crate) fn with_noise(self, run: u64) -> Self {
+        Self { noisy: true, key: crate::random::mix(self.key, run), ..self }
+    }
+
     /// `mark`, if this run looks for open results.
     pub(crate) fn open(self, mark: Taint) -> Taint {
         if self.watch_open { mark } else { 0 }

@@ -1,0 +1,161 @@
+//! What a comparison of two programs can find.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use shardcheck_ir::Literal;
+
+use crate::number::Arithmetic;
+use crate::stop::{Cause, Stop};
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Judgement {
+    Agree(Agreement),
+    Wrong(Box<Witness>),
+    Deadlock(Cause),
+    /// The per-device program does not fit its layouts or its devices.
+    Invalid(Cause),
+    Inconclusive(Vec<Cause>),
+}
+
+impl Judgement {
+    /// For a stop of the per-device program. Its lines are not the source's, so each cause says so.
+    pub(super) fn of_per_device(stop: Stop) -> Self {
+        let placed = |cause: Cause| Cause { message: format!("in the per-device program, {}", cause.message), ..cause };
+        match stop {
+            Stop::Deadlock(cause) => Self::Deadlock(placed(cause)),
+            Stop::Invalid(cause) | Stop::Inputs(cause) => Self::Invalid(placed(cause)),
+            stop => Self::Inconclusive(stop.causes().into_iter().map(placed).collect()),
+        }
+    }
+}
+
+/// For a stop of the unsharded program, which is no fault of a compiler.
+impl From<Stop> for Judgement {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Deadlock(cause) => Self::Deadlock(Cause { message: format!("in the program itself, {}", cause.message), ..cause }),
+            stop => Self::Inconclusive(stop.causes()),
+        }
+    }
+}
+
+/// The strongest thing that an agreement rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The programs are equal over the reals. Unequal ones would have passed with a
+    /// probability below `2^-bits`.
+    Proof { bits: u32 },
+    /// They agree bit for bit in the exact arithmetic, which for these programs is a test.
+    Exact,
+    /// They agree within what rounding explains, and not in the exact arithmetic.
+    Numeric,
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Proof { bits } => write!(f, "proved equal over the reals (chance of error below 2^-{bits})"),
+            Self::Exact => f.write_str("tested: identical in exact arithmetic"),
+            Self::Numeric => f.write_str("tested on numeric evidence only: equal within what rounding explains"),
+        }
+    }
+}
+
+/// What was checked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Agreement {
+    pub evidence: Evidence,
+    pub devices: usize,
+    /// In the unsharded program.
+    pub ops: usize,
+    pub per_device_ops: usize,
+    pub collectives: usize,
+    /// Sets of inputs.
+    pub rounds: usize,
+    pub arithmetics: Vec<Arithmetic>,
+    /// What the verdict leaves out or assumes.
+    pub notes: Vec<Cause>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Fault {
+    /// A device computes another value.
+    Value,
+    /// A device's value is computed from the padding of an uneven shard.
+    Padding,
+    /// The programs agree in wide arithmetic, and the partition rounds far more.
+    Precision,
+    /// The program's own fault: a manual computation's replicas differ.
+    Replicas,
+}
+
+impl Fault {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Value => "value",
+            Self::Padding => "padding",
+            Self::Precision => "precision",
+            Self::Replicas => "replicas",
+        }
+    }
+}
+
+/// The devices as a grid.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MeshMap {
+    /// Names and sizes, from major to minor.
+    pub axes: Vec<(String, usize)>,
+    /// The device at each position, in row-major order.
+    pub devices: Vec<usize>,
+}
+
+/// An op of the unsharded program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Divergence {
+    pub op: String,
+    pub line: u32,
+    pub column: u32,
+    pub result: usize,
+    /// The file and line that it was traced from.
+    pub source: Option<String>,
+    /// The iteration, from 0, of each loop around it, outermost first.
+    pub iterations: Vec<u64>,
+}
+
+/// Inputs on which a program is wrong, and one wrong element.
+///
+/// For [`Fault::Replicas`], the element is in a result of the manual computation that
+/// `first_divergence` names, and `expected` is another replica's value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Witness {
+    pub fault: Fault,
+    pub result: usize,
+    pub device: usize,
+    /// In the whole tensor.
+    pub index: Vec<usize>,
+    pub expected: String,
+    pub actual: String,
+    /// How many of the result's `elements` are wrong on some device.
+    pub differing: usize,
+    pub elements: usize,
+    /// Those that hold a wrong element of this result.
+    pub wrong_devices: Vec<usize>,
+    pub mesh: MeshMap,
+    pub arithmetic: Arithmetic,
+    /// What kind of inputs these are.
+    pub round: String,
+    pub first_divergence: Option<Divergence>,
+    /// Not serialised: an `.npz` holds them better.
+    #[serde(skip)]
+    pub inputs: Vec<Literal>,
+}

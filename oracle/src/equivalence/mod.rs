@@ -1,0 +1,198 @@
+//! Says whether a per-device program computes what the unsharded program does.
+//!
+//! The first round runs in the exact arithmetic, and shows how the results depend on the inputs.
+//! That decides how many more rounds are worth running, and in which arithmetic. Only a
+//! difference in real numbers that rounding does not explain is ever called wrong.
+//!
+//! It cannot prove anything about a program that compares or indexes by its inputs. There it
+//! tests, with inputs chosen to be awkward.
+
+mod coverage;
+mod differences;
+mod divergence;
+mod judgement;
+mod partition;
+mod reference;
+mod rounding;
+mod trial;
+
+use shardcheck_ir::ops::{BinaryOp, UnaryOp};
+use shardcheck_ir::{ElementType, Literal, OpKind, PerDevice};
+
+use crate::inputs::{self, Round, Values};
+use crate::machine::{Executor, Nature};
+use crate::number::Arithmetic;
+use crate::ops::Site;
+use crate::stop::{Cause, Limits};
+pub use judgement::{Agreement, Divergence, Evidence, Fault, Judgement, MeshMap, Witness};
+use partition::{Choices, Partition};
+use reference::Origin;
+pub use reference::Reference;
+use trial::{LONG_RUN, Trial};
+
+/// Rounds past the standard ones: where one round is a thin sample, and at most.
+const EXTRA_ROUNDS: usize = 6;
+const MAX_EXTRA_ROUNDS: usize = 24;
+/// A bound weaker than `2^-PROOF_BITS` is not called a proof.
+const PROOF_BITS: f64 = 20.0;
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub seed: u64,
+    /// They replace the drawn rounds, and the verdict is then about them alone.
+    pub inputs: Option<Vec<Literal>>,
+    pub limits: Limits,
+}
+
+impl Reference<'_> {
+    /// Whether `program`, run on every device, computes this program's results.
+    pub fn judge(&self, program: &PerDevice) -> Judgement {
+        self.judge_by(program, None)
+    }
+
+    /// The same, with `executor` running the ops of the per-device entry function.
+    pub fn judge_with(&self, program: &PerDevice, executor: &Executor) -> Judgement {
+        self.judge_by(program, Some(executor))
+    }
+
+    fn judge_by(&self, program: &PerDevice, executor: Option<&Executor>) -> Judgement {
+        let judge = || {
+            let partition = Partition::new(self, program, executor)?;
+            Trial::new(self, &partition).conclude()
+        };
+        judge().map_or_else(|judgement| judgement, Judgement::Agree)
+    }
+}
+
+fn find<'m>(sites: &[Site<'m>], is_wanted: fn(&OpKind) -> bool) -> Option<Site<'m>> {
+    sites.iter().copied().find(|site| is_wanted(&site.op.kind))
+}
+
+impl Trial<'_, '_, '_> {
+    fn round(&mut self, round: Round) -> Result<(), Judgement> {
+        let field_can_tell = |trial: &Self| trial.nature < Nature::Steered && !trial.exact_differed;
+        let try_exact = round.values != Values::Special && (round.number == 0 || field_can_tell(self));
+        if try_exact && self.exact(Origin::Drawn(round))? && field_can_tell(self) {
+            return Ok(());
+        }
+        self.wide(Origin::Drawn(round))
+    }
+
+    fn takes(&self, kind: impl Fn(ElementType) -> bool) -> bool {
+        self.reference.signature.arguments.iter().any(|ty| kind(ty.element) && ty.elements() > 0)
+    }
+
+    fn takes_integers(&self) -> bool {
+        self.takes(|element| element.integer_range().is_some())
+    }
+
+    /// Whether a round could show anything that the earlier ones have not.
+    fn wants(&self, number: usize) -> bool {
+        let reference = self.reference;
+        let unsettled = self.exact_differed || !self.coverage.is_full();
+        let steered = self.nature >= Nature::Indexed || (self.nature == Nature::Opaque && self.takes_integers());
+        match number.checked_sub(Round::STANDARD) {
+            _ if number == 0 => true,
+            _ if !self.takes(|_| true) => false,
+            None if number == Round::SPECIAL => {
+                let cancels = |kind: &OpKind| matches!(kind, OpKind::Binary(BinaryOp::Subtract) | OpKind::Unary(UnaryOp::Negate));
+                unsettled || self.nature > Nature::Additive || find(&self.partition.sites, cancels).is_some()
+            }
+            None => steered || unsettled,
+            Some(extra) => {
+                let most = if self.work > LONG_RUN { EXTRA_ROUNDS / 3 } else { EXTRA_ROUNDS };
+                let thin = inputs::is_thin(&reference.signature.arguments, &reference.roles)
+                    || reference.signature.results.iter().any(|ty| ty.element == ElementType::Bool);
+                // The first round's integers are as large as their type allows; this one's are not.
+                (extra == 0 && steered && self.takes_integers())
+                    || (extra < most && (thin || unsettled || (steered && !reference.simulator.unexplored().is_empty())))
+                    || !self.coverage.gaps(reference, true).is_empty()
+            }
+        }
+    }
+
+    /// Gives how many sets of inputs were tried.
+    fn run_rounds(&mut self) -> Result<usize, Judgement> {
+        let (reference, dropping) = (self.reference, self.drop_partial_windows);
+        let mut rounds = 0;
+        if let Some(given) = &reference.options.inputs {
+            self.wide(Origin::Given(given))?;
+            self.exact(Origin::Given(given))?;
+            rounds = 1;
+        }
+        for number in (0..Round::STANDARD + MAX_EXTRA_ROUNDS).filter(|_| reference.options.inputs.is_none()) {
+            if !self.wants(number) {
+                if number >= Round::STANDARD { break } else { continue }
+            }
+            let round = Round::new(reference.options.seed, number);
+            self.round(round)?;
+            rounds += 1;
+            if (self.skipped_a_loop || self.unfinished.is_some()) && inputs::has_several_counters(&reference.signature.arguments, &reference.roles) {
+                self.round(round.falling())?;
+                rounds += 1;
+            }
+        }
+        if self.drop_partial_windows == dropping { Ok(rounds) } else { self.run_rounds() }
+    }
+
+    fn evidence(&self) -> Evidence {
+        // Schwartz-Zippel, for the difference's numerator and for each denominator.
+        let bits = (61.0 - (2.0 * self.degree.max(1.0)).log2()).floor();
+        let drawn = self.reference.options.inputs.is_none();
+        let provable = drawn && self.nature <= Nature::Rational && !self.takes_integers() && !self.read_poison;
+        match self.exact_agreed && !self.exact_differed {
+            true if provable && bits >= PROOF_BITS => Evidence::Proof { bits: bits as u32 },
+            true => Evidence::Exact,
+            false => Evidence::Numeric,
+        }
+    }
+
+    fn notes(&self) -> Vec<Cause> {
+        let mut notes: Vec<_> = self.coverage.notes().collect();
+        if self.nature >= Nature::Indexed {
+            let unexplored = self.reference.simulator.unexplored().into_iter();
+            notes.extend(unexplored.map(|site| site.cause("has a region that none of the inputs entered")));
+        }
+        if self.read_poison {
+            notes.push(Cause::unplaced("padding flows into the results, and none of the values that it was given changed them"));
+        }
+        if self.drop_partial_windows {
+            notes.push(Cause::unplaced("the partition is right only where a scatter drops a window that is partly out of bounds, as XLA does"));
+        }
+        notes
+    }
+
+    fn conclude(mut self) -> Result<Agreement, Judgement> {
+        let (reference, partition) = (self.reference, self.partition);
+        let generates = |kind: &OpKind| matches!(kind, OpKind::RngBitGenerator { .. });
+        if let (Some(site), None) = (find(&reference.sites, generates), find(&partition.sites, generates)) {
+            let cause = site.cause("is gone from the per-device program, and its stream is the compiler's own");
+            return Err(Judgement::Inconclusive(vec![cause]));
+        }
+        let rounds = self.run_rounds()?;
+        let choices = Choices { poison: 0, drop_partial_windows: self.drop_partial_windows };
+        let ran_as_written = rounding::check_precision(reference, partition, choices)?;
+        let gaps = self.coverage.gaps(reference, !self.exact_differed);
+        match self.unfinished.take() {
+            Some(cause) if !self.ran_wide && (!self.exact_agreed || self.nature == Nature::Steered) => return Err(Judgement::Inconclusive(vec![cause])),
+            _ if !gaps.is_empty() => return Err(Judgement::Inconclusive(gaps)),
+            _ if self.exact_differed && self.nature <= Nature::Rational => {
+                let message = "the programs are different rational functions, and no input showed a difference that rounding does not explain";
+                return Err(Judgement::Inconclusive(vec![Cause::unplaced(message)]));
+            }
+            _ => {}
+        }
+        let used = [(Arithmetic::AsWritten, ran_as_written), (Arithmetic::Wide, self.ran_wide), (Arithmetic::Exact, self.exact_agreed || self.exact_differed)];
+        Ok(Agreement {
+            evidence: self.evidence(),
+            devices: partition.program.layouts.device_count,
+            ops: reference.sites.len(),
+            per_device_ops: partition.sites.len(),
+            collectives: partition.sites.iter().filter(|site| matches!(site.op.kind, OpKind::Collective(_))).count(),
+            rounds,
+            arithmetics: used.into_iter().filter_map(|(arithmetic, ran)| ran.then_some(arithmetic)).collect(),
+            notes: self.notes(),
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! Compares the two programs on one set of inputs after another, and keeps what was learnt.
+
+use shardcheck_ir::OpKind;
+
+use super::coverage::Coverage;
+use super::differences::{Differences, describe};
+use super::partition::{Choices, POISONS, Partition};
+use super::reference::{Inputs, Origin, Reference, mesh_map};
+use super::{Fault, Judgement, Witness, divergence};
+use crate::distributed::Distributed;
+use crate::machine::{Mismatch, Nature};
+use crate::number::Arithmetic;
+use crate::offsets::unravel;
+use crate::stop::{Cause, Stop};
+use crate::taint;
+
+/// In wide arithmetic, a difference of this part of a value needs no noisy run to explain it.
+const NEGLIGIBLE: f64 = 1.0 / (1u64 << 44) as f64;
+/// Noise flips a near tie about every other run. A smooth program has none to flip.
+const NOISY_RUNS: u64 = 24;
+const SMOOTH_NOISY_RUNS: u64 = 3;
+/// A run of this much work is long enough to economise on.
+pub(super) const LONG_RUN: f64 = 2e6;
+
+pub(super) struct Trial<'a, 'm, 'p> {
+    pub(super) reference: &'a Reference<'m>,
+    pub(super) partition: &'a Partition<'p>,
+    pub(super) coverage: Coverage,
+    pub(super) nature: Nature,
+    /// The sum of the highest degrees of both programs' results.
+    pub(super) degree: f64,
+    pub(super) work: f64,
+    pub(super) exact_agreed: bool,
+    pub(super) exact_differed: bool,
+    pub(super) ran_wide: bool,
+    /// Whether the last unsharded run had a loop that an input kept empty.
+    pub(super) skipped_a_loop: bool,
+    pub(super) read_poison: bool,
+    pub(super) drop_partial_windows: bool,
+    /// Why a round gave no results.
+    pub(super) unfinished: Option<Cause>,
+}
+
+impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
+    pub(super) fn new(reference: &'a Reference<'m>, partition: &'a Partition<'p>) -> Self {
+        Self {
+            reference,
+            partition,
+            coverage: Coverage::new(reference),
+            nature: Nature::default(),
+            degree: 0.0,
+            work: 0.0,
+            exact_agreed: false,
+            exact_differed: false,
+            ran_wide: false,
+            skipped_a_loop: false,
+            read_poison: false,
+            drop_partial_windows: false,
+            unfinished: None,
+        }
+    }
+
+    /// `None` where these inputs keep a loop going, and others may not.
+    fn expected(&mut self, inputs: &Inputs) -> Result<Option<Vec<Distributed>>, Judgement> {
+        let run = self.reference.start(inputs, None);
+        let results = self.reference.finish(&run, inputs);
+        self.nature = self.nature.max(run.nature.get());
+        self.work = self.work.max(run.work.get());
+        self.skipped_a_loop = run.skipped_a_loop.get();
+        let results = match results {
+            Err(Stop::Limit(cause)) if run.steered_iterations.get() == 0 => {
+                self.unfinished = Some(cause);
+                return Ok(None);
+            }
+            results => results?,
+        };
+        let replicas_differ = results.iter().any(|result| result.taint() & taint::REPLICAS != 0);
+        match run.mismatch.take().filter(|_| replicas_differ) {
+            Some(_) if inputs.mode.arithmetic == Arithmetic::Exact => Ok(None),
+            Some(mismatch) => Err(Judgement::Wrong(Box::new(self.own_fault(mismatch, inputs)))),
+            None => Ok(Some(results)),
+        }
+    }
+
+    fn own_fault(&self, mismatch: Mismatch, inputs: &Inputs) -> Witness {
+        let Mismatch { site, result, offset, device, values, differing, mut devices } = mismatch;
+        let (reference, ty) = (self.reference, site.result(result));
+        let [expected, actual] = values.map(|value| inputs.mode.domain(ty.element).show(value));
+        devices.sort_unstable();
+        Witness {
+            fault: Fault::Replicas,
+            result,
+            device,
+            index: unravel(offset, &ty.shape),
+            expected,
+            actual,
+            differing,
+            elements: ty.elements(),
+            wrong_devices: devices,
+            mesh: mesh_map(&self.partition.program.layouts, usize::MAX),
+            arithmetic: inputs.mode.arithmetic,
+            round: describe(reference, inputs),
+            first_divergence: Some(divergence::describe(reference.simulator.module, site, result, &[])),
+            inputs: reference.literals(inputs),
+        }
+    }
+
+    fn differences(&mut self, inputs: &Inputs, expected: &[Distributed], choices: Choices) -> Result<Differences, Stop> {
+        let run = self.partition.start(inputs, choices, None);
+        let actual = self.partition.finish(&run, inputs, choices);
+        self.nature = self.nature.max(run.nature.get());
+        let actual = actual?;
+        let highest = |results: &[Distributed]| results.iter().map(|result| result.degree.total()).fold(0.0, f64::max);
+        self.degree = self.degree.max(highest(expected) + highest(&actual));
+        let (placements, types) = (&self.partition.placements.results, &self.reference.signature.results);
+        Ok(Differences::new(expected, &actual, placements, types, inputs.mode))
+    }
+
+    /// Gives whether the exact arithmetic left no doubt about these inputs.
+    pub(super) fn exact(&mut self, origin: Origin) -> Result<bool, Judgement> {
+        let inputs = self.reference.inputs(origin, Arithmetic::Exact);
+        // The field may steer either program where no real input does, so a stop here means nothing.
+        let Ok(Some(expected)) = self.expected(&inputs) else { return Ok(false) };
+        let choices = Choices { poison: 0, drop_partial_windows: self.drop_partial_windows };
+        let differences = self.differences(&inputs, &expected, choices).ok().filter(|found| found.unexplained.is_empty());
+        let Some(differences) = differences else {
+            self.exact_differed = true;
+            return Ok(false);
+        };
+        // For given inputs, the field speaks only of programs that it cannot steer.
+        if matches!(origin, Origin::Given(_)) {
+            self.exact_agreed |= Coverage::new(self.reference).record(&expected, &differences);
+            return Ok(false);
+        }
+        let evidence = self.coverage.record(&expected, &differences);
+        self.exact_agreed |= evidence;
+        Ok(evidence && differences.taint & taint::POISON == 0)
+    }
+
+    pub(super) fn wide(&mut self, origin: Origin) -> Result<(), Judgement> {
+        let inputs = self.reference.inputs(origin, Arithmetic::Wide);
+        let Some(expected) = self.expected(&inputs)? else { return Ok(()) };
+        self.ran_wide = true;
+        let first = if let Origin::Drawn(round) = origin { round.number } else { 0 };
+        for poison in first..first + POISONS {
+            let mut choices = Choices { poison, drop_partial_windows: self.drop_partial_windows };
+            let mut differences = self.unexplained(&inputs, &expected, choices)?;
+            let scatters = || self.partition.sites.iter().any(|site| matches!(site.op.kind, OpKind::Scatter(_)));
+            if !differences.unexplained.is_empty() && !choices.drop_partial_windows && scatters() {
+                let dropping = Choices { drop_partial_windows: true, ..choices };
+                let other = self.unexplained(&inputs, &expected, dropping)?;
+                if other.unexplained.is_empty() {
+                    // Earlier rounds were judged by the other reading, and count no longer.
+                    *self = Self { drop_partial_windows: true, ..Self::new(self.reference, self.partition) };
+                    (differences, choices) = (other, dropping);
+                }
+            }
+            if let Some(mut witness) = differences.witness(self.reference, &self.partition.program.layouts, &inputs) {
+                witness.first_divergence = divergence::first(self.reference, self.partition, &inputs, choices);
+                return Err(Judgement::Wrong(witness));
+            }
+            self.coverage.record(&expected, &differences);
+            if differences.taint & taint::POISON == 0 {
+                break;
+            }
+            self.read_poison = true;
+        }
+        Ok(())
+    }
+
+    /// Compares in wide arithmetic, and lets noisy runs of both programs explain what they can.
+    fn unexplained(&mut self, inputs: &Inputs, expected: &[Distributed], choices: Choices) -> Result<Differences, Judgement> {
+        let mut differences = self.differences(inputs, expected, choices).map_err(Judgement::of_per_device)?;
+        differences.explain(|domain, found| {
+            // Whether a sum with an infinity in it is NaN depends on how it is factored.
+            let [expected, actual] = [found.expected, found.actual].map(|value| (domain.is_finite(value), domain.is_nan(value)));
+            let refactored = !expected.0 && !actual.0 && (expected.1 || actual.1) && found.actual.taint == 0;
+            refactored || (expected.0 && found.gap <= NEGLIGIBLE * domain.size(found.expected))
+        });
+        let smooth = self.nature < Nature::Steered;
+        let few_ties = self.work > LONG_RUN && matches!(inputs.origin, Origin::Drawn(round) if round.values != crate::inputs::Values::Ties);
+        for key in 0..if smooth { SMOOTH_NOISY_RUNS } else if few_ties { NOISY_RUNS / 3 } else { NOISY_RUNS } {
+            let (reference, partition) = (self.reference, self.partition);
+            if !differences.unexplained.is_empty()
+                && let Ok(noisy) = reference.finish(&reference.start(inputs, Some(key)), inputs)
+            {
+                differences.explain_by_expected(&noisy);
+            }
+            if differences.unexplained.is_empty() {
+                break;
+            }
+            if let Ok(noisy) = partition.finish(&partition.start(inputs, choices, Some(key)), inputs, choices) {
+                differences.explain_by_actual(&noisy);
+            }
+        }
+        Ok(differences)
+    }
+}
