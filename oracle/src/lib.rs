@@ -17,7 +17,9 @@ mod taint;
 mod tensor;
 
 pub use distributed::Distributed;
-pub use equivalence::{Agreement, Divergence, Evidence, Fault, Judgement, MeshMap, Options, Reference, Witness};
+pub use equivalence::{
+    Agreement, Divergence, Evidence, Fault, Judgement, MeshMap, Options, Reference, Witness,
+};
 pub use machine::{Executor, Run};
 pub use number::Arithmetic;
 pub use run::{admit, run};

@@ -28,7 +28,10 @@ pub(super) struct Coverage {
 impl Coverage {
     pub(super) fn new(reference: &Reference) -> Self {
         let types = &reference.signature.results;
-        Self { results: types.iter().map(|ty| vec![Seen::Never; ty.elements()]).collect(), open: vec![0; types.len()] }
+        Self {
+            results: types.iter().map(|ty| vec![Seen::Never; ty.elements()]).collect(),
+            open: vec![0; types.len()],
+        }
     }
 
     /// Records a round without an unexplained difference. Gives whether it was any evidence.
@@ -37,7 +40,8 @@ impl Coverage {
         for (result, (seen, expected)) in self.results.iter_mut().zip(expected).enumerate() {
             let (domain, expected) = (&differences.domains[result], expected.on(0));
             let mut unstable = Vec::new();
-            let mut explained = differences.explained.iter().filter(|found| found.result == result).peekable();
+            let mut explained =
+                differences.explained.iter().filter(|found| found.result == result).peekable();
             if explained.peek().is_some() {
                 let sizes = expected.elements().map(|element| domain.size(element));
                 let largest = sizes.filter(|size| size.is_finite()).fold(0.0, f64::max);
@@ -71,15 +75,24 @@ impl Coverage {
         let mut causes = Vec::new();
         for (result, seen) in self.results.iter().enumerate() {
             let count = |kind: Seen| seen.iter().filter(|&&seen| seen == kind).count();
-            let (never, undefined, nan) = (count(Seen::Never), count(Seen::Undefined), count(Seen::NaN));
+            let (never, undefined, nan) =
+                (count(Seen::Never), count(Seen::Undefined), count(Seen::NaN));
             let missed = if undefined == seen.len() { undefined } else { never };
             let of_result = |count: usize, what: &str| {
-                Cause::unplaced(format!("result {result}: {count} of {} elements {what} on every input", seen.len()))
+                Cause::unplaced(format!(
+                    "result {result}: {count} of {} elements {what} on every input",
+                    seen.len()
+                ))
             };
             if missed > 0 {
                 let open = reference.simulator.open_causes(self.open[result]);
-                causes.push(of_result(missed, if open.is_empty() { "are unstable under rounding" } else { "are open" }));
-                causes.extend(open.into_iter().filter(|cause| !causes.contains(cause)).collect::<Vec<_>>());
+                causes.push(of_result(
+                    missed,
+                    if open.is_empty() { "are unstable under rounding" } else { "are open" },
+                ));
+                causes.extend(
+                    open.into_iter().filter(|cause| !causes.contains(cause)).collect::<Vec<_>>(),
+                );
             } else if nan > 0 && (!any_value || (!trust_nan && count(Seen::Value) == 0)) {
                 causes.push(of_result(nan, "are NaN"));
             }
@@ -89,10 +102,21 @@ impl Coverage {
 
     pub(super) fn notes(&self) -> impl Iterator<Item = Cause> {
         self.results.iter().enumerate().flat_map(|(result, seen)| {
-            let kinds = [(Seen::Undefined, "come from a Cholesky factor's undefined triangle, and were left out"), (Seen::NaN, "were NaN in both programs on every input")];
+            let kinds = [
+                (
+                    Seen::Undefined,
+                    "come from a Cholesky factor's undefined triangle, and were left out",
+                ),
+                (Seen::NaN, "were NaN in both programs on every input"),
+            ];
             kinds.into_iter().filter_map(move |(kind, what)| {
                 let count = seen.iter().filter(|&&seen| seen == kind).count();
-                (count > 0).then(|| Cause::unplaced(format!("result {result}: {count} of {} elements {what}", seen.len())))
+                (count > 0).then(|| {
+                    Cause::unplaced(format!(
+                        "result {result}: {count} of {} elements {what}",
+                        seen.len()
+                    ))
+                })
             })
         })
     }

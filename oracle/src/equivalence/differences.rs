@@ -39,13 +39,30 @@ pub(super) struct Differences {
 
 impl Differences {
     /// Compares every device's piece of each result, leaving out padding and what is open.
-    pub(super) fn new(expected: &[Distributed], actual: &[Distributed], placements: &[Placement], types: &[TensorType], mode: Mode) -> Self {
+    pub(super) fn new(
+        expected: &[Distributed],
+        actual: &[Distributed],
+        placements: &[Placement],
+        types: &[TensorType],
+        mode: Mode,
+    ) -> Self {
         let domains = types.iter().map(|ty| mode.domain(ty.element)).collect();
-        let mut found = Self { domains, classes: Vec::new(), unexplained: Vec::new(), explained: Vec::new(), taint: 0 };
-        for (result, ((expected, actual), placement)) in expected.iter().zip(actual).zip(placements).enumerate() {
-            let classes = Classes::common([expected.classes(), actual.classes(), placement.classes.as_ref()]);
+        let mut found = Self {
+            domains,
+            classes: Vec::new(),
+            unexplained: Vec::new(),
+            explained: Vec::new(),
+            taint: 0,
+        };
+        for (result, ((expected, actual), placement)) in
+            expected.iter().zip(actual).zip(placements).enumerate()
+        {
+            let classes =
+                Classes::common([expected.classes(), actual.classes(), placement.classes.as_ref()]);
             match &classes {
-                Some(classes) => classes.firsts().for_each(|device| found.add(result, device, expected, actual, placement)),
+                Some(classes) => classes
+                    .firsts()
+                    .for_each(|device| found.add(result, device, expected, actual, placement)),
                 None => found.add(result, 0, expected, actual, placement),
             }
             found.classes.push(classes);
@@ -53,50 +70,92 @@ impl Differences {
         found
     }
 
-    fn add(&mut self, result: usize, device: usize, expected: &Distributed, actual: &Distributed, placement: &Placement) {
-        let (expected, actual, domain) = (expected.on(device), actual.on(device), &self.domains[result]);
-        for (local, &whole) in placement.offsets(device).iter().enumerate().filter(|(_, whole)| **whole != OUTSIDE) {
-            let (expected, actual, whole) = (expected.get(whole as usize), actual.get(local), whole as usize);
+    fn add(
+        &mut self,
+        result: usize,
+        device: usize,
+        expected: &Distributed,
+        actual: &Distributed,
+        placement: &Placement,
+    ) {
+        let (expected, actual, domain) =
+            (expected.on(device), actual.on(device), &self.domains[result]);
+        for (local, &whole) in
+            placement.offsets(device).iter().enumerate().filter(|(_, whole)| **whole != OUTSIDE)
+        {
+            let (expected, actual, whole) =
+                (expected.get(whole as usize), actual.get(local), whole as usize);
             if expected.taint != 0 {
                 continue;
             }
             self.taint |= actual.taint;
             if !domain.same(expected, actual) {
                 let gap = domain.gap(expected, actual);
-                self.unexplained.push(Difference { result, device, local, whole, expected, actual, gap });
+                self.unexplained.push(Difference {
+                    result,
+                    device,
+                    local,
+                    whole,
+                    expected,
+                    actual,
+                    gap,
+                });
             }
         }
     }
 
     pub(super) fn explain(&mut self, explains: impl Fn(&Domain, &Difference) -> bool) {
         let domains = &self.domains;
-        self.explained.extend(self.unexplained.extract_if(.., |found| explains(&domains[found.result], found)));
+        self.explained.extend(
+            self.unexplained.extract_if(.., |found| explains(&domains[found.result], found)),
+        );
     }
 
     /// `noisy` are the unsharded program's results in a noisy run.
     pub(super) fn explain_by_expected(&mut self, noisy: &[Distributed]) {
-        self.explain(|domain, found| found.gap <= MARGIN * domain.gap(found.expected, noisy[found.result].on(found.device).get(found.whole)));
+        self.explain(|domain, found| {
+            found.gap
+                <= MARGIN
+                    * domain
+                        .gap(found.expected, noisy[found.result].on(found.device).get(found.whole))
+        });
     }
 
     /// `noisy` are the per-device program's.
     pub(super) fn explain_by_actual(&mut self, noisy: &[Distributed]) {
-        self.explain(|domain, found| found.gap <= MARGIN * domain.gap(found.actual, noisy[found.result].on(found.device).get(found.local)));
+        self.explain(|domain, found| {
+            found.gap
+                <= MARGIN
+                    * domain
+                        .gap(found.actual, noisy[found.result].on(found.device).get(found.local))
+        });
     }
 
     /// The first unexplained difference, with the others of its result counted.
-    pub(super) fn witness(&self, reference: &Reference, layouts: &Layouts, inputs: &Inputs) -> Option<Box<Witness>> {
+    pub(super) fn witness(
+        &self,
+        reference: &Reference,
+        layouts: &Layouts,
+        inputs: &Inputs,
+    ) -> Option<Box<Witness>> {
         let first = self.unexplained.first()?;
         let (result, domain) = (first.result, &self.domains[first.result]);
         let all = || self.unexplained.iter().filter(|found| found.result == result);
         let mut elements: Vec<usize> = all().map(|found| found.whole).collect();
         elements.sort_unstable();
         elements.dedup();
-        let class = |device: usize| self.classes[result].as_ref().map_or(0, |classes| classes.class_of[device]);
+        let class = |device: usize| {
+            self.classes[result].as_ref().map_or(0, |classes| classes.class_of[device])
+        };
         let mut wrong = vec![false; layouts.device_count];
         all().for_each(|found| wrong[class(found.device) as usize] = true);
         let ty = &reference.signature.results[result];
         Some(Box::new(Witness {
-            fault: if first.actual.taint & taint::POISON != 0 { Fault::Padding } else { Fault::Value },
+            fault: if first.actual.taint & taint::POISON != 0 {
+                Fault::Padding
+            } else {
+                Fault::Value
+            },
             result,
             device: first.device,
             index: unravel(first.whole, &ty.shape),
@@ -104,7 +163,9 @@ impl Differences {
             actual: domain.show(first.actual),
             differing: elements.len(),
             elements: ty.elements(),
-            wrong_devices: (0..layouts.device_count).filter(|&device| wrong[class(device) as usize]).collect(),
+            wrong_devices: (0..layouts.device_count)
+                .filter(|&device| wrong[class(device) as usize])
+                .collect(),
             mesh: mesh_map(layouts, result),
             arithmetic: inputs.mode.arithmetic,
             round: describe(reference, inputs),

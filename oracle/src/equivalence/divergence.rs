@@ -16,14 +16,22 @@ use crate::offsets::{OUTSIDE, separable, strides, unravel};
 use crate::ops::Site;
 use crate::tensor::Tensor;
 
-pub(super) fn describe(module: &Module, site: Site, result: usize, iterations: &[u64]) -> Divergence {
+pub(super) fn describe(
+    module: &Module,
+    site: Site,
+    result: usize,
+    iterations: &[u64],
+) -> Divergence {
     let origin = site.op.origin;
     Divergence {
         op: site.op.kind.name().into(),
         line: origin.position.line,
         column: origin.position.column,
         result,
-        source: origin.location.and_then(|id| module.locations.source_line(id)).map(SourceLine::to_string),
+        source: origin
+            .location
+            .and_then(|id| module.locations.source_line(id))
+            .map(SourceLine::to_string),
         iterations: iterations.into(),
     }
 }
@@ -44,35 +52,66 @@ impl Expected<'_, '_> {
         let noisy = self.noisy.map(|noisy| noisy.results[self.result].on(device));
         let moved = |at: usize| noisy.map_or(0.0, |noisy| domain.gap(whole.get(at), noisy.get(at)));
         let tolerance = std::cell::LazyCell::new(|| {
-            let bounds = (0..whole.len()).map(|at| 16.0 * moved(at) + 1e-12 * domain.size(whole.get(at)));
+            let bounds =
+                (0..whole.len()).map(|at| 16.0 * moved(at) + 1e-12 * domain.size(whole.get(at)));
             bounds.filter(|bound| bound.is_finite()).fold(0.0, f64::max)
         });
         let close = |at: usize, actual: Element| {
             let gap = domain.gap(whole.get(at), actual);
             gap == 0.0 || whole.get(at).taint != 0 || gap <= *tolerance || moved(at).is_infinite()
         };
-        piece.len() == offsets.len() && piece.elements().zip(offsets).all(|(actual, &at)| at == OUTSIDE || close(at as usize, actual))
+        piece.len() == offsets.len()
+            && piece
+                .elements()
+                .zip(offsets)
+                .all(|(actual, &at)| at == OUTSIDE || close(at as usize, actual))
     }
 
-    fn matches_claim(&self, partition: &Partition, piece: &Piece, event: &Event, which: usize) -> bool {
+    fn matches_claim(
+        &self,
+        partition: &Partition,
+        piece: &Piece,
+        event: &Event,
+        which: usize,
+    ) -> bool {
         let layouts = &partition.program.layouts;
-        let placement = Placement::new(&self.ty.shape, piece.sharding.as_ref(), &layouts.meshes, layouts.device_count);
-        let Some(placement) = placement.filter(|_| event.results[which].parts().is_none()) else { return true };
+        let placement = Placement::new(
+            &self.ty.shape,
+            piece.sharding.as_ref(),
+            &layouts.meshes,
+            layouts.device_count,
+        );
+        let Some(placement) = placement.filter(|_| event.results[which].parts().is_none()) else {
+            return true;
+        };
         let actual = placement.reduce(&event.results[which], self.domain);
         let mut devices = event.devices.iter().filter(|device| self.event.devices.contains(device));
-        devices.all(|&device| self.matches(device as usize, actual.on(device as usize), placement.offsets(device as usize)))
+        devices.all(|&device| {
+            self.matches(
+                device as usize,
+                actual.on(device as usize),
+                placement.offsets(device as usize),
+            )
+        })
     }
 
     /// Whether each device holds some block of the result, where the layout is not known.
     fn matches_blocks(&self, event: &Event, which: usize, local: &[usize]) -> bool {
         let (shape, strides) = (&self.ty.shape, strides(&self.ty.shape));
-        let counts: Dims = shape.iter().zip(local).map(|(size, length)| size.div_ceil(*length)).collect();
+        let counts: Dims =
+            shape.iter().zip(local).map(|(size, length)| size.div_ceil(*length)).collect();
         let block = |number: usize| {
             let corner = unravel(number, &counts);
-            separable(local, |dim, within| Some(corner[dim] * local[dim] + within).filter(|&index| index < shape[dim]).map(|index| index * strides[dim]))
+            separable(local, |dim, within| {
+                Some(corner[dim] * local[dim] + within)
+                    .filter(|&index| index < shape[dim])
+                    .map(|index| index * strides[dim])
+            })
         };
         let blocks: Vec<_> = (0..counts.iter().product()).map(block).collect();
-        let holds_a_block = |device: usize| blocks.iter().any(|block| self.matches(device, event.results[which].on(device), block));
+        let holds_a_block = |device: usize| {
+            blocks.iter().any(|block| self.matches(device, event.results[which].on(device), block))
+        };
         event.devices.iter().all(|&device| holds_a_block(device as usize))
     }
 }
@@ -93,11 +132,16 @@ fn diverges_by_location(expected: &Expected, candidates: &[&Event]) -> bool {
             let Some(local) = event.site.function.ty(value).as_tensor() else { continue };
             let could_be_a_piece = local.element == whole.element
                 && local.rank() == whole.rank()
-                && local.shape.iter().zip(&whole.shape).all(|(length, size)| (1..=*size).contains(length));
+                && local
+                    .shape
+                    .iter()
+                    .zip(&whole.shape)
+                    .all(|(length, size)| (1..=*size).contains(length));
             if could_be_a_piece && expected.matches_blocks(event, which, &local.shape) {
                 return false;
             }
-            tied |= could_be_a_piece && event.site.op.kind.name() == expected.event.site.op.kind.name();
+            tied |=
+                could_be_a_piece && event.site.op.kind.name() == expected.event.site.op.kind.name();
         }
     }
     tied
@@ -115,7 +159,9 @@ impl<'a, 'm> Claims<'a, 'm> {
     fn next(&mut self) -> Vec<(&'a Piece, &'a Event<'m>, usize)> {
         let mut taken: Vec<(&Piece, &Event, usize)> = Vec::new();
         while let Some(&(piece, ..)) = self.executions.front()
-            && taken.iter().all(|(earlier, ..)| earlier.function == piece.function && earlier.value != piece.value)
+            && taken.iter().all(|(earlier, ..)| {
+                earlier.function == piece.function && earlier.value != piece.value
+            })
         {
             taken.extend(self.executions.pop_front());
         }
@@ -123,9 +169,16 @@ impl<'a, 'm> Claims<'a, 'm> {
     }
 }
 
-pub(super) fn first(reference: &Reference, partition: &Partition, inputs: &Inputs, choices: Choices) -> Option<Divergence> {
+pub(super) fn first(
+    reference: &Reference,
+    partition: &Partition,
+    inputs: &Inputs,
+    choices: Choices,
+) -> Option<Divergence> {
     let (source, program) = (reference.simulator.module, partition.program);
-    if program.pieces.is_empty() && partition.sites.iter().all(|site| site.op.origin.location.is_none()) {
+    if program.pieces.is_empty()
+        && partition.sites.iter().all(|site| site.op.origin.location.is_none())
+    {
         return None;
     }
     let [expected, noisy] = [None, Some(0)].map(|noise| {
@@ -148,8 +201,14 @@ pub(super) fn first(reference: &Reference, partition: &Partition, inputs: &Input
     let mut located: FxHashMap<Place, Vec<&Event>> = FxHashMap::default();
     for event in &actual {
         for (which, &value) in event.site.op.results.iter().enumerate() {
-            for piece in pieces.get(&(std::ptr::from_ref(event.site.function), value)).into_iter().flatten() {
-                claims.entry((piece.source, piece.result)).or_default().executions.push_back((piece, event, which));
+            for piece in
+                pieces.get(&(std::ptr::from_ref(event.site.function), value)).into_iter().flatten()
+            {
+                claims
+                    .entry((piece.source, piece.result))
+                    .or_default()
+                    .executions
+                    .push_back((piece, event, which));
             }
         }
         if let Some(place) = place(&program.module, event).filter(|_| pieces.is_empty()) {
@@ -164,11 +223,15 @@ pub(super) fn first(reference: &Reference, partition: &Partition, inputs: &Input
         for (result, &value) in op.results.iter().enumerate() {
             let Some(ty) = function.ty(value).as_tensor() else { continue };
             let noisy = noisy.get(at).filter(|noisy| std::ptr::eq(noisy.site.op, op));
-            let expected = Expected { event, result, ty, domain: inputs.mode.domain(ty.element), noisy };
-            let claimed = claims.get_mut(&(op.origin.position, result)).map(Claims::next).unwrap_or_default();
+            let expected =
+                Expected { event, result, ty, domain: inputs.mode.domain(ty.element), noisy };
+            let claimed =
+                claims.get_mut(&(op.origin.position, result)).map(Claims::next).unwrap_or_default();
             let candidates = place(source, event).and_then(|place| located.get(&place));
-            if claimed.iter().any(|&(piece, event, which)| !expected.matches_claim(partition, piece, event, which))
-                || candidates.is_some_and(|candidates| diverges_by_location(&expected, candidates))
+            if claimed.iter().any(|&(piece, event, which)| {
+                !expected.matches_claim(partition, piece, event, which)
+            }) || candidates
+                .is_some_and(|candidates| diverges_by_location(&expected, candidates))
             {
                 return Some(describe(source, event.site, result, &event.iterations));
             }

@@ -22,7 +22,10 @@ pub enum Judgement {
 impl Judgement {
     /// For a stop of the per-device program. Its lines are not the source's, so each cause says so.
     pub(super) fn of_per_device(stop: Stop) -> Self {
-        let placed = |cause: Cause| Cause { message: format!("in the per-device program, {}", cause.message), ..cause };
+        let placed = |cause: Cause| Cause {
+            message: format!("in the per-device program, {}", cause.message),
+            ..cause
+        };
         match stop {
             Stop::Deadlock(cause) => Self::Deadlock(placed(cause)),
             Stop::Invalid(cause) | Stop::Inputs(cause) => Self::Invalid(placed(cause)),
@@ -35,7 +38,10 @@ impl Judgement {
 impl From<Stop> for Judgement {
     fn from(stop: Stop) -> Self {
         match stop {
-            Stop::Deadlock(cause) => Self::Deadlock(Cause { message: format!("in the program itself, {}", cause.message), ..cause }),
+            Stop::Deadlock(cause) => Self::Deadlock(Cause {
+                message: format!("in the program itself, {}", cause.message),
+                ..cause
+            }),
             stop => Self::Inconclusive(stop.causes()),
         }
     }
@@ -58,9 +64,13 @@ pub enum Evidence {
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Proof { bits } => write!(f, "proved equal over the reals (chance of error below 2^-{bits})"),
+            Self::Proof { bits } => {
+                write!(f, "proved equal over the reals (chance of error below 2^-{bits})")
+            }
             Self::Exact => f.write_str("tested: identical in exact arithmetic"),
-            Self::Numeric => f.write_str("tested on numeric evidence only: equal within what rounding explains"),
+            Self::Numeric => {
+                f.write_str("tested on numeric evidence only: equal within what rounding explains")
+            }
         }
     }
 }

@@ -72,7 +72,8 @@ fn find<'m>(sites: &[Site<'m>], is_wanted: fn(&OpKind) -> bool) -> Option<Site<'
 impl Trial<'_, '_, '_> {
     fn round(&mut self, round: Round) -> Result<(), Judgement> {
         let field_can_tell = |trial: &Self| trial.nature < Nature::Steered && !trial.exact_differed;
-        let try_exact = round.values != Values::Special && (round.number == 0 || field_can_tell(self));
+        let try_exact =
+            round.values != Values::Special && (round.number == 0 || field_can_tell(self));
         if try_exact && self.exact(Origin::Drawn(round))? && field_can_tell(self) {
             return Ok(());
         }
@@ -91,13 +92,21 @@ impl Trial<'_, '_, '_> {
     fn wants(&self, number: usize) -> bool {
         let reference = self.reference;
         let unsettled = self.exact_differed || !self.coverage.is_full();
-        let steered = self.nature >= Nature::Indexed || (self.nature == Nature::Opaque && self.takes_integers());
+        let steered = self.nature >= Nature::Indexed
+            || (self.nature == Nature::Opaque && self.takes_integers());
         match number.checked_sub(Round::STANDARD) {
             _ if number == 0 => true,
             _ if !self.takes(|_| true) => false,
             None if number == Round::SPECIAL => {
-                let cancels = |kind: &OpKind| matches!(kind, OpKind::Binary(BinaryOp::Subtract) | OpKind::Unary(UnaryOp::Negate));
-                unsettled || self.nature > Nature::Additive || find(&self.partition.sites, cancels).is_some()
+                let cancels = |kind: &OpKind| {
+                    matches!(
+                        kind,
+                        OpKind::Binary(BinaryOp::Subtract) | OpKind::Unary(UnaryOp::Negate)
+                    )
+                };
+                unsettled
+                    || self.nature > Nature::Additive
+                    || find(&self.partition.sites, cancels).is_some()
             }
             None => steered || unsettled,
             Some(extra) => {
@@ -106,7 +115,10 @@ impl Trial<'_, '_, '_> {
                     || reference.signature.results.iter().any(|ty| ty.element == ElementType::Bool);
                 // The first round's integers are as large as their type allows; this one's are not.
                 (extra == 0 && steered && self.takes_integers())
-                    || (extra < most && (thin || unsettled || (steered && !reference.simulator.unexplored().is_empty())))
+                    || (extra < most
+                        && (thin
+                            || unsettled
+                            || (steered && !reference.simulator.unexplored().is_empty())))
                     || !self.coverage.gaps(reference, true).is_empty()
             }
         }
@@ -121,14 +133,18 @@ impl Trial<'_, '_, '_> {
             self.exact(Origin::Given(given))?;
             rounds = 1;
         }
-        for number in (0..Round::STANDARD + MAX_EXTRA_ROUNDS).filter(|_| reference.options.inputs.is_none()) {
+        for number in
+            (0..Round::STANDARD + MAX_EXTRA_ROUNDS).filter(|_| reference.options.inputs.is_none())
+        {
             if !self.wants(number) {
                 if number >= Round::STANDARD { break } else { continue }
             }
             let round = Round::new(reference.options.seed, number);
             self.round(round)?;
             rounds += 1;
-            if (self.skipped_a_loop || self.unfinished.is_some()) && inputs::has_several_counters(&reference.signature.arguments, &reference.roles) {
+            if (self.skipped_a_loop || self.unfinished.is_some())
+                && inputs::has_several_counters(&reference.signature.arguments, &reference.roles)
+            {
                 self.round(round.falling())?;
                 rounds += 1;
             }
@@ -140,7 +156,8 @@ impl Trial<'_, '_, '_> {
         // Schwartz-Zippel, for the difference's numerator and for each denominator.
         let bits = (61.0 - (2.0 * self.degree.max(1.0)).log2()).floor();
         let drawn = self.reference.options.inputs.is_none();
-        let provable = drawn && self.nature <= Nature::Rational && !self.takes_integers() && !self.read_poison;
+        let provable =
+            drawn && self.nature <= Nature::Rational && !self.takes_integers() && !self.read_poison;
         match self.exact_agreed && !self.exact_differed {
             true if provable && bits >= PROOF_BITS => Evidence::Proof { bits: bits as u32 },
             true => Evidence::Exact,
@@ -152,7 +169,9 @@ impl Trial<'_, '_, '_> {
         let mut notes: Vec<_> = self.coverage.notes().collect();
         if self.nature >= Nature::Indexed {
             let unexplored = self.reference.simulator.unexplored().into_iter();
-            notes.extend(unexplored.map(|site| site.cause("has a region that none of the inputs entered")));
+            notes.extend(
+                unexplored.map(|site| site.cause("has a region that none of the inputs entered")),
+            );
         }
         if self.read_poison {
             notes.push(Cause::unplaced("padding flows into the results, and none of the values that it was given changed them"));
@@ -166,8 +185,11 @@ impl Trial<'_, '_, '_> {
     fn conclude(mut self) -> Result<Agreement, Judgement> {
         let (reference, partition) = (self.reference, self.partition);
         let generates = |kind: &OpKind| matches!(kind, OpKind::RngBitGenerator { .. });
-        if let (Some(site), None) = (find(&reference.sites, generates), find(&partition.sites, generates)) {
-            let cause = site.cause("is gone from the per-device program, and its stream is the compiler's own");
+        if let (Some(site), None) =
+            (find(&reference.sites, generates), find(&partition.sites, generates))
+        {
+            let cause = site
+                .cause("is gone from the per-device program, and its stream is the compiler's own");
             return Err(Judgement::Inconclusive(vec![cause]));
         }
         let rounds = self.run_rounds()?;
@@ -175,7 +197,11 @@ impl Trial<'_, '_, '_> {
         let ran_as_written = rounding::check_precision(reference, partition, choices)?;
         let gaps = self.coverage.gaps(reference, !self.exact_differed);
         match self.unfinished.take() {
-            Some(cause) if !self.ran_wide && (!self.exact_agreed || self.nature == Nature::Steered) => return Err(Judgement::Inconclusive(vec![cause])),
+            Some(cause)
+                if !self.ran_wide && (!self.exact_agreed || self.nature == Nature::Steered) =>
+            {
+                return Err(Judgement::Inconclusive(vec![cause]));
+            }
             _ if !gaps.is_empty() => return Err(Judgement::Inconclusive(gaps)),
             _ if self.exact_differed && self.nature <= Nature::Rational => {
                 let message = "the programs are different rational functions, and no input showed a difference that rounding does not explain";
@@ -183,15 +209,26 @@ impl Trial<'_, '_, '_> {
             }
             _ => {}
         }
-        let used = [(Arithmetic::AsWritten, ran_as_written), (Arithmetic::Wide, self.ran_wide), (Arithmetic::Exact, self.exact_agreed || self.exact_differed)];
+        let used = [
+            (Arithmetic::AsWritten, ran_as_written),
+            (Arithmetic::Wide, self.ran_wide),
+            (Arithmetic::Exact, self.exact_agreed || self.exact_differed),
+        ];
         Ok(Agreement {
             evidence: self.evidence(),
             devices: partition.program.layouts.device_count,
             ops: reference.sites.len(),
             per_device_ops: partition.sites.len(),
-            collectives: partition.sites.iter().filter(|site| matches!(site.op.kind, OpKind::Collective(_))).count(),
+            collectives: partition
+                .sites
+                .iter()
+                .filter(|site| matches!(site.op.kind, OpKind::Collective(_)))
+                .count(),
             rounds,
-            arithmetics: used.into_iter().filter_map(|(arithmetic, ran)| ran.then_some(arithmetic)).collect(),
+            arithmetics: used
+                .into_iter()
+                .filter_map(|(arithmetic, ran)| ran.then_some(arithmetic))
+                .collect(),
             notes: self.notes(),
         })
     }

@@ -48,29 +48,50 @@ fn long_constants(sites: &[Site]) -> Vec<u64> {
             && let Some(format) = literal.ty().element.part().float_format()
         {
             let last_bits = (1 << (format.mantissa_bits() / 2)) - 1;
-            let values = literal.patterns().iter().filter(|&pattern| pattern & last_bits != 0).map(|&p| format.decode(p));
-            found.extend(values.filter(|value| value.is_finite() && value.fract() != 0.0).map(f64::to_bits));
+            let values = literal
+                .patterns()
+                .iter()
+                .filter(|&pattern| pattern & last_bits != 0)
+                .map(|&p| format.decode(p));
+            found.extend(
+                values.filter(|value| value.is_finite() && value.fract() != 0.0).map(f64::to_bits),
+            );
         }
     }
     found.sort_unstable();
     found
 }
 
-fn fits(side: &str, whole: &[TensorType], placements: &[Placement], local: &[TensorType]) -> Result<(), String> {
+fn fits(
+    side: &str,
+    whole: &[TensorType],
+    placements: &[Placement],
+    local: &[TensorType],
+) -> Result<(), String> {
     if whole.len() != local.len() {
-        return Err(format!("@main has {} {side}s, and the unsharded program has {}", local.len(), whole.len()));
+        return Err(format!(
+            "@main has {} {side}s, and the unsharded program has {}",
+            local.len(),
+            whole.len()
+        ));
     }
     for (at, ((whole, placement), local)) in whole.iter().zip(placements).zip(local).enumerate() {
         let piece = TensorType::new(&placement.local_shape, whole.element);
         if piece != *local {
-            return Err(format!("{side} {at} is {local}, and a device's piece of {whole} is {piece}"));
+            return Err(format!(
+                "{side} {at} is {local}, and a device's piece of {whole} is {piece}"
+            ));
         }
     }
     Ok(())
 }
 
 impl<'m> Partition<'m> {
-    pub(super) fn new(reference: &'m Reference, program: &'m PerDevice, executor: Option<&'m Executor<'m>>) -> Result<Self, Judgement> {
+    pub(super) fn new(
+        reference: &'m Reference,
+        program: &'m PerDevice,
+        executor: Option<&'m Executor<'m>>,
+    ) -> Result<Self, Judgement> {
         let (module, devices) = (&program.module, program.layouts.device_count);
         let placements = Placements::new(reference.simulator.module, &program.layouts)?;
         let stated = module.attributes.iter().find(|(name, _)| name == "mhlo.num_replicas");
@@ -79,7 +100,8 @@ impl<'m> Partition<'m> {
         let prepare = || {
             let grid = Grid { replicas, partitions: devices / replicas };
             let simulator = Simulator::new(module, grid, reference.options.limits)?;
-            let (whole, local, at) = (&reference.signature, Signature::of(module)?, entry(module)?.origin.position);
+            let (whole, local, at) =
+                (&reference.signature, Signature::of(module)?, entry(module)?.origin.position);
             fits("argument", &whole.arguments, &placements.arguments, &local.arguments)
                 .and_then(|()| fits("result", &whole.results, &placements.results, &local.results))
                 .map_err(|message| Stop::Invalid(Cause::new(at, message)))?;
@@ -89,25 +111,49 @@ impl<'m> Partition<'m> {
         let (sites, written) = (simulator.sites(), long_constants(&reference.sites));
         simulator.rounded_constants = long_constants(&sites);
         simulator.rounded_constants.retain(|constant| written.binary_search(constant).is_err());
-        Ok(Self { program, simulator, sites, placements, signature: &reference.signature, executor })
+        Ok(Self {
+            program,
+            simulator,
+            sites,
+            placements,
+            signature: &reference.signature,
+            executor,
+        })
     }
 
-    pub(super) fn start(&self, inputs: &Inputs, choices: Choices, noise: Option<u64>) -> Run<'_, 'm> {
+    pub(super) fn start(
+        &self,
+        inputs: &Inputs,
+        choices: Choices,
+        noise: Option<u64>,
+    ) -> Run<'_, 'm> {
         let mode = noise.map_or(inputs.mode, |key| inputs.mode.with_noise(key));
         // A partition may add loops of its own.
-        inputs.start(&self.simulator, Mode { drop_partial_windows: choices.drop_partial_windows, ..mode }, 16)
+        inputs.start(
+            &self.simulator,
+            Mode { drop_partial_windows: choices.drop_partial_windows, ..mode },
+            16,
+        )
     }
 
     /// The results, with partial values combined.
-    pub(super) fn finish(&self, run: &Run<'_, 'm>, inputs: &Inputs, choices: Choices) -> Result<Vec<Distributed>, Stop> {
-        let arguments = inputs.tensors.iter().zip(&self.signature.arguments).zip(&self.placements.arguments);
+    pub(super) fn finish(
+        &self,
+        run: &Run<'_, 'm>,
+        inputs: &Inputs,
+        choices: Choices,
+    ) -> Result<Vec<Distributed>, Stop> {
+        let arguments =
+            inputs.tensors.iter().zip(&self.signature.arguments).zip(&self.placements.arguments);
         let pieces = arguments.enumerate().map(|(at, ((whole, ty), placement))| {
             let key = mix(inputs.mode.key, at as u64);
             distribute(whole, placement, &inputs.mode.domain(ty.element), choices.poison, key)
         });
         let results = run.main(pieces.collect(), self.executor)?;
         let typed = results.iter().zip(&self.signature.results).zip(&self.placements.results);
-        Ok(typed.map(|((result, ty), placement)| placement.reduce(result, run.mode.domain(ty.element))).collect())
+        Ok(typed
+            .map(|((result, ty), placement)| placement.reduce(result, run.mode.domain(ty.element)))
+            .collect())
     }
 }
 
@@ -122,47 +168,79 @@ fn poison(domain: &Domain, choice: usize, key: u64) -> Element {
     value.marked(taint::POISON)
 }
 
-fn distribute(whole: &Tensor, placement: &Placement, domain: &Domain, choice: usize, key: u64) -> Distributed {
+fn distribute(
+    whole: &Tensor,
+    placement: &Placement,
+    domain: &Domain,
+    choice: usize,
+    key: u64,
+) -> Distributed {
     let fill = if placement.is_padded() { poison(domain, choice, key) } else { Element::default() };
     let piece = |device: usize| {
         let offsets = placement.offsets(device);
         match placement.partial(device) {
             None if placement.classes.is_none() => whole.clone(),
             None => whole.take_or(0, offsets, fill),
-            Some(partial) => Tensor::from_fn(domain.is_complex(), offsets.len(), |at| match offsets[at] {
-                OUTSIDE => fill,
-                offset => partial_value(domain, whole.get(offset as usize), partial, mix(key, offset.into())),
-            }),
+            Some(partial) => {
+                Tensor::from_fn(domain.is_complex(), offsets.len(), |at| match offsets[at] {
+                    OUTSIDE => fill,
+                    offset => partial_value(
+                        domain,
+                        whole.get(offset as usize),
+                        partial,
+                        mix(key, offset.into()),
+                    ),
+                })
+            }
         }
     };
     Distributed::from_fn(placement.classes.clone(), piece).of_degree(Degree::INPUT)
 }
 
 /// One of `count` random values that combine to exactly `whole`.
-fn partial_value(domain: &Domain, whole: Element, (place, count, reduction): (usize, usize, Reduction), key: u64) -> Element {
+fn partial_value(
+    domain: &Domain,
+    whole: Element,
+    (place, count, reduction): (usize, usize, Reduction),
+    key: u64,
+) -> Element {
     let bits = |place: usize| mix(key, place as u64);
     let holder = (bits(count) % count as u64) as usize;
     let is_bool = domain.element.bits() == 1;
     if reduction != Reduction::Sum || is_bool {
-        let other = domain.integer(if is_bool { i128::from(bits(place) & 1) } else { i128::from(bits(place) % 9) - 4 });
-        let towards = if reduction == Reduction::Min { BinaryOp::Maximum } else { BinaryOp::Minimum };
+        let other = domain.integer(if is_bool {
+            i128::from(bits(place) & 1)
+        } else {
+            i128::from(bits(place) % 9) - 4
+        });
+        let towards =
+            if reduction == Reduction::Min { BinaryOp::Maximum } else { BinaryOp::Minimum };
         return if place == holder { whole } else { domain.binary(towards, whole, other) };
     }
     let summand = |place: usize| {
         // Short numbers that add up to less than the whole leave an exact remainder.
         let part = |word: u64, bits: u64| {
             let binade = float(word & 0xFFF << 52);
-            let unit = if binade.is_normal() { binade } else { 1.0 } / (8 * count.next_power_of_two()) as f64;
+            let unit = if binade.is_normal() { binade } else { 1.0 }
+                / (8 * count.next_power_of_two()) as f64;
             domain.reals.number(unit * (1 + bits % 8) as f64)
         };
         match bits(place) {
             bits if domain.is_integer() => domain.integer((bits | 1).into()),
-            bits if domain.reals.is_field() => Element::pair((bits % field::P, u64::from(domain.is_complex()) * (mix(bits, 0) % field::P))),
-            bits => Element::pair((part(whole.re, bits), if domain.is_complex() { part(whole.im, bits >> 8) } else { 0 })),
+            bits if domain.reals.is_field() => Element::pair((
+                bits % field::P,
+                u64::from(domain.is_complex()) * (mix(bits, 0) % field::P),
+            )),
+            bits => Element::pair((
+                part(whole.re, bits),
+                if domain.is_complex() { part(whole.im, bits >> 8) } else { 0 },
+            )),
         }
     };
     if place != holder {
         return summand(place);
     }
-    (0..count).filter(|&other| other != holder).fold(whole, |rest, other| domain.subtract(rest, summand(other)))
+    (0..count)
+        .filter(|&other| other != holder)
+        .fold(whole, |rest, other| domain.subtract(rest, summand(other)))
 }

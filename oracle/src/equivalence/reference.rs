@@ -40,7 +40,12 @@ pub(super) struct Inputs<'a> {
 }
 
 impl Inputs<'_> {
-    pub(super) fn start<'s, 'm>(&self, simulator: &'s Simulator<'m>, mode: Mode, slack: u64) -> Run<'s, 'm> {
+    pub(super) fn start<'s, 'm>(
+        &self,
+        simulator: &'s Simulator<'m>,
+        mode: Mode,
+        slack: u64,
+    ) -> Run<'s, 'm> {
         let run = simulator.start(mode);
         if matches!(self.origin, Origin::Drawn(_)) || mode.arithmetic == Arithmetic::Exact {
             run.steered_iterations.set(slack * STEERED_ITERATIONS);
@@ -69,7 +74,8 @@ impl<'m> Reference<'m> {
             return vec![given.clone()];
         }
         let rounds = (0..Round::STANDARD + 3).map(|number| Round::new(self.options.seed, number));
-        let inputs = |round| self.literals(&self.inputs(Origin::Drawn(round), Arithmetic::AsWritten));
+        let inputs =
+            |round| self.literals(&self.inputs(Origin::Drawn(round), Arithmetic::AsWritten));
         rounds.filter(|round| round.values != Values::Special).map(inputs).collect()
     }
 
@@ -77,9 +83,10 @@ impl<'m> Reference<'m> {
         let mode = Mode::new(arithmetic, self.options.seed);
         let tensors = match origin {
             Origin::Drawn(round) => round.draw(&self.signature.arguments, &self.roles, mode),
-            Origin::Given(inputs) => {
-                inputs.iter().map(|input| Tensor::from_literal(input, &mode.domain(input.ty().element))).collect()
-            }
+            Origin::Given(inputs) => inputs
+                .iter()
+                .map(|input| Tensor::from_literal(input, &mode.domain(input.ty().element)))
+                .collect(),
         };
         Inputs { origin, mode, tensors }
     }
@@ -94,15 +101,24 @@ impl<'m> Reference<'m> {
 
     /// A run that marks open results, or with a key a noisy one.
     pub(super) fn start(&self, inputs: &Inputs, noise: Option<u64>) -> Run<'_, 'm> {
-        let mode = noise.map_or(Mode { watch_open: true, ..inputs.mode }, |key| inputs.mode.with_noise(key));
+        let mode = noise
+            .map_or(Mode { watch_open: true, ..inputs.mode }, |key| inputs.mode.with_noise(key));
         inputs.start(&self.simulator, mode, 1)
     }
 
-    pub(super) fn finish(&self, run: &Run<'_, 'm>, inputs: &Inputs) -> Result<Vec<Distributed>, Stop> {
+    pub(super) fn finish(
+        &self,
+        run: &Run<'_, 'm>,
+        inputs: &Inputs,
+    ) -> Result<Vec<Distributed>, Stop> {
         let whole = |tensor: &Tensor| Distributed::same(tensor.clone()).of_degree(Degree::INPUT);
         let results = run.main(inputs.tensors.iter().map(whole).collect(), None)?;
         let results: Vec<_> = results.into_iter().map(Distributed::merged).collect();
-        let cause = |result| Cause::unplaced(format!("result {result} depends on the device, outside any manual computation"));
+        let cause = |result| {
+            Cause::unplaced(format!(
+                "result {result} depends on the device, outside any manual computation"
+            ))
+        };
         let varies = |result: &Distributed| result.classes().is_some() && result.taint() == 0;
         match results.iter().position(varies) {
             Some(result) => Err(Stop::Invalid(cause(result))),
@@ -120,18 +136,32 @@ pub(super) struct Placements {
 impl Placements {
     pub(super) fn new(module: &Module, layouts: &Layouts) -> Result<Self, Judgement> {
         let function = entry(module)?;
-        let side = |name: &str, types: Vec<&shardcheck_ir::Type>, shardings: &[Option<shardcheck_ir::Sharding>]| {
+        let side = |name: &str,
+                    types: Vec<&shardcheck_ir::Type>,
+                    shardings: &[Option<shardcheck_ir::Sharding>]| {
             if types.len() != shardings.len() {
-                let message = format!("there are layouts for {} {name}s, and the program has {}", shardings.len(), types.len());
+                let message = format!(
+                    "there are layouts for {} {name}s, and the program has {}",
+                    shardings.len(),
+                    types.len()
+                );
                 return Err(Judgement::Invalid(Cause::unplaced(message)));
             }
             let mut placements = Vec::with_capacity(types.len());
             for (at, (ty, sharding)) in types.into_iter().zip(shardings).enumerate() {
                 for leaf in leaves(ty) {
                     let sharding = sharding.as_ref().filter(|_| ty.as_tensor().is_some());
-                    let placement = Placement::new(&leaf.shape, sharding, &layouts.meshes, layouts.device_count);
+                    let placement = Placement::new(
+                        &leaf.shape,
+                        sharding,
+                        &layouts.meshes,
+                        layouts.device_count,
+                    );
                     placements.push(placement.ok_or_else(|| {
-                        let message = format!("{name} {at} is on a mesh that does not span all {} devices", layouts.device_count);
+                        let message = format!(
+                            "{name} {at} is on a mesh that does not span all {} devices",
+                            layouts.device_count
+                        );
                         Judgement::Inconclusive(vec![Cause::new(function.origin.position, message)])
                     })?);
                 }
@@ -140,15 +170,25 @@ impl Placements {
         };
         let arguments = function.body.arguments.iter().map(|&value| function.ty(value)).collect();
         let results = function.results.iter().map(|result| &result.ty).collect();
-        Ok(Self { arguments: side("argument", arguments, &layouts.arguments)?, results: side("result", results, &layouts.results)? })
+        Ok(Self {
+            arguments: side("argument", arguments, &layouts.arguments)?,
+            results: side("result", results, &layouts.results)?,
+        })
     }
 }
 
 /// The mesh that a result lies on, else any that spans the devices, else a row of them.
 pub(super) fn mesh_map(layouts: &Layouts, result: usize) -> MeshMap {
-    let own = layouts.results.get(result).and_then(|sharding| layouts.meshes.get(sharding.as_ref()?.mesh.0 as usize));
+    let own = layouts
+        .results
+        .get(result)
+        .and_then(|sharding| layouts.meshes.get(sharding.as_ref()?.mesh.0 as usize));
     let count = layouts.device_count;
-    match own.into_iter().chain(&layouts.meshes).find(|mesh| !mesh.axes.is_empty() && spans(mesh, count)) {
+    match own
+        .into_iter()
+        .chain(&layouts.meshes)
+        .find(|mesh| !mesh.axes.is_empty() && spans(mesh, count))
+    {
         Some(mesh) => MeshMap {
             axes: mesh.axes.iter().map(|axis| (axis.name.clone(), axis.size)).collect(),
             devices: (0..count).map(|position| device_at(mesh, position)).collect(),

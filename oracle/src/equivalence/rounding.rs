@@ -20,7 +20,13 @@ const NOISY_RUNS: u64 = 24;
 
 fn explain_by_noise(reference: &Reference, inputs: &Inputs, differences: &mut Differences) {
     // Hardware may flush what is below the normal range to zero.
-    differences.explain(|domain, found| domain.element.part().float_format().is_some_and(|format| format.mantissa_bits() >= 7 && found.gap <= format.min_normal()));
+    differences.explain(|domain, found| {
+        domain
+            .element
+            .part()
+            .float_format()
+            .is_some_and(|format| format.mantissa_bits() >= 7 && found.gap <= format.min_normal())
+    });
     for key in 0..NOISY_RUNS {
         if differences.unexplained.is_empty() {
             break;
@@ -42,34 +48,54 @@ fn float_types(sites: &[Site]) -> Vec<ElementType> {
 }
 
 /// Looks for lost precision. Gives whether there was any way to lose it.
-pub(super) fn check_precision(reference: &Reference, partition: &Partition, choices: Choices) -> Result<bool, Judgement> {
+pub(super) fn check_precision(
+    reference: &Reference,
+    partition: &Partition,
+    choices: Choices,
+) -> Result<bool, Judgement> {
     let (written, used) = (float_types(&reference.sites), float_types(&partition.sites));
     let new_type = used.iter().any(|element| !written.contains(element));
-    let reduces = partition.sites.iter().any(|site| matches!(site.op.kind, OpKind::ReducePrecision { .. }));
+    let reduces =
+        partition.sites.iter().any(|site| matches!(site.op.kind, OpKind::ReducePrecision { .. }));
     if !new_type && !reduces && written.len() < 2 {
         return Ok(false);
     }
     let options = reference.options;
     // A rare coincidence can upset one draw; lost precision upsets them all.
-    let (mut strays_needed, mut passes_needed) = if options.inputs.is_some() { (1, 1) } else { (3, 2) };
+    let (mut strays_needed, mut passes_needed) =
+        if options.inputs.is_some() { (1, 1) } else { (3, 2) };
     if reference.signature.results.iter().all(|ty| ty.elements() >= 4) {
         passes_needed = 1;
     }
     // Without floats of its own, a program can lose only the low bits of large integers.
     let round = Round::new(options.seed, if written.is_empty() { 0 } else { Round::STANDARD });
     for draw in 0.. {
-        let origin = options.inputs.as_deref().map_or(Origin::Drawn(round.redrawn(draw)), Origin::Given);
+        let origin =
+            options.inputs.as_deref().map_or(Origin::Drawn(round.redrawn(draw)), Origin::Given);
         let inputs = reference.inputs(origin, Arithmetic::AsWritten);
-        let Ok(expected) = reference.finish(&reference.start(&inputs, None), &inputs) else { return Ok(false) };
-        let actual = partition.finish(&partition.start(&inputs, choices, None), &inputs, choices).map_err(Judgement::of_per_device)?;
-        let mut differences = Differences::new(&expected, &actual, &partition.placements.results, &reference.signature.results, inputs.mode);
+        let Ok(expected) = reference.finish(&reference.start(&inputs, None), &inputs) else {
+            return Ok(false);
+        };
+        let actual = partition
+            .finish(&partition.start(&inputs, choices, None), &inputs, choices)
+            .map_err(Judgement::of_per_device)?;
+        let mut differences = Differences::new(
+            &expected,
+            &actual,
+            &partition.placements.results,
+            &reference.signature.results,
+            inputs.mode,
+        );
         // In the program's own types, overflow and discrete results depend on the order of sums.
-        differences.explain(|domain, found| !domain.is_finite(found.expected) || (found.gap.is_infinite() && !new_type));
+        differences.explain(|domain, found| {
+            !domain.is_finite(found.expected) || (found.gap.is_infinite() && !new_type)
+        });
         explain_by_noise(reference, &inputs, &mut differences);
         match differences.witness(reference, &partition.program.layouts, &inputs) {
             Some(mut witness) if strays_needed == 1 => {
                 witness.fault = Fault::Precision;
-                witness.first_divergence = divergence::first(reference, partition, &inputs, choices);
+                witness.first_divergence =
+                    divergence::first(reference, partition, &inputs, choices);
                 return Err(Judgement::Wrong(witness));
             }
             Some(_) => strays_needed -= 1,
@@ -85,26 +111,44 @@ impl Reference<'_> {
     /// piece under `layouts`. For whole results, give one device and no shardings.
     ///
     /// Elements that are open, not finite, or unstable under rounding are left out.
-    pub fn judge_results(&self, inputs: &[Literal], layouts: &Layouts, results: &[Vec<Literal>]) -> Judgement {
+    pub fn judge_results(
+        &self,
+        inputs: &[Literal],
+        layouts: &Layouts,
+        results: &[Vec<Literal>],
+    ) -> Judgement {
         self.compare_results(inputs, layouts, results).unwrap_or_else(|judgement| judgement)
     }
 
-    fn compare_results(&self, inputs: &[Literal], layouts: &Layouts, results: &[Vec<Literal>]) -> Result<Judgement, Judgement> {
+    fn compare_results(
+        &self,
+        inputs: &[Literal],
+        layouts: &Layouts,
+        results: &[Vec<Literal>],
+    ) -> Result<Judgement, Judgement> {
         self.signature.accept(inputs)?;
-        let (types, placements) = (&self.signature.results, Placements::new(self.simulator.module, layouts)?.results);
+        let (types, placements) =
+            (&self.signature.results, Placements::new(self.simulator.module, layouts)?.results);
         let fits = |pieces: &Vec<Literal>| {
-            let wanted = types.iter().zip(&placements).map(|(ty, placement)| (&placement.local_shape, ty.element));
+            let wanted = types
+                .iter()
+                .zip(&placements)
+                .map(|(ty, placement)| (&placement.local_shape, ty.element));
             wanted.eq(pieces.iter().map(|piece| (&piece.ty().shape, piece.ty().element)))
         };
         if results.len() != layouts.device_count || !results.iter().all(fits) {
-            return Err(Judgement::Invalid(Cause::unplaced("the compiler's results do not have the types of their layouts")));
+            return Err(Judgement::Invalid(Cause::unplaced(
+                "the compiler's results do not have the types of their layouts",
+            )));
         }
         let inputs = self.inputs(Origin::Given(inputs), Arithmetic::AsWritten);
         let expected = self.finish(&self.start(&inputs, None), &inputs)?;
         let each = std::rc::Rc::new(Classes::by_key(results.len(), |device| device as u64));
         let load = |result: usize| {
             let domain = inputs.mode.domain(types[result].element);
-            let pieces = Distributed::from_fn(Some(each.clone()), |device| Tensor::from_literal(&results[device][result], &domain));
+            let pieces = Distributed::from_fn(Some(each.clone()), |device| {
+                Tensor::from_literal(&results[device][result], &domain)
+            });
             placements[result].reduce(&pieces.merged(), domain)
         };
         let actual: Vec<_> = (0..types.len()).map(load).collect();
@@ -116,7 +160,9 @@ impl Reference<'_> {
         }
         differences.explained.retain(|found| found.gap.is_infinite());
         if !Coverage::new(self).record(&expected, &differences) {
-            return Ok(Judgement::Inconclusive(vec![Cause::unplaced("on these inputs every result is open, NaN or unstable")]));
+            return Ok(Judgement::Inconclusive(vec![Cause::unplaced(
+                "on these inputs every result is open, NaN or unstable",
+            )]));
         }
         Ok(Judgement::Agree(Agreement {
             evidence: Evidence::Numeric,

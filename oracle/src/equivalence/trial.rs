@@ -100,19 +100,32 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             mesh: mesh_map(&self.partition.program.layouts, usize::MAX),
             arithmetic: inputs.mode.arithmetic,
             round: describe(reference, inputs),
-            first_divergence: Some(divergence::describe(reference.simulator.module, site, result, &[])),
+            first_divergence: Some(divergence::describe(
+                reference.simulator.module,
+                site,
+                result,
+                &[],
+            )),
             inputs: reference.literals(inputs),
         }
     }
 
-    fn differences(&mut self, inputs: &Inputs, expected: &[Distributed], choices: Choices) -> Result<Differences, Stop> {
+    fn differences(
+        &mut self,
+        inputs: &Inputs,
+        expected: &[Distributed],
+        choices: Choices,
+    ) -> Result<Differences, Stop> {
         let run = self.partition.start(inputs, choices, None);
         let actual = self.partition.finish(&run, inputs, choices);
         self.nature = self.nature.max(run.nature.get());
         let actual = actual?;
-        let highest = |results: &[Distributed]| results.iter().map(|result| result.degree.total()).fold(0.0, f64::max);
+        let highest = |results: &[Distributed]| {
+            results.iter().map(|result| result.degree.total()).fold(0.0, f64::max)
+        };
         self.degree = self.degree.max(highest(expected) + highest(&actual));
-        let (placements, types) = (&self.partition.placements.results, &self.reference.signature.results);
+        let (placements, types) =
+            (&self.partition.placements.results, &self.reference.signature.results);
         Ok(Differences::new(expected, &actual, placements, types, inputs.mode))
     }
 
@@ -122,7 +135,10 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         // The field may steer either program where no real input does, so a stop here means nothing.
         let Ok(Some(expected)) = self.expected(&inputs) else { return Ok(false) };
         let choices = Choices { poison: 0, drop_partial_windows: self.drop_partial_windows };
-        let differences = self.differences(&inputs, &expected, choices).ok().filter(|found| found.unexplained.is_empty());
+        let differences = self
+            .differences(&inputs, &expected, choices)
+            .ok()
+            .filter(|found| found.unexplained.is_empty());
         let Some(differences) = differences else {
             self.exact_differed = true;
             return Ok(false);
@@ -145,18 +161,26 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         for poison in first..first + POISONS {
             let mut choices = Choices { poison, drop_partial_windows: self.drop_partial_windows };
             let mut differences = self.unexplained(&inputs, &expected, choices)?;
-            let scatters = || self.partition.sites.iter().any(|site| matches!(site.op.kind, OpKind::Scatter(_)));
+            let scatters = || {
+                self.partition.sites.iter().any(|site| matches!(site.op.kind, OpKind::Scatter(_)))
+            };
             if !differences.unexplained.is_empty() && !choices.drop_partial_windows && scatters() {
                 let dropping = Choices { drop_partial_windows: true, ..choices };
                 let other = self.unexplained(&inputs, &expected, dropping)?;
                 if other.unexplained.is_empty() {
                     // Earlier rounds were judged by the other reading, and count no longer.
-                    *self = Self { drop_partial_windows: true, ..Self::new(self.reference, self.partition) };
+                    *self = Self {
+                        drop_partial_windows: true,
+                        ..Self::new(self.reference, self.partition)
+                    };
                     (differences, choices) = (other, dropping);
                 }
             }
-            if let Some(mut witness) = differences.witness(self.reference, &self.partition.program.layouts, &inputs) {
-                witness.first_divergence = divergence::first(self.reference, self.partition, &inputs, choices);
+            if let Some(mut witness) =
+                differences.witness(self.reference, &self.partition.program.layouts, &inputs)
+            {
+                witness.first_divergence =
+                    divergence::first(self.reference, self.partition, &inputs, choices);
                 return Err(Judgement::Wrong(witness));
             }
             self.coverage.record(&expected, &differences);
@@ -169,17 +193,32 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
     }
 
     /// Compares in wide arithmetic, and lets noisy runs of both programs explain what they can.
-    fn unexplained(&mut self, inputs: &Inputs, expected: &[Distributed], choices: Choices) -> Result<Differences, Judgement> {
-        let mut differences = self.differences(inputs, expected, choices).map_err(Judgement::of_per_device)?;
+    fn unexplained(
+        &mut self,
+        inputs: &Inputs,
+        expected: &[Distributed],
+        choices: Choices,
+    ) -> Result<Differences, Judgement> {
+        let mut differences =
+            self.differences(inputs, expected, choices).map_err(Judgement::of_per_device)?;
         differences.explain(|domain, found| {
             // Whether a sum with an infinity in it is NaN depends on how it is factored.
-            let [expected, actual] = [found.expected, found.actual].map(|value| (domain.is_finite(value), domain.is_nan(value)));
-            let refactored = !expected.0 && !actual.0 && (expected.1 || actual.1) && found.actual.taint == 0;
+            let [expected, actual] = [found.expected, found.actual]
+                .map(|value| (domain.is_finite(value), domain.is_nan(value)));
+            let refactored =
+                !expected.0 && !actual.0 && (expected.1 || actual.1) && found.actual.taint == 0;
             refactored || (expected.0 && found.gap <= NEGLIGIBLE * domain.size(found.expected))
         });
         let smooth = self.nature < Nature::Steered;
-        let few_ties = self.work > LONG_RUN && matches!(inputs.origin, Origin::Drawn(round) if round.values != crate::inputs::Values::Ties);
-        for key in 0..if smooth { SMOOTH_NOISY_RUNS } else if few_ties { NOISY_RUNS / 3 } else { NOISY_RUNS } {
+        let few_ties = self.work > LONG_RUN
+            && matches!(inputs.origin, Origin::Drawn(round) if round.values != crate::inputs::Values::Ties);
+        for key in 0..if smooth {
+            SMOOTH_NOISY_RUNS
+        } else if few_ties {
+            NOISY_RUNS / 3
+        } else {
+            NOISY_RUNS
+        } {
             let (reference, partition) = (self.reference, self.partition);
             if !differences.unexplained.is_empty()
                 && let Ok(noisy) = reference.finish(&reference.start(inputs, Some(key)), inputs)
@@ -189,7 +228,9 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             if differences.unexplained.is_empty() {
                 break;
             }
-            if let Ok(noisy) = partition.finish(&partition.start(inputs, choices, Some(key)), inputs, choices) {
+            if let Ok(noisy) =
+                partition.finish(&partition.start(inputs, choices, Some(key)), inputs, choices)
+            {
                 differences.explain_by_actual(&noisy);
             }
         }

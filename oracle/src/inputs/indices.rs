@@ -21,7 +21,9 @@ pub(super) fn start(random: &mut Random, reach: Reach, (size, window): (usize, u
     let (size, last) = (size as i64, (size as i64 - window as i64).max(0));
     match reach {
         Reach::Inside => random.between(0, last),
-        Reach::Edges => random.pick(&[0, last, 0, last, last / 2, last / 2 + 1, 1, last - 1]).clamp(0, last),
+        Reach::Edges => {
+            random.pick(&[0, last, 0, last, last / 2, last / 2 + 1, 1, last - 1]).clamp(0, last)
+        }
         Reach::Below => {
             let far = random.between(-size - 2, -1);
             random.pick(&[-1, far])
@@ -40,7 +42,13 @@ pub(super) fn start(random: &mut Random, reach: Reach, (size, window): (usize, u
 type Vector = SmallVec<[i64; 2]>;
 
 /// The index vectors of one batch.
-fn batch(random: &mut Random, reach: Reach, indexing: &Indexing, components: usize, count: usize) -> Vec<Vector> {
+fn batch(
+    random: &mut Random,
+    reach: Reach,
+    indexing: &Indexing,
+    components: usize,
+    count: usize,
+) -> Vec<Vector> {
     /// After this many collisions in a row there is likely no room left.
     const ATTEMPTS: usize = 24;
     let draw = |random: &mut Random| -> Vector {
@@ -48,10 +56,15 @@ fn batch(random: &mut Random, reach: Reach, indexing: &Indexing, components: usi
         let reach = if count > 1 && random.below(2) == 0 { Reach::Inside } else { reach };
         let component = |component: usize| {
             let matches = components == indexing.extents.len();
-            let extent = if matches { indexing.extents[component] } else { random.pick(&indexing.extents) };
+            let extent =
+                if matches { indexing.extents[component] } else { random.pick(&indexing.extents) };
             let start = start(random, reach, extent);
             // Windows on one grid overlap only where they coincide.
-            if indexing.unique && count > 1 { start - start.rem_euclid(extent.1.max(1) as i64) } else { start }
+            if indexing.unique && count > 1 {
+                start - start.rem_euclid(extent.1.max(1) as i64)
+            } else {
+                start
+            }
         };
         (0..components).map(component).collect()
     };
@@ -59,7 +72,9 @@ fn batch(random: &mut Random, reach: Reach, indexing: &Indexing, components: usi
     let mut taken = FxHashSet::default();
     let mut vectors = Vec::with_capacity(count);
     for number in 0..count as i64 {
-        let fresh = (0..ATTEMPTS).map(|_| draw(random)).find(|vector| !indexing.unique || taken.insert(vector.clone()));
+        let fresh = (0..ATTEMPTS)
+            .map(|_| draw(random))
+            .find(|vector| !indexing.unique || taken.insert(vector.clone()));
         vectors.push(fresh.unwrap_or_else(|| Vector::from_elem(outside + number, components)));
     }
     random.shuffle(&mut vectors);
@@ -67,12 +82,24 @@ fn batch(random: &mut Random, reach: Reach, indexing: &Indexing, components: usi
 }
 
 /// `length` integers for an argument that is used as `indexing` says.
-pub(super) fn tensor(random: &mut Random, reach: Reach, indexing: &Indexing, length: usize, range: (i128, i128)) -> Vec<i64> {
+pub(super) fn tensor(
+    random: &mut Random,
+    reach: Reach,
+    indexing: &Indexing,
+    length: usize,
+    range: (i128, i128),
+) -> Vec<i64> {
     let shape = &indexing.shape;
     let (batches, within, components, stride) = if shape.iter().product::<usize>() == length {
-        let others = other_dims(shape.len(), &[&indexing.batching_dims, &[indexing.index_vector_dim]]);
+        let others =
+            other_dims(shape.len(), &[&indexing.batching_dims, &[indexing.index_vector_dim]]);
         let stride = strides(shape).get(indexing.index_vector_dim).copied().unwrap_or(0);
-        (along(shape, &indexing.batching_dims), along(shape, &others), indexing.extents.len(), stride)
+        (
+            along(shape, &indexing.batching_dims),
+            along(shape, &others),
+            indexing.extents.len(),
+            stride,
+        )
     } else {
         (vec![0], (0..length as u32).collect(), 1, 0)
     };
@@ -85,7 +112,10 @@ pub(super) fn tensor(random: &mut Random, reach: Reach, indexing: &Indexing, len
             vectors.sort_unstable();
         }
         for (offset, vector) in within.iter().zip(vectors) {
-            vector.iter().enumerate().for_each(|(at, &index)| values[(first + offset) as usize + at * stride] = index);
+            vector
+                .iter()
+                .enumerate()
+                .for_each(|(at, &index)| values[(first + offset) as usize + at * stride] = index);
         }
     }
     values

@@ -87,12 +87,20 @@ impl Round {
     }
 
     pub(crate) fn draw(self, types: &[TensorType], roles: &[Role], mode: Mode) -> Vec<Tensor> {
-        let counters: Vec<_> = (0..types.len()).filter(|&at| is_counter(&types[at], &roles[at])).collect();
+        let counters: Vec<_> =
+            (0..types.len()).filter(|&at| is_counter(&types[at], &roles[at])).collect();
         let draw = |(at, (ty, role)): (usize, (&TensorType, &Role))| {
-            let (domain, random) = (mode.domain(ty.element), &mut Random::new(mix(self.seed, at as u64)));
+            let (domain, random) =
+                (mode.domain(ty.element), &mut Random::new(mix(self.seed, at as u64)));
             match (role.identity_of, counters.iter().position(|&counter| counter == at)) {
-                (Some(op), _) => Tensor::splat(domain.is_complex(), ty.elements(), identity(&domain, op)),
-                (_, Some(rank)) => Tensor::splat(false, 1, domain.integer(self.counter(roles, &counters, rank).into())),
+                (Some(op), _) => {
+                    Tensor::splat(domain.is_complex(), ty.elements(), identity(&domain, op))
+                }
+                (_, Some(rank)) => Tensor::splat(
+                    false,
+                    1,
+                    domain.integer(self.counter(roles, &counters, rank).into()),
+                ),
                 _ if domain.is_integer() => self.integers(random, ty, role, &domain),
                 _ => self.floats(random, ty, role, &domain),
             }
@@ -104,7 +112,11 @@ impl Round {
     /// is short and not empty. Where one is an index too, they start where the round reaches.
     fn counter(self, roles: &[Role], counters: &[usize], rank: usize) -> i64 {
         let random = &mut Random::new(self.seed);
-        let extents: Vec<_> = counters.iter().flat_map(|&at| &roles[at].indexings).map(|used| used.extents[0]).collect();
+        let extents: Vec<_> = counters
+            .iter()
+            .flat_map(|&at| &roles[at].indexings)
+            .map(|used| used.extents[0])
+            .collect();
         let base = match extents.iter().max() {
             Some(&extent) => indices::start(random, self.reach, extent),
             None => random.between(1, 3),
@@ -112,20 +124,33 @@ impl Round {
         base + 2 * (if self.falling { counters.len() - 1 - rank } else { rank }) as i64
     }
 
-    fn integers(self, random: &mut Random, ty: &TensorType, role: &Role, domain: &Domain) -> Tensor {
+    fn integers(
+        self,
+        random: &mut Random,
+        ty: &TensorType,
+        role: &Role,
+        domain: &Domain,
+    ) -> Tensor {
         let (length, range) = (ty.elements(), ty.element.integer_range().unwrap_or_default());
         if ty.element == ElementType::Bool {
             // Nearly all the same, so that a reduction by `and` or `or` hangs on few elements.
             let odd = |random: &mut Random| length > 1 && random.below(2 * length as u64) == 0;
-            return Tensor::from_fn(false, length, |_| Element::new(u64::from(match self.values {
-                Values::Negative => odd(random),
-                Values::Positive => !odd(random),
-                _ => random.below(2) == 0,
-            })));
+            return Tensor::from_fn(false, length, |_| {
+                Element::new(u64::from(match self.values {
+                    Values::Negative => odd(random),
+                    Values::Positive => !odd(random),
+                    _ => random.below(2) == 0,
+                }))
+            });
         }
         if !role.indexings.is_empty() {
-            let strictest = role.indexings.iter().filter(|used| used.sorted || used.unique).max_by_key(|used| (used.sorted, used.unique));
-            let indexing = strictest.unwrap_or(&role.indexings[random.below(role.indexings.len() as u64) as usize]);
+            let strictest = role
+                .indexings
+                .iter()
+                .filter(|used| used.sorted || used.unique)
+                .max_by_key(|used| (used.sorted, used.unique));
+            let indexing = strictest
+                .unwrap_or(&role.indexings[random.below(role.indexings.len() as u64) as usize]);
             let values = indices::tensor(random, self.reach, indexing, length, range);
             return Tensor::from_fn(false, length, |at| domain.integer(values[at].into()));
         }
@@ -133,14 +158,18 @@ impl Round {
         let spread = (role.compared_over.unwrap_or(length).max(4) as i64).min(greatest);
         let free = !role.steers_a_loop && role.compared_over.is_none();
         let lowest = if role.compared_over.is_some() { 0 } else { least.max(-spread) };
-        Tensor::from_fn(false, length, |_| domain.integer(match self.values {
-            Values::Distinct if self.number == 0 && free => random.bits().into(),
-            Values::Special if !role.steers_a_loop && random.below(4) == 0 => random.pick(&[range.0, range.1, 0, -1]),
-            Values::Negative if least < 0 => random.between(-spread, -1).into(),
-            Values::Positive => random.between(1, spread).into(),
-            Values::Ties => random.between(0, 2.min(greatest)).into(),
-            _ => random.between(lowest, spread).into(),
-        }))
+        Tensor::from_fn(false, length, |_| {
+            domain.integer(match self.values {
+                Values::Distinct if self.number == 0 && free => random.bits().into(),
+                Values::Special if !role.steers_a_loop && random.below(4) == 0 => {
+                    random.pick(&[range.0, range.1, 0, -1])
+                }
+                Values::Negative if least < 0 => random.between(-spread, -1).into(),
+                Values::Positive => random.between(1, spread).into(),
+                Values::Ties => random.between(0, 2.min(greatest)).into(),
+                _ => random.between(lowest, spread).into(),
+            })
+        })
     }
 
     fn floats(self, random: &mut Random, ty: &TensorType, role: &Role, domain: &Domain) -> Tensor {
@@ -174,7 +203,9 @@ impl Round {
             Values::Positive => number(scale * (0.01 + 0.99 * random.fraction())),
             Values::Ties => number(scale / 4.0 * random.pick(&[-1.0, 0.0, 1.0, 1.0, 2.0])),
         };
-        Tensor::from_fn(complex, length, |_| Element::pair((part(), if complex { part() } else { 0 })))
+        Tensor::from_fn(complex, length, |_| {
+            Element::pair((part(), if complex { part() } else { 0 }))
+        })
     }
 }
 
@@ -199,8 +230,11 @@ pub(crate) fn has_several_counters(types: &[TensorType], roles: &[Role]) -> bool
 
 /// Whether one round samples some argument too thinly: it has few indices, or few values.
 pub(crate) fn is_thin(types: &[TensorType], roles: &[Role]) -> bool {
-    let few_indices = |ty: &TensorType, role: &Role| !role.indexings.is_empty() && ty.elements() < 16;
-    types.iter().zip(roles).any(|(ty, role)| few_indices(ty, role) || (ty.element.integer_range().is_some() && ty.element.bits() <= 8))
+    let few_indices =
+        |ty: &TensorType, role: &Role| !role.indexings.is_empty() && ty.elements() < 16;
+    types.iter().zip(roles).any(|(ty, role)| {
+        few_indices(ty, role) || (ty.element.integer_range().is_some() && ty.element.bits() <= 8)
+    })
 }
 
 /// An element of a stack of diagonally dominant matrices.

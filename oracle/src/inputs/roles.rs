@@ -63,7 +63,10 @@ fn unchanged(site: Site, _: usize) -> bool {
 }
 
 fn same_matrix(site: Site, which: usize) -> bool {
-    let keeps = matches!(site.op.kind, OpKind::Binary(_) | OpKind::Unary(_) | OpKind::Select | OpKind::Transpose { .. });
+    let keeps = matches!(
+        site.op.kind,
+        OpKind::Binary(_) | OpKind::Unary(_) | OpKind::Select | OpKind::Transpose { .. }
+    );
     unchanged(site, which) || keeps
 }
 
@@ -94,7 +97,11 @@ fn indexings(site: Site) -> Vec<(usize, Indexing)> {
         OpKind::Gather(gather) | OpKind::Dynamic(DynamicOp::Gather(gather)) => {
             let window = |dim: usize| gather.slice_sizes.get(dim).copied().unwrap_or(1);
             let indexing = Indexing {
-                extents: gather.start_index_map.iter().map(|&dim| (shape(0)[dim], window(dim))).collect(),
+                extents: gather
+                    .start_index_map
+                    .iter()
+                    .map(|&dim| (shape(0)[dim], window(dim)))
+                    .collect(),
                 shape: shape(1).clone(),
                 index_vector_dim: gather.index_vector_dim,
                 batching_dims: gather.start_indices_batching_dims.clone(),
@@ -105,13 +112,21 @@ fn indexings(site: Site) -> Vec<(usize, Indexing)> {
         }
         OpKind::Scatter(scatter) => {
             let count = site.op.results.len();
-            let window_dims = other_dims(shape(0).len(), &[&scatter.inserted_window_dims, &scatter.input_batching_dims]);
+            let window_dims = other_dims(
+                shape(0).len(),
+                &[&scatter.inserted_window_dims, &scatter.input_batching_dims],
+            );
             let window = |dim: usize| {
                 let position = window_dims.iter().position(|&other| other == dim);
-                position.map_or(1, |position| shape(count + 1)[scatter.update_window_dims[position]])
+                position
+                    .map_or(1, |position| shape(count + 1)[scatter.update_window_dims[position]])
             };
             let indexing = Indexing {
-                extents: scatter.scatter_dims_to_operand_dims.iter().map(|&dim| (shape(0)[dim], window(dim))).collect(),
+                extents: scatter
+                    .scatter_dims_to_operand_dims
+                    .iter()
+                    .map(|&dim| (shape(0)[dim], window(dim)))
+                    .collect(),
                 shape: shape(count).clone(),
                 index_vector_dim: scatter.index_vector_dim,
                 batching_dims: scatter.scatter_indices_batching_dims.clone(),
@@ -129,33 +144,58 @@ pub(crate) fn roles(module: &Module, entry: &shardcheck_ir::Function, sites: &[S
     let flow = LazyCell::new(|| Flow::new(module));
     let arguments = &entry.body.arguments;
     let mut roles = vec![Role::default(); arguments.len()];
-    let takes_integers = arguments.iter().any(|&value| entry.ty(value).as_tensor().is_some_and(|ty| ty.element.is_integer()));
-    let takes_scalars = arguments.iter().any(|&value| entry.ty(value).as_tensor().is_some_and(|ty| ty.elements() == 1));
+    let takes_integers = arguments
+        .iter()
+        .any(|&value| entry.ty(value).as_tensor().is_some_and(|ty| ty.element.is_integer()));
+    let takes_scalars = arguments
+        .iter()
+        .any(|&value| entry.ty(value).as_tensor().is_some_and(|ty| ty.elements() == 1));
     for &site in sites {
         let (op, count) = (site.op, site.op.results.len());
-        let mut mark = |value: Value, passes: fn(Site, usize) -> bool, change: &dyn Fn(&mut Role)| {
-            flow.arguments(site.function, value, passes).into_iter().for_each(|argument| change(&mut roles[argument]));
-        };
+        let mut mark =
+            |value: Value, passes: fn(Site, usize) -> bool, change: &dyn Fn(&mut Role)| {
+                flow.arguments(site.function, value, passes)
+                    .into_iter()
+                    .for_each(|argument| change(&mut roles[argument]));
+            };
         if takes_integers {
-            for (which, indexing) in indexings(site).iter().filter(|(_, indexing)| !indexing.extents.is_empty()) {
-                mark(op.operands[*which], integer_data, &|role| role.indexings.push(indexing.clone()));
+            for (which, indexing) in
+                indexings(site).iter().filter(|(_, indexing)| !indexing.extents.is_empty())
+            {
+                mark(op.operands[*which], integer_data, &|role| {
+                    role.indexings.push(indexing.clone())
+                });
             }
         }
         let matrix = match (&op.kind, Lapack::of(site)) {
-            (OpKind::Cholesky { .. }, _) | (_, Some(Lapack::Potrf { .. })) => Some(Matrix::PositiveDefinite),
-            (OpKind::TriangularSolve(_), _) | (_, Some(Lapack::Trsm(_))) => Some(Matrix::Triangular),
+            (OpKind::Cholesky { .. }, _) | (_, Some(Lapack::Potrf { .. })) => {
+                Some(Matrix::PositiveDefinite)
+            }
+            (OpKind::TriangularSolve(_), _) | (_, Some(Lapack::Trsm(_))) => {
+                Some(Matrix::Triangular)
+            }
             _ => None,
         };
         match op.kind {
-            _ if matrix.is_some() => mark(op.operands[0], same_matrix, &|role| role.matrix = role.matrix.max(matrix)),
-            OpKind::While if takes_integers => mark(op.regions[0].returns[0], integers, &|role| role.steers_a_loop = true),
+            _ if matrix.is_some() => {
+                mark(op.operands[0], same_matrix, &|role| role.matrix = role.matrix.max(matrix))
+            }
+            OpKind::While if takes_integers => {
+                mark(op.regions[0].returns[0], integers, &|role| role.steers_a_loop = true)
+            }
             OpKind::Compare { .. } if takes_integers && site.operand(0).element.is_integer() => {
                 let longest = site.operand(0).shape.iter().copied().max();
                 for &operand in &op.operands {
-                    mark(operand, integer_data, &|role| role.compared_over = role.compared_over.max(longest));
+                    mark(operand, integer_data, &|role| {
+                        role.compared_over = role.compared_over.max(longest)
+                    });
                 }
             }
-            OpKind::Reduce { .. } | OpKind::ReduceWindow { .. } | OpKind::SelectAndScatter { .. } if takes_scalars => {
+            OpKind::Reduce { .. }
+            | OpKind::ReduceWindow { .. }
+            | OpKind::SelectAndScatter { .. }
+                if takes_scalars =>
+            {
                 for which in 0..count {
                     let combining = combining_op(site, &op.regions[op.regions.len() - 1], which);
                     let init = op.operands[op.operands.len() - count + which];
@@ -165,6 +205,7 @@ pub(crate) fn roles(module: &Module, entry: &shardcheck_ir::Function, sites: &[S
             _ => {}
         }
     }
-    let repeat = |(role, &value): (Role, &Value)| std::iter::repeat_n(role, leaves(entry.ty(value)).len());
+    let repeat =
+        |(role, &value): (Role, &Value)| std::iter::repeat_n(role, leaves(entry.ty(value)).len());
     roles.into_iter().zip(arguments).flat_map(repeat).collect()
 }

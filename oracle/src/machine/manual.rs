@@ -142,16 +142,31 @@ impl<'m> Run<'_, 'm> {
         for &device in members {
             let piece = pieces.on(device);
             // Replicas may sum in different orders, as those on a ring do.
-            let sizes = || piece.elements().map(|element| domain.size(element)).filter(|size| size.is_finite());
+            let sizes = || {
+                piece.elements().map(|element| domain.size(element)).filter(|size| size.is_finite())
+            };
             let scale = LazyCell::new(|| sizes().fold(0.0, f64::max));
-            for (value, &offset) in piece.elements().zip(placement.offsets(device)).filter(|(_, at)| **at != OUTSIDE) {
+            for (value, &offset) in
+                piece.elements().zip(placement.offsets(device)).filter(|(_, at)| **at != OUTSIDE)
+            {
                 let first = whole[offset as usize].get_or_insert(value);
                 first.taint |= value.taint;
-                if domain.same(*first, value) || first.taint & taint::OPEN != 0 || domain.nearly_same(*first, value, *scale) {
+                if domain.same(*first, value)
+                    || first.taint & taint::OPEN != 0
+                    || domain.nearly_same(*first, value, *scale)
+                {
                     continue;
                 }
                 let (offset, values) = (offset as usize, [*first, value]);
-                let mismatch = found.get_or_insert(Mismatch { site, result, offset, device, values, differing: 0, devices: Vec::new() });
+                let mismatch = found.get_or_insert(Mismatch {
+                    site,
+                    result,
+                    offset,
+                    device,
+                    values,
+                    differing: 0,
+                    devices: Vec::new(),
+                });
                 mismatch.differing += usize::from(first.taint & taint::REPLICAS == 0);
                 if mismatch.devices.last() != Some(&device) {
                     mismatch.devices.push(device);

@@ -1,10 +1,12 @@
 //! The command line. Each command has a file with its `Arguments` and its `run`.
 
 mod deps;
+mod judging;
 mod output;
 mod races;
 mod run;
 mod simulation;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -29,6 +31,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Verify(verify::Arguments),
     Run(run::Arguments),
     Deps(deps::Arguments),
     Races(races::Arguments),
@@ -36,6 +39,7 @@ enum Command {
 
 fn dispatch(command: Command) -> Result<Status> {
     match command {
+        Command::Verify(arguments) => verify::run(arguments),
         Command::Run(arguments) => run::run(arguments),
         Command::Deps(arguments) => deps::run(arguments),
         Command::Races(arguments) => races::run(arguments),

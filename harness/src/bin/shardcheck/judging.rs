@@ -1,0 +1,74 @@
+//! The flags and the output that `check` and `verify` share.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use shardcheck::check::{Options, Outcome, Verdict};
+use shardcheck::{Error, Result, Source, npz};
+use shardcheck_ir::Module;
+
+use crate::output::{Status, print};
+use crate::simulation::{LimitFlags, read_inputs};
+
+#[derive(clap::Args)]
+pub struct JudgingFlags {
+    /// Compare on these arguments alone (arg0, arg1, ...), and draw none
+    #[arg(long, value_name = "X.npz")]
+    inputs: Option<PathBuf>,
+    /// Seeds the inputs that are drawn
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Save the inputs that show the first wrong result, for --inputs
+    #[arg(long, value_name = "X.npz")]
+    save_inputs: Option<PathBuf>,
+    /// Print one JSON object on a line for each program
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    file: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<&'a str>,
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+}
+
+impl JudgingFlags {
+    pub fn options(&self, source: &Source, program: &Module) -> Result<Options> {
+        let mut options = Options::default();
+        options.seed = self.seed;
+        options.limits = self.limits.limits();
+        options.inputs = read_inputs(self.inputs.as_deref(), source, program, options.limits)?;
+        Ok(options)
+    }
+
+    pub fn report(
+        &mut self,
+        file: &str,
+        target: Option<&str>,
+        outcome: &Outcome,
+    ) -> Result<Status> {
+        if self.json {
+            let line = serde_json::to_string(&Line { file, target, outcome })
+                .map_err(|error| Error::about(file, error))?;
+            print(line + "\n")?;
+        } else {
+            print(format_args!("{file}: {outcome}"))?;
+        }
+        if let Some(witness) = &outcome.witness
+            && let Some(path) = self.save_inputs.take()
+        {
+            npz::write(&path, "arg", &witness.inputs)?;
+            eprintln!("saved the inputs that show the fault in {file} to {}", path.display());
+        }
+        Ok(match outcome.verdict {
+            Verdict::Agree => Status::Agree,
+            verdict if verdict.is_finding() => Status::Finding,
+            _ => Status::Inconclusive,
+        })
+    }
+}
