@@ -56,7 +56,7 @@ impl Reducer {
     fn is_ancestor(&mut self, start: u32, node: u32, frontier: &mut BinaryHeap<u32>) -> bool {
         // Each node of the forward path, with how many of its successors are still to be tried.
         let mut path: SmallVec<[(u32, usize); 8]> = SmallVec::new();
-        path.push((start, self.vertices[start as usize].successors.len()));
+        path.push((start, self.vertices[start as usize].successors.len() + 1));
         let mut credit = 0isize;
         while let Some((at, left)) = path.last_mut() {
             let marked = |vertex: u32| self.vertices[vertex as usize].ancestor_of == node;
@@ -80,12 +80,14 @@ impl Reducer {
                 path.pop();
             } else {
                 (credit, *left) = (credit + 1, *left - 1);
-                let next = self.vertices[*at as usize].successors[*left];
+                // First comes the last descendant that a search found, which shortens a long way.
+let from = &self.vertices[*at as usize];
+let next = from.successors.get(*left).copied().unwrap_or(from.ancestor_of.max(*at));
                 let vertex = &mut self.vertices[next as usize];
                 // Past `latest` all ancestors are marked already, so an unmarked node is none.
                 let unseen = std::mem::replace(&mut vertex.visit, node) != node && next < latest;
                 if unseen || vertex.ancestor_of == node {
-                    path.push((next, vertex.successors.len()));
+                    path.push((next, vertex.successors.len() + 1));
                 }
             }
         }
