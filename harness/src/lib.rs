@@ -1,5 +1,6 @@
 //! Finds miscompilations in sharding compilers.
 
+pub mod bisect;
 pub mod check;
 mod error;
 pub mod npz;

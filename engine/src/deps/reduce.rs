@@ -81,8 +81,8 @@ impl Reducer {
             } else {
                 (credit, *left) = (credit + 1, *left - 1);
                 // First comes the last descendant that a search found, which shortens a long way.
-let from = &self.vertices[*at as usize];
-let next = from.successors.get(*left).copied().unwrap_or(from.ancestor_of.max(*at));
+                let from = &self.vertices[*at as usize];
+                let next = from.successors.get(*left).copied().unwrap_or(from.ancestor_of.max(*at));
                 let vertex = &mut self.vertices[next as usize];
                 // Past `latest` all ancestors are marked already, so an unmarked node is none.
                 let unseen = std::mem::replace(&mut vertex.visit, node) != node && next < latest;

@@ -25,6 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod executed;
 mod outcome;
 mod text;
 
@@ -34,7 +35,7 @@ use shardcheck_oracle::{Judgement, Reference, Stop};
 
 use crate::target::Target;
 use crate::{Error, Result};
-pub use outcome::{Outcome, Verdict};
+pub use outcome::{Outcome, Stage, Verdict};
 
 /// Calls `judge` unless the oracle cannot run the program at all.
 pub fn with_reference(
@@ -53,9 +54,17 @@ pub fn with_reference(
 ///
 /// An error is never a finding: the target could not start, or the inputs do not fit.
 pub fn check(program: &Module, target: &mut dyn Target, options: &Options) -> Result<Outcome> {
-    with_reference(program, options, |reference| match target.compile(program) {
-        Ok(partition) => Ok(reference.judge(&partition).into()),
-        Err(failure) => Outcome::of_failure(failure),
+    with_reference(program, options, |reference| {
+        let simulated = match target.compile(program) {
+            Ok(partition) => reference.judge(&partition).into(),
+            Err(failure) => Outcome::of_failure(failure)?,
+        };
+        match target.executable() {
+            Some(executable) => {
+                executed::Trial { program, options, reference, executable }.conclude(simulated)
+            }
+            None => Ok(simulated),
+        }
     })
 }
 

@@ -50,6 +50,19 @@ pub struct Outcome {
     pub witness: Option<Box<Witness>>,
     #[serde(default)]
     pub causes: Vec<Cause>,
+    /// Where the fault lies, if the compiler has a back end that ran the program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stage: Option<Stage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// The per-device program is wrong.
+    Partitioner,
+    /// The per-device program is right, and what was made of it is not.
+    BackEnd,
 }
 
 /// A message with each number, or list of numbers, as one `#`.
@@ -71,7 +84,7 @@ impl Outcome {
     /// `kind` tells one finding with this verdict from another.
     pub fn new(verdict: Verdict, kind: &str, causes: Vec<Cause>) -> Self {
         let signature = verdict.is_finding().then(|| format!("{verdict}: {kind}"));
-        Self { verdict, signature, checked: None, witness: None, causes }
+        Self { verdict, signature, checked: None, witness: None, causes, stage: None }
     }
 
     /// An error for a target that could not be started.

@@ -3,40 +3,65 @@
 use std::path::{Path, PathBuf};
 
 use shardcheck::check::check;
-use shardcheck::target::{self, Target};
+use shardcheck::target::{Spec, Target, write_repro};
 use shardcheck::{Result, Source};
 
 use crate::judging::JudgingFlags;
 use crate::output::{Status, bad_input};
+use crate::targets::TargetFlags;
 
 /// Partitions a program, and compares the result with the unsharded program
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  shardcheck check program.mlir --save-inputs witness.npz")]
+#[command(
+    after_help = "Example:\n  shardcheck check program.mlir --save-inputs witness.npz\n  shardcheck check program.mlir --target xla@0.5.3 --repro report/"
+)]
 pub struct Arguments {
     /// StableHLO text with shardings, as JAX prints it; `-` is standard input
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// The compiler under test
+    /// The compiler under test: engine; xla, gspmd or shardy, each with an optional @VERSION of
+    /// jaxlib; or "cmd:PROGRAM ARGS"
     #[arg(long, value_name = "T", default_value = "engine")]
-    target: String,
+    target: Spec,
+    /// Write what a bug report needs for the first finding: its text, the program, inputs and a script
+    #[arg(long, value_name = "DIR")]
+    repro: Option<PathBuf>,
+    /// Only simulate XLA's per-device program, and do not also run it on XLA's CPU devices
+    #[arg(long)]
+    no_execute: bool,
     #[command(flatten)]
     judging: JudgingFlags,
+    #[command(flatten)]
+    targets: TargetFlags,
 }
 
-fn check_file(path: &Path, target: &mut dyn Target, judging: &mut JudgingFlags) -> Result<Status> {
+fn check_file(path: &Path, target: &mut dyn Target, arguments: &mut Arguments) -> Result<Status> {
     let source = Source::read(path)?;
     let mut worst = Status::Agree;
     for program in source.programs()? {
-        let outcome = check(&program, target, &judging.options(&source, &program)?)?;
-        worst = worst.max(judging.report(&source.name, Some(&target.name()), &outcome)?);
+        let outcome = check(&program, target, &arguments.judging.options(&source, &program)?)?;
+        worst =
+            worst.max(arguments.judging.report(&source.name, Some(&target.name()), &outcome)?);
+        if let Some(directory) = arguments.repro.take_if(|_| outcome.verdict.is_finding()) {
+            write_repro(
+                &directory,
+                &program,
+                &outcome,
+                &arguments.target,
+                &arguments.targets.settings(),
+            )?;
+            eprintln!("wrote a report of the fault in {} to {}", source.name, directory.display());
+        }
     }
     Ok(worst)
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
-    let mut target = target::named(&arguments.target)?;
-    let statuses = arguments.files.iter().map(|path| {
-        check_file(path, &mut *target, &mut arguments.judging).unwrap_or_else(|error| bad_input(&error))
+    let mut settings = arguments.targets.settings();
+    settings.execute = !arguments.no_execute;
+    let mut target = arguments.target.open(&settings)?;
+    let statuses = std::mem::take(&mut arguments.files).into_iter().map(|path| {
+        check_file(&path, &mut *target, &mut arguments).unwrap_or_else(|error| bad_input(&error))
     });
     Ok(statuses.max().unwrap_or(Status::Agree))
 }

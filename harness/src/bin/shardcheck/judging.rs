@@ -23,7 +23,7 @@ pub struct JudgingFlags {
     save_inputs: Option<PathBuf>,
     /// Print one JSON object on a line for each program
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
     limits: LimitFlags,
 }
@@ -46,6 +46,17 @@ impl JudgingFlags {
         Ok(options)
     }
 
+    /// Carries out `--save-inputs`, for the first outcome with a witness.
+    pub fn save_witness(&mut self, file: &str, outcome: &Outcome) -> Result<()> {
+        if let Some(witness) = &outcome.witness
+            && let Some(path) = self.save_inputs.take()
+        {
+            npz::write(&path, "arg", &witness.inputs)?;
+            eprintln!("saved the inputs that show the fault in {file} to {}", path.display());
+        }
+        Ok(())
+    }
+
     pub fn report(
         &mut self,
         file: &str,
@@ -59,12 +70,7 @@ impl JudgingFlags {
         } else {
             print(format_args!("{file}: {outcome}"))?;
         }
-        if let Some(witness) = &outcome.witness
-            && let Some(path) = self.save_inputs.take()
-        {
-            npz::write(&path, "arg", &witness.inputs)?;
-            eprintln!("saved the inputs that show the fault in {file} to {}", path.display());
-        }
+        self.save_witness(file, outcome)?;
         Ok(match outcome.verdict {
             Verdict::Agree => Status::Agree,
             verdict if verdict.is_finding() => Status::Finding,

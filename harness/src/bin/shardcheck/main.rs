@@ -1,11 +1,14 @@
 //! The command line. Each command has a file with its `Arguments` and its `run`.
 
+mod bisect;
+mod check;
 mod deps;
 mod judging;
 mod output;
 mod races;
 mod run;
 mod simulation;
+mod targets;
 mod verify;
 
 use std::process::ExitCode;
@@ -35,6 +38,8 @@ enum Command {
     Run(run::Arguments),
     Deps(deps::Arguments),
     Races(races::Arguments),
+    Check(check::Arguments),
+    Bisect(bisect::Arguments),
 }
 
 fn dispatch(command: Command) -> Result<Status> {
@@ -43,6 +48,8 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Run(arguments) => run::run(arguments),
         Command::Deps(arguments) => deps::run(arguments),
         Command::Races(arguments) => races::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::Bisect(arguments) => bisect::run(arguments),
     }
 }
 

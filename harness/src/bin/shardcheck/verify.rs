@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use shardcheck::check::with_reference;
+use shardcheck::target::Jaxlib;
 use shardcheck::{Error, Result, Source};
 use shardcheck_ir::{Layouts, PerDevice, Position};
 use shardcheck_oracle::Judgement;
 
 use crate::judging::JudgingFlags;
 use crate::output::Status;
+use crate::targets::PythonFlag;
 
 /// Compares a program with the per-device program that some compiler made of it
 #[derive(clap::Args)]
@@ -18,19 +20,25 @@ use crate::output::Status;
 pub struct Arguments {
     /// The unsharded program. The shardings in its signature are the layouts
     global: PathBuf,
-    /// The program that each device runs
+    /// The program that each device runs, as StableHLO or as XLA's HLO text (which needs jax)
     per_device: PathBuf,
     #[command(flatten)]
     judging: JudgingFlags,
+    #[command(flatten)]
+    python: PythonFlag,
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
-    let (global, per_device) =
+    let (global, mut per_device) =
         (Source::read(&arguments.global)?, Source::read(&arguments.per_device)?);
     let program = global.program()?;
     let options = arguments.judging.options(&global, &program)?;
     let layouts =
         Layouts::of(&program).ok_or_else(|| Error::about(&global.name, "there is no @main"))?;
+    let name = per_device.name.clone();
+    if per_device.is_hlo() {
+        per_device = Jaxlib::shardy(&arguments.python.settings())?.convert_hlo(&per_device)?;
+    }
     let partition = PerDevice::new(per_device.program()?, layouts);
     // No compiler ran here, so a program that does not fit is likelier the wrong file.
     let outcome = with_reference(&program, &options, |reference| {
@@ -48,5 +56,5 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
             judgement => Ok(judgement.into()),
         }
     })?;
-    arguments.judging.report(&per_device.name, None, &outcome)
+    arguments.judging.report(&name, None, &outcome)
 }

@@ -1,0 +1,242 @@
+"""Drives XLA and Shardy through jaxlib, from 0.4.38 on. Most of this API is private."""
+
+import functools
+import importlib
+import platform
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+import jax
+import jaxlib
+import numpy as np
+from jax._src import xla_bridge
+from jax._src.interpreters import mlir
+from jax._src.lib import xla_client
+from jaxlib.mlir import ir, passmanager
+
+Message = dict[str, Any]
+
+jax.config.update("jax_enable_x64", True)
+
+PARTITIONER = "spmd-partitioning"
+STOP = "shardcheck stops this compile after partitioning"
+
+
+def versions() -> str:
+    return (
+        f"jax {jax.__version__}, jaxlib {jaxlib.__version__}, NumPy {np.__version__}, "
+        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}"
+    )
+
+
+@functools.cache
+def binding(name: str) -> Any:
+    """One of jaxlib's native names, which have moved between modules; None if it has none such."""
+    for module in ("_hlo", "_jax", "_xla", "xla_extension"):
+        try:
+            return getattr(importlib.import_module(f"jaxlib.{module}"), name)
+        except (ImportError, AttributeError):
+            continue
+    return None
+
+
+class UnreadableError(Exception):
+    """This release cannot read the program or the pipeline, or cannot hand over its result."""
+
+
+@functools.cache
+def context() -> Any:
+    made = mlir.make_ir_context()
+    made.enable_multithreading(False)
+    return made
+
+
+def parse(text: str) -> Any:
+    try:
+        return ir.Module.parse(text, context())
+    except Exception as error:
+        raise UnreadableError(f"it cannot read the program: {error}") from error
+
+
+def hlo_to_stablehlo(text: str) -> str:
+    proto = binding("hlo_module_from_text")(text).as_serialized_hlo_module_proto()
+    return str(binding("mlir").xla_computation_to_mlir_module(binding("XlaComputation")(proto)))
+
+
+def tiling(sharding: Any) -> Message | None:
+    """An HLO sharding as a grid of devices: first the tensor's dimensions, then `subgroups`."""
+    if sharding.is_replicated():
+        return None
+    if to_tiles := getattr(type(sharding), "v3_to_v2_sharding", None):
+        sharding = to_tiles(sharding)
+    proto = sharding.to_proto()
+    if proto.type.name == "MAXIMAL":
+        return {"grid": [], "devices": list(proto.tile_assignment_devices), "subgroups": []}
+    if proto.type.name != "OTHER":
+        return None
+    subgroups = [kind.name for kind in sharding.subgroup_types()]
+    return {
+        "grid": list(sharding.tile_assignment_dimensions()),
+        "devices": list(sharding.tile_assignment_devices()),
+        "subgroups": ["REPLICATED"] if proto.replicate_on_last_tile_dim else subgroups,
+    }
+
+
+def tilings(instruction: str) -> list[Message | None]:
+    """How an instruction in HLO text is sharded: one tiling, or one for each part of a tuple."""
+    start = instruction.find(", sharding={")
+    if start < 0:
+        return [None]
+    text, depth = instruction[start + len(", sharding=") :], 0
+    for brace in re.finditer(r"""'[^']*'|"[^"]*"|[{}]""", text):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if depth == 0:
+            text = text[: brace.end()]
+            break
+    sharding = binding("HloSharding").from_string(text)
+    return [tiling(part) for part in sharding.tuple_elements() or [sharding]]
+
+
+def layouts(hlo: str) -> Message:
+    """The tilings of a module's arguments and results, as the partitioner receives them."""
+    lines = hlo[hlo.index("\nENTRY ") :].split("\n}\n")[0].splitlines()
+    numbered = ((re.search(r" parameter\((\d+)\)", line), line) for line in lines)
+    parameters = sorted((int(found[1]), line) for found, line in numbered if found)
+    root = next(line for line in lines if line.lstrip().startswith("ROOT "))
+    return {"arguments": [tilings(line)[0] for _, line in parameters], "results": tilings(root)}
+
+
+def piece(whole: Any, cut: Message, device: int) -> Any:
+    """One device's share of an argument. Partial values are 2x, -x and zeros, which sum exactly."""
+    start, partners = cut["starts"][device], cut["partners"][device]
+    part = whole[tuple(slice(at, at + n) for at, n in zip(start, cut["shape"], strict=True))]
+    if len(partners) > 1:
+        part = [part + part, -part, np.zeros_like(part)][min(partners.index(device), 2)]
+    padded = np.zeros(cut["shape"], whole.dtype)
+    padded[tuple(slice(n) for n in np.shape(part))] = part
+    return padded
+
+
+def portable(array: Any) -> Any:
+    """An array in a type that an .npz file can hold."""
+    if array.dtype.type.__module__ == "numpy":
+        return array
+    return array.astype(np.int8 if "int" in array.dtype.name else np.float32)
+
+
+class Session:
+    """What one child process keeps between requests."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        self.executable: Any = None
+        self.stopping = False
+
+    def answer(self, request: Message) -> Message:
+        try:
+            reply: Message = getattr(self, request.pop("verb"))(**request)
+        except UnreadableError as error:
+            return {"failure": "unreadable", "message": str(error)}
+        except Exception as error:
+            return {"failure": "error", "message": str(error) or repr(error)}
+        return reply
+
+    @functools.cached_property
+    def client(self) -> Any:
+        def stop(_module: bytes) -> None:
+            if self.stopping:
+                raise RuntimeError(STOP)
+
+        # Code generation is most of a compile, and newer releases can be stopped before it.
+        if register := binding("register_xla_transform"):
+            register("shardcheck", 0, stop)
+        return xla_bridge.get_backend("cpu")
+
+    def convert(self, hlo: str) -> Message:
+        return {"program": hlo_to_stablehlo(hlo)}
+
+    def passes(self, program: str, pipelines: list[str]) -> Message:
+        """Runs MLIR pass pipelines in turn, and gives the module after each."""
+        module, stages = parse(program), []
+        for pipeline in pipelines:
+            try:
+                manager = passmanager.PassManager.parse(f"builtin.module({pipeline})", context())
+            except ValueError as error:
+                raise UnreadableError(f"it cannot read the pipeline: {error}") from error
+            manager.run(module.operation)
+            stages.append(module.operation.get_asm(assume_verified=True))
+        return {"stages": stages}
+
+    def compile(
+        self, program: str, devices: int, shardy: bool, free: list[list[bool]], load: bool
+    ) -> Message:
+        """Compiles with XLA. `free` says which arguments and results it may shard as it likes."""
+        dump = self.scratch / "dump"
+        shutil.rmtree(dump, ignore_errors=True)
+        options = xla_client.CompileOptions()
+        options.num_replicas, options.num_partitions = 1, devices
+        options.device_assignment = xla_client.DeviceAssignment.create(np.arange(devices)[None])
+        build = options.executable_build_options
+        build.use_spmd_partitioning, build.use_shardy_partitioner = devices > 1, shardy
+        build.allow_spmd_sharding_propagation_to_parameters = free[0] or [False]
+        build.allow_spmd_sharding_propagation_to_output = free[1] or [False]
+        options.env_option_overrides = [
+            ("xla_dump_to", str(dump)),
+            ("xla_dump_hlo_pass_re", PARTITIONER),
+            ("xla_dump_hlo_as_text", True),
+            ("xla_dump_large_constants", True),
+        ]
+        client, self.executable, self.stopping = self.client, None, False
+        if "lapack_" in program:
+            # LAPACK's kernels are registered when JAX first lowers a call to one.
+            jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(2))
+        self.stopping = not load
+        try:
+            if hasattr(client, "compile_and_load"):
+                placed = xla_client.DeviceList(tuple(client.devices()[:devices]))
+                self.executable = client.compile_and_load(program, placed, options)
+            else:
+                self.executable = client.compile(program, options)
+        except Exception as error:
+            # What only the CPU back end lacks is no fault of the partition.
+            beyond_cpu = "UNIMPLEMENTED" in str(error) and any(dump.glob(f"*after_{PARTITIONER}*"))
+            if STOP not in str(error) and not beyond_cpu:
+                parse(program)
+                raise
+        return {"loaded": self.executable is not None, **self.partition(dump, devices, free)}
+
+    def partition(self, dump: Path, devices: int, free: list[list[bool]]) -> Message:
+        """The layouts and, where it can be had, the per-device program."""
+        if devices == 1:
+            whole = {"arguments": [None] * len(free[0]), "results": [None] * len(free[1])}
+            return {**whole, "message": "XLA does not partition a program for one device"}
+        try:
+            found = layouts(next(dump.glob(f"*before_{PARTITIONER}*.txt")).read_text())
+        except Exception as error:
+            raise UnreadableError(f"its layouts cannot be had: {error!r}") from error
+        try:
+            hlo = next(dump.glob(f"*after_{PARTITIONER}*.txt")).read_text()
+            return {**found, "program": hlo_to_stablehlo(hlo)}
+        except Exception as error:
+            return {**found, "message": f"its per-device program cannot be had: {error}"}
+
+    def execute(self, arguments: list[Message]) -> Message:
+        """Runs the last executable on `inputs.npz`; `outputs.npz` gets each device's results."""
+        devices = self.executable.local_devices()
+        # Calling each array replicated lets every device be handed a piece of its own.
+        mesh = jax.sharding.Mesh(np.array(devices), ("device",))
+        anywhere = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
+        arrays = []
+        with np.load(self.scratch / "inputs.npz") as inputs:
+            for number, cut in enumerate(arguments):
+                whole = inputs[f"arg{number}"].astype(cut["dtype"])
+                pieces = [jax.device_put(piece(whole, cut, at), d) for at, d in enumerate(devices)]
+                shape = tuple(cut["shape"])
+                arrays.append(jax.make_array_from_single_device_arrays(shape, anywhere, pieces))
+        results = self.executable.execute_sharded(arrays).disassemble_into_single_device_arrays()
+        flat = [np.asarray(result[at]) for at in range(len(devices)) for result in results]
+        outputs = {f"out{number}": portable(array) for number, array in enumerate(flat)}
+        np.savez(self.scratch / "outputs.npz", **outputs)
+        return {}

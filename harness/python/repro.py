@@ -1,0 +1,85 @@
+"""Shows a fault of a sharding compiler, with only jax and NumPy installed.
+
+usage: python repro.py
+
+Compiles program.mlir for CPU devices, runs it on inputs.npz, and compares one device's piece of
+one result with expected.npz. case.json says where each piece lies. Exits 1 if the fault shows.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+CASE = json.loads((HERE / "case.json").read_text())
+COUNT = CASE["devices"]
+os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={COUNT}"
+
+import jax  # noqa: E402
+import numpy as np  # noqa: E402
+from jax._src import xla_bridge  # noqa: E402
+from jax._src.interpreters import mlir  # noqa: E402
+from jax._src.lib import xla_client  # noqa: E402
+from jaxlib.mlir import ir, passmanager  # noqa: E402
+
+jax.config.update("jax_enable_x64", True)
+client: Any = xla_bridge.get_backend("cpu")
+devices = client.devices()[:COUNT]
+program = (HERE / "program.mlir").read_text()
+if "lapack_" in program:  # Registers LAPACK's kernels.
+    jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(2))
+
+options = xla_client.CompileOptions()
+options.num_replicas, options.num_partitions = 1, COUNT
+options.device_assignment = xla_client.DeviceAssignment.create(np.arange(COUNT)[None])
+build = options.executable_build_options
+build.use_spmd_partitioning, build.use_shardy_partitioner = COUNT > 1, CASE["shardy"]
+build.allow_spmd_sharding_propagation_to_parameters = CASE["free"][0] or [False]
+build.allow_spmd_sharding_propagation_to_output = CASE["free"][1] or [False]
+
+if CASE["pipeline"]:  # Shardy partitions, and XLA is told to leave the result as it is.
+    with mlir.make_ir_context():
+        module = ir.Module.parse(program)
+        passmanager.PassManager.parse(f"builtin.module({CASE['pipeline']})").run(module.operation)
+        program = str(module)
+    build.use_spmd_partitioning = build.use_shardy_partitioner = False
+
+if hasattr(client, "compile_and_load"):
+    executable = client.compile_and_load(program, xla_client.DeviceList(tuple(devices)), options)
+else:
+    executable = client.compile(program, options)
+if CASE["wrong"] is None:
+    print("The program compiles: the fault does not show.")
+    sys.exit(0)
+
+
+def argument(whole: Any, cut: dict[str, Any]) -> Any:
+    """Gives each device its piece, padded; partial values are 2x, -x and zeros."""
+    pieces = []
+    for device, (start, partners) in enumerate(zip(cut["starts"], cut["partners"], strict=True)):
+        part = whole[tuple(slice(at, at + n) for at, n in zip(start, cut["shape"], strict=True))]
+        if len(partners) > 1:
+            part = [part + part, -part, np.zeros_like(part)][min(partners.index(device), 2)]
+        padded = np.zeros(cut["shape"], cut["dtype"])
+        padded[tuple(slice(n) for n in np.shape(part))] = part
+        pieces.append(jax.device_put(padded, devices[device]))
+    mesh = jax.sharding.Mesh(np.array(devices), ("device",))
+    anywhere = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
+    return jax.make_array_from_single_device_arrays(tuple(cut["shape"]), anywhere, pieces)
+
+
+inputs, wrong = np.load(HERE / "inputs.npz"), CASE["wrong"]
+arguments = [argument(inputs[f"arg{i}"], cut) for i, cut in enumerate(CASE["arguments"])]
+results = executable.execute_sharded(arguments).disassemble_into_single_device_arrays()
+pieces = [np.asarray(results[wrong["result"]][device]) for device in wrong["devices"]]
+expected = np.load(HERE / "expected.npz")[f"out{wrong['result']}"][tuple(wrong["index"])]
+actual = np.sum([piece[tuple(wrong["local"])].astype(expected.dtype) for piece in pieces], 0, expected.dtype)
+print(f"jax {jax.__version__}: result {wrong['result']}{wrong['index']} on {wrong['devices']}")
+print(f"expected {expected}\nactual   {actual}")
+# The fault shows if the value is further from the right one than half of what shardcheck saw.
+right = actual == expected or abs(complex(actual) - complex(expected)) < wrong["gap"] / 2
+right = right or (actual != actual and expected != expected)
+print("The fault does not show." if right else "WRONG RESULT")
+sys.exit(0 if right else 1)

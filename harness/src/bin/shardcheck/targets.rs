@@ -1,0 +1,50 @@
+//! The flags of the commands that start a real compiler.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use shardcheck::target::Settings;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Real compilers")]
+pub struct PythonFlag {
+    /// The interpreter with jax, where no version of jaxlib is named [default: python3]
+    #[arg(long, value_name = "PATH", env = "SHARDCHECK_PYTHON", hide_env_values = true)]
+    python: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Real compilers")]
+pub struct TargetFlags {
+    #[command(flatten)]
+    python: PythonFlag,
+    /// The verdict is `timeout` once the compiler has taken this long over one program
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().timeout.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    timeout: u64,
+    /// The verdict is `crash` once jaxlib holds this much memory
+    #[arg(long, value_name = "MIB", default_value_t = Settings::default().memory_bytes >> 20)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    target_memory: u64,
+    /// The passes that the target `shardy` runs, in MLIR's syntax; the first must decide the layouts
+    #[arg(long, value_name = "PASSES")]
+    pipeline: Option<String>,
+}
+
+impl PythonFlag {
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.python = self.python.clone();
+        settings
+    }
+}
+
+impl TargetFlags {
+    pub fn settings(&self) -> Settings {
+        let mut settings = self.python.settings();
+        settings.timeout = Duration::from_secs(self.timeout);
+        settings.memory_bytes = self.target_memory << 20;
+        settings.pipeline = self.pipeline.clone();
+        settings
+    }
+}

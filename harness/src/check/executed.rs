@@ -1,0 +1,108 @@
+//! Runs a program on its compiler's own devices, after the oracle has judged its partition.
+
+use shardcheck_ir::{Literal, Module};
+use shardcheck_oracle::{Cause, Judgement, Reference, Witness};
+
+use super::{Options, Outcome, Stage, Verdict};
+use crate::Result;
+use crate::target::{Executable, Failure};
+
+pub(super) struct Trial<'a, 'm> {
+    pub program: &'a Module,
+    pub options: &'a Options,
+    pub reference: &'a Reference<'m>,
+    pub executable: &'a mut dyn Executable,
+}
+
+fn noted(mut outcome: Outcome, note: impl Into<String>) -> Outcome {
+    let notes = outcome.checked.as_mut().map_or(&mut outcome.causes, |checked| &mut checked.notes);
+    notes.push(Cause::unplaced(note));
+    outcome
+}
+
+impl Trial<'_, '_> {
+    fn judge(&mut self, inputs: &[Literal]) -> Result<Judgement, Failure> {
+        let results = self.executable.run(inputs)?;
+        Ok(self.reference.judge_results(inputs, self.executable.layouts(), &results))
+    }
+
+    pub fn conclude(mut self, simulated: Outcome) -> Result<Outcome> {
+        match (&simulated.witness, simulated.verdict) {
+            (Some(witness), _) if witness.fault == shardcheck_oracle::Fault::Replicas => {
+                Ok(simulated)
+            }
+            (Some(witness), _) => {
+                let note = self.confirm(witness);
+                Ok(Outcome { stage: Some(Stage::Partitioner), ..noted(simulated, note) })
+            }
+            (_, Verdict::Agree | Verdict::Inconclusive) => self.search(simulated),
+            _ => Ok(simulated),
+        }
+    }
+
+    fn confirm(&mut self, witness: &Witness) -> &'static str {
+        match self.judge(&witness.inputs) {
+            Ok(Judgement::Wrong(_)) => {
+                "the fault is in the partitioner; on XLA's CPU devices these inputs give a wrong result too"
+            }
+            Ok(_) => {
+                "the fault is in the partitioner; on XLA's CPU devices these inputs do not show it"
+            }
+            Err(_) => {
+                "the fault is in the partitioner; XLA's CPU devices failed to run these inputs"
+            }
+        }
+    }
+
+    fn search(&mut self, simulated: Outcome) -> Result<Outcome> {
+        let mut agreed = Vec::new();
+        for inputs in self.reference.finite_inputs() {
+            let found = match self.judge(&inputs) {
+                Ok(Judgement::Agree(agreement)) => {
+                    agreed.push(agreement);
+                    continue;
+                }
+                Ok(found @ (Judgement::Wrong(_) | Judgement::Invalid(_))) => found.into(),
+                Ok(_) => continue,
+                Err(failure) => Outcome::of_failure(failure)?,
+            };
+            return Ok(self.blame(simulated, found, &inputs));
+        }
+        let note = format!("XLA's CPU devices agree on {} set(s) of inputs", agreed.len());
+        let rounds = agreed.len();
+        Ok(match agreed.pop() {
+            None => noted(simulated, "no run on XLA's CPU devices could be compared"),
+            Some(_) if simulated.verdict == Verdict::Agree => noted(simulated, note),
+            // Running is enough where there is no per-device program to simulate, but it does not
+            // settle a doubt about one that there is.
+            Some(mut agreement) if !self.executable.gave_partition() => {
+                (agreement.rounds, agreement.notes) = (rounds, simulated.causes);
+                noted(Judgement::Agree(agreement).into(), note)
+            }
+            Some(_) => noted(simulated, note),
+        })
+    }
+
+    /// Decides whether sharding is to blame for what a run found.
+    fn blame(&mut self, simulated: Outcome, mut found: Outcome, inputs: &[Literal]) -> Outcome {
+        let ends = || shardcheck_oracle::run(self.program, inputs, self.options.limits).is_ok();
+        if !found.verdict.is_finding() || (found.verdict == Verdict::Timeout && !ends()) {
+            let why = found.causes.first().map_or("", |cause| &cause.message);
+            return noted(simulated, format!("XLA's CPU devices could not run it: {why}"));
+        }
+        if found.verdict == Verdict::WrongResult {
+            let control = self.executable.unshard().and_then(|()| self.judge(inputs));
+            if let Ok(Judgement::Wrong(_)) = control {
+                let note = "XLA's CPU back end strays from the oracle also without sharding, so its results were not judged";
+                return noted(simulated, note);
+            }
+        }
+        if simulated.verdict != Verdict::Agree {
+            found.causes.extend(simulated.causes);
+            return noted(found, "this was found by running on XLA's CPU devices alone");
+        }
+        found.signature = found.signature.map(|signature| signature + " (back end)");
+        found.stage = Some(Stage::BackEnd);
+        noted(found, "the fault is in the back end: the per-device program is right")
+    }
+}

@@ -1,0 +1,149 @@
+//! The releases of jaxlib, and a cached Python environment for each, made with `uv`.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+use std::{env, fs};
+
+use super::guard::Guard;
+use super::{Release, Settings};
+use crate::{Error, Result};
+
+/// Later ones are asked of the package index.
+const KNOWN_RELEASES: &str = "0.4.38 0.5.0 0.5.1 0.5.3 0.6.0 0.6.1 0.6.2 0.7.0 0.7.1 0.7.2 0.8.0 \
+    0.8.1 0.8.2 0.8.3 0.9.0 0.9.0.1 0.9.1 0.9.2 0.10.0 0.10.1 0.10.2 0.11.0 0.11.1 0.11.2 0.12.0 \
+    0.12.0.1 0.12.1";
+
+/// Every known release has a wheel for it.
+const PYTHON: &str = "3.12";
+
+/// The releases from `from` (by default 0.4.38) to `to` (by default the newest), in order.
+pub fn releases(
+    from: Option<Release>,
+    to: Option<Release>,
+    settings: &Settings,
+) -> Result<Vec<Release>> {
+    let mut all = KNOWN_RELEASES.split(' ').map(str::parse).collect::<Result<Vec<Release>>>()?;
+    let (oldest, newest_known) = (all[0].clone(), all[all.len() - 1].clone());
+    let mut bound = to.as_ref().map_or(String::new(), |to| format!("<={to}"));
+    if to.as_ref().is_none_or(|to| *to > newest_known) {
+        while let Some(newer) =
+            newest(&bound, settings).filter(|found| *found > newest_known && !all.contains(found))
+        {
+            bound = format!("<{newer}");
+            all.push(newer);
+        }
+    }
+    all.extend(from.iter().chain(&to).cloned());
+    let from = from.unwrap_or(oldest);
+    all.retain(|release| *release >= from && to.as_ref().is_none_or(|to| release <= to));
+    all.sort();
+    all.dedup();
+    Ok(all)
+}
+
+/// The newest release within `bound`, if the index can be reached.
+fn newest(bound: &str, settings: &Settings) -> Option<Release> {
+    let guard = Guard::new(&env::temp_dir()).ok()?;
+    let mut resolve = Command::new("uv");
+    resolve
+        .args(["pip", "compile", "-", "--quiet", "--no-deps", "--no-header", "--python"])
+        .arg(interpreter(settings));
+    let mut child = guard
+        .spawn(resolve.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()))
+        .ok()?;
+    writeln!(child.stdin.take()?, "jaxlib{bound}").ok()?;
+    let pinned = String::from_utf8(child.wait_with_output().ok()?.stdout).ok()?;
+    pinned.lines().find_map(|line| line.strip_prefix("jaxlib==")?.trim().parse().ok())
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// What `uv` should build on. An installed interpreter is preferred to one that it must download.
+fn interpreter(settings: &Settings) -> OsString {
+    let found = || {
+        let output = Command::new("uv")
+            .args(["python", "find", "--system", "--no-project", PYTHON])
+            .output()
+            .ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+    };
+    // uv sees only pyenv's shims, which refuse to run a version that is not selected.
+    let of_pyenv = || {
+        let root = variable("PYENV_ROOT").or_else(|| Some(env::home_dir()?.join(".pyenv")))?;
+        let versions = fs::read_dir(root.join("versions")).ok()?.flatten();
+        versions
+            .map(|version| version.path().join(format!("bin/python{PYTHON}")))
+            .find(|path| path.exists())
+    };
+    let chosen =
+        variable("UV_PYTHON").or_else(found).or_else(of_pyenv).or_else(|| settings.python.clone());
+    chosen.map_or(PYTHON.into(), PathBuf::into_os_string)
+}
+
+fn cache() -> Result<PathBuf> {
+    let shared = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    let directory = variable("SHARDCHECK_CACHE").or(shared.map(|shared| shared.join("shardcheck")));
+    let directory = directory
+        .ok_or_else(|| Error::new("set SHARDCHECK_CACHE to a directory for jaxlib's releases"))?;
+    let made = fs::create_dir_all(&directory).and_then(|()| std::path::absolute(&directory));
+    made.map_err(|error| Error::about(directory.display(), error))
+}
+
+/// The interpreter of a release's environment, which is made if it is not in the cache.
+pub(super) fn python(release: &Release, settings: &Settings) -> Result<PathBuf> {
+    // Threads that want one release wait for the first. Processes each make it, and one wins.
+    static INSTALLING: Mutex<()> = Mutex::new(());
+    let _turn = INSTALLING.lock().unwrap_or_else(PoisonError::into_inner);
+    let cache = cache()?;
+    let home = cache.join(format!("jaxlib-{release}"));
+    let python = home.join("bin/python");
+    if python.exists() {
+        return Ok(python);
+    }
+    let guard = Guard::new(&cache)?;
+    let draft = guard.scratch().join("environment");
+    install(&guard, &draft, release, settings)?;
+    if !python.exists() {
+        // What is there has lost the interpreter that it was built on.
+        _ = fs::remove_dir_all(&home);
+        let moved =
+            fs::rename(&draft, &home).or_else(|error| python.exists().then_some(()).ok_or(error));
+        moved.map_err(|error| Error::about(home.display(), error))?;
+    }
+    Ok(python)
+}
+
+fn install(guard: &Guard, directory: &Path, release: &Release, settings: &Settings) -> Result<()> {
+    let uv = |command: &mut Command, advice: String| {
+        let child = guard.spawn(command.stdin(Stdio::null()).stdout(io::stderr()));
+        match child.and_then(|mut child| child.wait()) {
+            Ok(status) if status.success() => Ok(()),
+            Ok(_) => Err(Error::new(advice)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(Error::new(format!(
+                "installing jaxlib {release} needs uv, which is not on PATH; get it with `python3 -m pip install uv`"
+            ))),
+            Err(error) => Err(Error::about("uv", error)),
+        }
+    };
+    let mut make = Command::new("uv");
+    make.args(["venv", "--quiet", "--no-project", "--python"])
+        .arg(interpreter(settings))
+        .arg(directory);
+    uv(
+        &mut make,
+        format!(
+            "uv found no Python {PYTHON}; run `uv python install {PYTHON}`, or set UV_PYTHON to one"
+        ),
+    )?;
+    eprintln!("installing jaxlib {release}; it is kept for the next time");
+    let mut add = Command::new("uv");
+    add.args(["pip", "install", "--python"])
+        .arg(directory)
+        .args([format!("jaxlib=={release}"), format!("jax<={release}")]);
+    uv(&mut add, format!("uv could not install jaxlib {release}, for the reason above"))
+}

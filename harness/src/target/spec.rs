@@ -1,0 +1,138 @@
+//! How a target is named and set up.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use super::command::CommandTarget;
+use super::{Jaxlib, Target};
+use crate::{Error, Result};
+
+/// A target as `--target` names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Spec {
+    Engine,
+    /// Without a release, the one in [`Settings::python`].
+    Jaxlib(Compiler, Option<Release>),
+    /// A program and its arguments.
+    Command(Vec<String>),
+}
+
+/// The partitioners in jaxlib.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compiler {
+    /// Shardy's propagation, then XLA's SPMD partitioner.
+    Xla,
+    /// XLA's own propagation, then the same partitioner.
+    Gspmd,
+    /// Shardy's propagation and its own partitioning passes.
+    Shardy,
+}
+
+/// A version of jaxlib, such as `0.4.38`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release(Vec<u32>);
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The interpreter with jax; `python3` if unset.
+    pub python: Option<PathBuf>,
+    /// For one program.
+    pub timeout: Duration,
+    /// What jaxlib may hold in memory.
+    pub memory_bytes: u64,
+    /// Replaces [`SHARDY_PIPELINE`](super::SHARDY_PIPELINE).
+    pub pipeline: Option<String>,
+    /// Whether XLA also generates code, so that a check runs it on CPU devices. That takes
+    /// many times as long as partitioning.
+    pub execute: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let timeout = Duration::from_secs(60);
+        Self { python: None, timeout, memory_bytes: 4 << 30, pipeline: None, execute: false }
+    }
+}
+
+const COMPILERS: [(&str, Compiler); 3] =
+    [("xla", Compiler::Xla), ("gspmd", Compiler::Gspmd), ("shardy", Compiler::Shardy)];
+
+impl Spec {
+    /// Starts the target, first installing its release if need be. Each has processes of its own,
+    /// which end when it is dropped, so give each thread one.
+    pub fn open(&self, settings: &Settings) -> Result<Box<dyn Target + Send>> {
+        if settings.pipeline.is_some() && !matches!(self, Self::Jaxlib(Compiler::Shardy, _)) {
+            return Err(Error::new(format!("--pipeline is for the target shardy, not {self}")));
+        }
+        Ok(match self {
+            Self::Engine => return Err(Error::new("the engine has no partitioner")),
+            Self::Jaxlib(compiler, release) => {
+                Box::new(Jaxlib::start(*compiler, release.clone(), settings)?)
+            }
+            Self::Command(words) => {
+                Box::new(CommandTarget { words: words.clone(), timeout: settings.timeout })
+            }
+        })
+    }
+}
+
+impl FromStr for Spec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if let Some(command) = text.strip_prefix("cmd:") {
+            let words = shlex::split(command).filter(|words| !words.is_empty());
+            let advice = "after `cmd:` belong a program and its arguments, with any quotes closed";
+            return words.map(Self::Command).ok_or_else(|| Error::new(advice));
+        }
+        let (name, release) = text.split_once('@').map_or((text, None), |(a, b)| (a, Some(b)));
+        match COMPILERS.iter().find(|(known, _)| *known == name) {
+            Some(&(_, compiler)) => {
+                Ok(Self::Jaxlib(compiler, release.map(str::parse).transpose()?))
+            }
+            None if text == "engine" => Ok(Self::Engine),
+            None => Err(Error::new(
+                "the targets are engine; xla, gspmd and shardy, each with an optional @VERSION; and cmd:PROGRAM ARGS",
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Engine => f.write_str("engine"),
+            Self::Jaxlib(compiler, release) => {
+                let mut named = COMPILERS.iter().filter(|(_, known)| known == compiler);
+                named.try_for_each(|(name, _)| f.write_str(name))?;
+                release.iter().try_for_each(|release| write!(f, "@{release}"))
+            }
+            Self::Command(words) => {
+                let line = shlex::try_join(words.iter().map(String::as_str));
+                write!(f, "cmd:{}", line.unwrap_or_else(|_| words.join(" ")))
+            }
+        }
+    }
+}
+
+impl FromStr for Release {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.split('.').map(str::parse).collect::<Result<Vec<u32>, _>>() {
+            Ok(numbers) if numbers.len() >= 3 => Ok(Self(numbers)),
+            _ => Err(Error::new(format!("`{text}` is not a version of jaxlib, such as 0.4.38"))),
+        }
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(u32::to_string).collect::<Vec<_>>().join("."))
+    }
+}
