@@ -151,6 +151,15 @@ impl FloatFormat {
 
     /// The nearest value of this format.
     pub fn round(self, value: f64) -> f64 {
+        // Well inside the normal range, rounding only drops the low bits of the f64.
+        let (bits, dropped) = (value.to_bits(), 52 - self.mantissa_bits);
+        let field = (bits >> 52 & 0x7FF) as i32 - 1023 + self.bias;
+        if (1..52).contains(&dropped) && (1..(1 << self.exponent_bits) - 2).contains(&field) {
+            let below_half = (1 << (dropped - 1)) - 1;
+            return f64::from_bits(
+                (bits + below_half + (bits >> dropped & 1)) >> dropped << dropped,
+            );
+        }
         self.decode(self.encode(value))
     }
 }
@@ -181,6 +190,19 @@ mod tests {
             assert_eq!(single.encode(value), u64::from((value as f32).to_bits()), "{value}");
         }
         assert_eq!(double.round(5e-324), 5e-324);
+    }
+
+    #[test]
+    fn rounding_is_encoding_and_decoding() {
+        for format in ElementType::ALL.iter().filter_map(|element| element.float_format()) {
+            for step in -3000..3000 {
+                let value = f64::from(step % 600) * 2f64.powi(step / 20);
+                assert_eq!(
+                    format.round(value).to_bits(),
+                    format.decode(format.encode(value)).to_bits()
+                );
+            }
+        }
     }
 
     #[test]

@@ -21,11 +21,13 @@ pub(crate) const CONVERSION: Taint = 1 << 10;
 pub(crate) const RANDOM: Taint = 1 << 11;
 pub(crate) const NAN_BITS: Taint = 1 << 12;
 pub(crate) const PADDED_PRODUCT: Taint = 1 << 13;
+pub(crate) const GROUP_SIZES: Taint = 1 << 14;
 
 /// Every way in which the specification leaves a result open.
 pub(crate) const OPEN: Taint = !(POISON | REPLICAS);
 
-const CAUSES: [(Taint, &str); 12] = [
+const CAUSES: [(Taint, &str); 13] = [
+    (GROUP_SIZES, "group sizes that are negative or overrun their dimension"),
     (TRIANGLE, "the other triangle of a Cholesky factor"),
     (INITIAL_VALUE, "a reduction whose initial value is not the identity"),
     (ORDER, "a combiner whose result depends on the order of its operands"),

@@ -21,13 +21,13 @@ fn agreement(f: &mut Formatter, checked: &Agreement) -> fmt::Result {
     writeln!(f, "  {}", checked.evidence)?;
     writeln!(
         f,
-        "  checked {}, {} ({} per device), {}, {} in {} arithmetic",
+        "  checked {}, {} ({} per device), {}, {}; arithmetic: {}",
         counted(checked.devices, "device"),
         counted(checked.ops, "op"),
         checked.per_device_ops,
         counted(checked.collectives, "collective"),
         counted(checked.rounds, "input round"),
-        joined(&checked.arithmetics, " and "),
+        joined(&checked.arithmetics, ", "),
     )?;
     checked.notes.iter().try_for_each(|note| writeln!(f, "  note: {note}"))
 }
@@ -106,7 +106,7 @@ fn witness(f: &mut Formatter, witness: &Witness) -> fmt::Result {
     }
     writeln!(
         f,
-        "  {differing} of {} differ, in {} arithmetic (inputs: {})",
+        "  wrong in {differing} of {}, in {} arithmetic (inputs: {})",
         counted(*elements, "element"),
         witness.arithmetic,
         witness.round

@@ -44,6 +44,10 @@ pub enum Collective {
         source_target_pairs: Vec<(usize, usize)>,
         channel_id: i64,
     },
+    /// Only each group's root gets the result.
+    Reduce {
+        participants: Participants,
+    },
     ReduceScatter {
         scatter_dimension: usize,
         participants: Participants,
@@ -80,6 +84,7 @@ impl Collective {
             Self::AllReduce { .. } => "stablehlo.all_reduce",
             Self::AllToAll { .. } => "stablehlo.all_to_all",
             Self::Broadcast { .. } => "stablehlo.collective_broadcast",
+            Self::Reduce { .. } => "stablehlo.collective_reduce",
             Self::Permute { .. } => "stablehlo.collective_permute",
             Self::ReduceScatter { .. } => "stablehlo.reduce_scatter",
         }
@@ -92,6 +97,7 @@ impl Collective {
             | Self::AllReduce { participants }
             | Self::AllToAll { participants, .. }
             | Self::Broadcast { participants }
+            | Self::Reduce { participants }
             | Self::ReduceScatter { participants, .. } => Some(participants),
             Self::Permute { .. } => None,
         }

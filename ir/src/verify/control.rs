@@ -17,7 +17,9 @@ impl Site<'_> {
             Reduce { .. } | ReduceWindow { .. } | Scatter(_) | Map | Sort { .. } => 1,
             ManualComputation(_) | NamedComputation { .. } => 1,
             Collective(
-                self::Collective::AllReduce { .. } | self::Collective::ReduceScatter { .. },
+                self::Collective::AllReduce { .. }
+                | self::Collective::Reduce { .. }
+                | self::Collective::ReduceScatter { .. },
             ) => 1,
             _ => 0,
         };

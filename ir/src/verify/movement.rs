@@ -196,12 +196,17 @@ impl Site<'_> {
     pub(super) fn collective(&self, collective: &Collective) -> Check {
         let (operands, results) =
             (self.tensors(&self.op.operands)?, self.tensors(&self.op.results)?);
-        let has_root = matches!(collective, Collective::Broadcast { .. })
-            && self.op.attribute("has_dynamic_root").is_some_and(|text| text != "false");
+        let has_root =
+            matches!(collective, Collective::Broadcast { .. } | Collective::Reduce { .. })
+                && self.op.attribute("has_dynamic_root").is_some_and(|text| text != "false");
         require!(
             operands.len() == results.len() + usize::from(has_root),
             "it needs a result for each operand"
         );
+        if let Some(roots) = operands.get(results.len()) {
+            let expected = TensorType::new(&[results.len()], crate::ElementType::I32);
+            require!(**roots == expected, "its roots must be a {expected}");
+        }
         let mut size = None;
         if let Some(participants) = collective.participants() {
             require!(
@@ -214,8 +219,12 @@ impl Site<'_> {
                 .groups(&participants.replica_groups)?
                 .filter(|_| direct || matches!(collective, Collective::AllToAll { .. }));
         }
-        let reduces =
-            matches!(collective, Collective::AllReduce { .. } | Collective::ReduceScatter { .. });
+        let reduces = matches!(
+            collective,
+            Collective::AllReduce { .. }
+                | Collective::Reduce { .. }
+                | Collective::ReduceScatter { .. }
+        );
         for (operand, result) in operands.into_iter().zip(results) {
             require!(operand.rank() == result.rank(), "{operand} and {result} must have one rank");
             let mut shape = operand.shape.clone();
@@ -256,7 +265,9 @@ impl Site<'_> {
                     let (sources, targets) = source_target_pairs.iter().copied().unzip();
                     devices_once(sources).and(devices_once(targets))?;
                 }
-                Collective::AllReduce { .. } | Collective::Broadcast { .. } => {}
+                Collective::AllReduce { .. }
+                | Collective::Broadcast { .. }
+                | Collective::Reduce { .. } => {}
             }
             let element = if reduces { self.reducer(0, &[operand])?[0] } else { operand.element };
             let expected = Type::tensor(&shape, element);

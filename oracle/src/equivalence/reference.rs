@@ -6,7 +6,7 @@ use super::{Judgement, MeshMap, Options};
 use crate::distributed::Distributed;
 use crate::inputs::{Role, Round, Values, roles};
 use crate::layout::{Placement, device_at, spans};
-use crate::machine::{Degree, Grid, Run, Simulator};
+use crate::machine::{Degree, Grid, Run, Simulator, Transfer};
 use crate::number::{Arithmetic, Mode};
 use crate::ops::Site;
 use crate::signature::{Signature, entry, leaves};
@@ -64,6 +64,14 @@ impl<'m> Reference<'m> {
         simulator.admit(3.0)?;
         let (signature, sites) = (Signature::of(module)?, simulator.sites());
         options.inputs.as_ref().map_or(Ok(()), |inputs| signature.accept(inputs))?;
+        let to_host = sites
+            .iter()
+            .filter(|&&site| Transfer::of(site).is_some_and(|transfer| transfer.needs_host()));
+        let to_host: Vec<_> =
+            to_host.map(|site| site.cause("talks to the host, which is not compared")).collect();
+        if !to_host.is_empty() {
+            return Err(Stop::Unsupported(to_host));
+        }
         let roles = roles(module, entry(module)?, &sites);
         Ok(Self { simulator, signature, sites, roles, options })
     }

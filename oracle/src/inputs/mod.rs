@@ -193,8 +193,12 @@ impl Round {
         };
         let scale = f64::min(scale, format.max());
         let special_odds = (length as u64 / 2).max(2);
-        let mut part = || match self.values {
+        let surely_special = random.below(length.max(2) as u64) as usize;
+        let mut part = |at: usize| match self.values {
             _ if domain.reals.is_field() => random.below(field::P),
+            Values::Special if at == surely_special => {
+                number(random.pick(&[f64::INFINITY, f64::NEG_INFINITY, f64::NAN]))
+            }
             Values::Special if random.below(special_odds) == 0 => {
                 number(random.pick(&[f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 0.0]))
             }
@@ -203,8 +207,8 @@ impl Round {
             Values::Positive => number(scale * (0.01 + 0.99 * random.fraction())),
             Values::Ties => number(scale / 4.0 * random.pick(&[-1.0, 0.0, 1.0, 1.0, 2.0])),
         };
-        Tensor::from_fn(complex, length, |_| {
-            Element::pair((part(), if complex { part() } else { 0 }))
+        Tensor::from_fn(complex, length, |at| {
+            Element::pair((part(at), if complex { part(at) } else { 0 }))
         })
     }
 }

@@ -9,7 +9,7 @@ use shardcheck_ir::{Dims, Module, OpKind, Region, Value};
 use super::flow::Flow;
 use crate::offsets::other_dims;
 use crate::ops::combiner::commutative_op;
-use crate::ops::{Lapack, Site};
+use crate::ops::{Lapack, RaggedDot, Site};
 use crate::signature::leaves;
 
 /// One use of an argument as indices.
@@ -135,7 +135,10 @@ fn indexings(site: Site) -> Vec<(usize, Indexing)> {
             };
             vec![(count, indexing)]
         }
-        _ => Vec::new(),
+        // A group's size is drawn as an index into its equal share.
+        _ => Vec::from_iter(
+            RaggedDot::of(site).map(|dot| (2, one_index(dot.length / dot.groups.max(1) + 1, 1))),
+        ),
     }
 }
 

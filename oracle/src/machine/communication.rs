@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use shardcheck_ir::ops::{Collective, ReplicaGroups};
-use shardcheck_ir::{Module, OpKind};
+use shardcheck_ir::{Module, OpKind, TensorType};
 use smallvec::SmallVec;
 
 use super::flow::{Cohort, Frame};
@@ -53,7 +53,10 @@ fn process_groups(
     let across_partitions = channel_id > 0
         && matches!(
             collective,
-            Collective::AllToAll { .. } | Collective::Broadcast { .. } | Collective::Permute { .. }
+            Collective::AllToAll { .. }
+                | Collective::Broadcast { .. }
+                | Collective::Reduce { .. }
+                | Collective::Permute { .. }
         );
     let (kind, ids) = match () {
         () if global_ids => ("device", grid.devices()),
@@ -116,6 +119,7 @@ impl<'m> Exchange<'m> {
                 .enumerate()
                 .for_each(|(pair, ends)| groups.seats[ends[1]] = Some((pair, 1)));
         } else if kernels.iter().any(Option::is_some)
+            && !matches!(collective, Collective::Reduce { .. })
             && let Some(device) = groups.seats.iter().position(Option::is_none)
         {
             return Err(format!("has no group for device {device}"));
@@ -180,11 +184,22 @@ impl<'m> Run<'_, 'm> {
             );
         }
         let result = |(which, kernel): (usize, &Option<Kernel>)| {
+            let (groups, operand) = (&exchange.groups, &operands[which]);
+            let roots = || roots(site, groups, operands.get(site.op.results.len()), which, cohort);
             let result = match kernel {
-                Some(kernel) => {
-                    self.combine(step, kernel, &exchange.groups, frame, &operands[which])?
+                Some(kernel) if matches!(collective, Collective::Reduce { .. }) => {
+                    let own = |(device, root): (usize, Option<usize>)| {
+                        root.filter(|&root| root == device)
+                    };
+                    let sources: Vec<_> = roots()?.into_iter().enumerate().map(own).collect();
+                    hand_over(
+                        site.result(which),
+                        &self.combine(step, kernel, groups, frame, operand)?,
+                        &sources,
+                    )
                 }
-                None => self.hand_over(site, &exchange.groups, &operands, which, cohort)?,
+                Some(kernel) => self.combine(step, kernel, groups, frame, operand)?,
+                None => hand_over(site.result(which), operand, &roots()?),
             };
             Ok(result.of_degree(degree))
         };
@@ -244,7 +259,12 @@ impl<'m> Run<'_, 'm> {
     pub(super) fn deadlock(&self) -> Stop {
         let meetings = self.meetings.borrow();
         let Some(meeting) = meetings.first() else {
-            return Stop::Deadlock(Cause::unplaced("every device waits"));
+            let waits = |(site, device): (Site, usize)| {
+                site.cause(format_args!("never completes: nothing is sent to device {device}"))
+            };
+            return Stop::Deadlock(
+                self.receiver.get().map_or_else(|| Cause::unplaced("every device waits"), waits),
+            );
         };
         let brought = meeting.brought.borrow();
         let members = |came: bool| -> Vec<usize> {
@@ -293,32 +313,33 @@ impl<'m> Run<'_, 'm> {
             received[source(device).0][source(device).1].clone()
         }))
     }
+}
 
-    /// A permute or a broadcast: each device gets one member's tensor, or zeros if it has no seat.
-    fn hand_over(
-        &self,
-        site: Site,
-        groups: &Groups,
-        operands: &[Distributed],
-        which: usize,
-        cohort: &Cohort,
-    ) -> Result<Distributed, Stop> {
-        let roots = operands.get(site.op.results.len());
-        let mut sources = vec![None; self.devices()];
-        for device in cohort.devices.iter().map(|&device| device as usize) {
-            let Some((group, _)) = groups.seats[device] else { continue };
-            let root = roots.map_or(0, |roots| roots.on(device).get(which).re as usize);
-            let outside = || Stop::Invalid(site.cause("has a root outside its group"));
-            sources[device] = Some(*groups.members[group].get(root).ok_or_else(outside)?);
-        }
-        let (operand, ty) = (&operands[which], site.result(which));
-        let key =
-            |device: usize| sources[device].map_or(u64::MAX, |source| operand.class(source).into());
-        Ok(Distributed::from_fn(Some(Rc::new(Classes::by_key(self.devices(), key))), |device| {
-            match sources[device] {
-                Some(source) => operand.on(source).clone(),
-                None => Tensor::splat(ty.element.is_complex(), ty.elements(), Element::default()),
-            }
-        }))
+/// The root of each device's group, which for a permute is its source.
+fn roots(
+    site: Site,
+    groups: &Groups,
+    dynamic: Option<&Distributed>,
+    which: usize,
+    cohort: &Cohort,
+) -> Result<Vec<Option<usize>>, Stop> {
+    let mut roots = vec![None; groups.seats.len()];
+    for device in cohort.devices.iter().map(|&device| device as usize) {
+        let Some((group, _)) = groups.seats[device] else { continue };
+        let place = dynamic.map_or(0, |places| places.on(device).get(which).re as usize);
+        let outside = || Stop::Invalid(site.cause("has a root outside its group"));
+        roots[device] = Some(*groups.members[group].get(place).ok_or_else(outside)?);
     }
+    Ok(roots)
+}
+
+/// Gives each device its source's tensor, or zeros if it has none.
+fn hand_over(ty: &TensorType, value: &Distributed, sources: &[Option<usize>]) -> Distributed {
+    let key = |device: usize| sources[device].map_or(u64::MAX, |source| value.class(source).into());
+    Distributed::from_fn(Some(Rc::new(Classes::by_key(sources.len(), key))), |device| match sources
+        [device]
+    {
+        Some(source) => value.on(source).clone(),
+        None => Tensor::splat(ty.element.is_complex(), ty.elements(), Element::default()),
+    })
 }

@@ -34,6 +34,9 @@ pub(super) fn terms(site: Site) -> f64 {
         OpKind::Cholesky { .. } | OpKind::TriangularSolve(_) | OpKind::CustomCall { .. } => {
             site.operand(0).shape.last().map_or(1.0, |&order| order as f64)
         }
+        OpKind::Unknown { .. } => {
+            site.operand(0).shape.iter().max().map_or(1.0, |&longest| longest as f64)
+        }
         _ => 1.0,
     }
 }

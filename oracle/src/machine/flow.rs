@@ -6,6 +6,7 @@ use shardcheck_ir::{Function, FunctionId, OpKind, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::join::{self, Task};
+use super::messages::{Channel, Message};
 use super::plan::{Action, Block, Step};
 use super::{Event, Grid, Nature, Results, Run, Simulator};
 use crate::distributed::{Classes, Distributed};
@@ -119,7 +120,7 @@ impl<'m> Run<'_, 'm> {
                     .for_each(|(&value, to)| frame.set(value, to));
                 step.dead.iter().for_each(|value| frame.0[value.index()] = None);
             }
-            Ok(frame.all(&block.region.returns))
+            Ok(frame.all(block.returns))
         })
     }
 
@@ -153,6 +154,9 @@ impl<'m> Run<'_, 'm> {
             Action::Manual(boundary) => {
                 Box::pin(self.manual_computation(step, boundary, frame, cohort)).await?
             }
+            Action::Transfer(transfer) => {
+                Box::pin(self.transfer(step.site, transfer, frame, cohort)).await?
+            }
             Action::Structure => self.structure(step, frame, cohort).await?,
         };
         if let Some(constant) = &step.constant {
@@ -181,7 +185,8 @@ impl<'m> Run<'_, 'm> {
             }
             OpKind::While => return Box::pin(self.repeat(step, frame, operands, cohort)).await,
             OpKind::If | OpKind::Case => return Box::pin(self.branch(step, frame, cohort)).await,
-            OpKind::RunParallel { programs } => return self.run_parallel(programs, operands),
+            OpKind::RunParallel { programs } =>
+                return self.run_parallel(step.site, programs, operands),
             _ => return self.block(&step.blocks[0], frame, operands, cohort).await,
         }])
     }
@@ -201,7 +206,7 @@ impl<'m> Run<'_, 'm> {
     }
 
     /// The results of an op whose cohorts went different ways.
-    fn reunite(&self, mut parts: Vec<(Cohort, Results)>) -> Results {
+    pub(super) fn reunite(&self, mut parts: Vec<(Cohort, Results)>) -> Results {
         if parts.len() == 1 {
             return parts.remove(0).1;
         }
@@ -296,14 +301,36 @@ impl<'m> Run<'_, 'm> {
     /// `interpreter.run_parallel`: a grid of its own, with a function for each process.
     fn run_parallel(
         &self,
+        site: Site,
         programs: &[Vec<FunctionId>],
         operands: Results,
     ) -> Result<Results, Stop> {
         let Simulator { module, limits, .. } = *self.simulator;
         let grid = Grid { replicas: programs.len(), partitions: programs[0].len() };
         let functions = programs.concat();
-        let simulator = Simulator::of(module, &functions, grid, limits)?;
-        let (run, operands) = (&simulator.start(self.mode), &mut operands.iter());
+        let names =
+            site.op.attribute("infeed").unwrap_or_default().split(['[', ']', ',', '@', ' ']);
+        let feeder = |name: &str| {
+            let feeds =
+                |function: &Function| function.name == name && function.body.arguments.is_empty();
+            let found = module.functions.iter().position(feeds).map(|at| FunctionId(at as u32));
+            found.ok_or_else(|| {
+                Stop::Invalid(
+                    site.cause(format_args!("has no @{name} without arguments to feed it")),
+                )
+            })
+        };
+        let feeders: Vec<_> =
+            names.filter(|name| !name.is_empty()).map(feeder).collect::<Result<_, _>>()?;
+        let simulator = Simulator::of(module, &[&functions[..], &feeders].concat(), grid, limits)?;
+        let (run, operands) =
+            (&Run { has_host: true, ..simulator.start(self.mode) }, &mut operands.iter());
+        for feeder in feeders {
+            let values = run.finish(run.call(feeder, Results::new(), &Cohort::only(0)))?;
+            let types =
+                module.function(feeder).results.iter().map(|result| result.ty.clone()).collect();
+            run.messages.borrow_mut().push(Message { channel: Channel::Infeed, types, values });
+        }
         let task = |(device, &function): (usize, &FunctionId)| -> Task<_> {
             let arguments = operands.take(module.function(function).body.arguments.len());
             let arguments = arguments.map(|argument| argument.only_on(0)).collect();

@@ -10,6 +10,7 @@ mod dependence;
 mod flow;
 mod join;
 mod manual;
+mod messages;
 mod plan;
 
 use std::cell::{Cell, RefCell};
@@ -28,6 +29,8 @@ use communication::Meeting;
 pub(crate) use dependence::{Degree, Nature};
 use flow::{Cohort, Frame};
 pub(crate) use manual::Mismatch;
+use messages::Message;
+pub(crate) use messages::Transfer;
 pub(crate) use plan::forwards;
 use plan::{Plan, Step};
 
@@ -134,6 +137,9 @@ impl<'m> Simulator<'m> {
             control_taint: Cell::new(0),
             skipped_a_loop: Cell::new(false),
             meetings: RefCell::default(),
+            messages: RefCell::default(),
+            receiver: Cell::new(None),
+            has_host: false,
             mismatch: RefCell::default(),
             trace: None,
         }
@@ -164,6 +170,10 @@ pub struct Run<'s, 'm> {
     /// Whether an input kept some loop from making any iteration.
     pub(crate) skipped_a_loop: Cell<bool>,
     meetings: RefCell<Vec<std::rc::Rc<Meeting<'m>>>>,
+    messages: RefCell<Vec<Message>>,
+    /// The last op and device that found its channel empty.
+    receiver: Cell<Option<(Site<'m>, usize)>>,
+    has_host: bool,
     pub(crate) mismatch: RefCell<Option<Mismatch<'m>>>,
     pub(crate) trace: Option<RefCell<Vec<Event<'m>>>>,
 }

@@ -8,6 +8,7 @@ use shardcheck_ir::{Function, FunctionId, Module, Op, OpKind, Region, Value, Val
 use super::communication::Exchange;
 use super::cost;
 use super::manual::Boundary;
+use super::messages::Transfer;
 use crate::distributed::Distributed;
 use crate::ops::combiner::{captures, commutative_op};
 use crate::ops::{self, Kernel, Site};
@@ -27,6 +28,7 @@ pub(super) enum Action<'m> {
     },
     Communicate(OnceCell<Box<Exchange<'m>>>),
     Manual(OnceCell<Box<Boundary>>),
+    Transfer(Box<Transfer>),
     /// Control flow, tuples and device ids.
     Structure,
 }
@@ -49,6 +51,7 @@ pub(super) struct Step<'m> {
 pub(super) struct Block<'m> {
     pub(super) function: &'m Function,
     pub(super) region: &'m Region,
+    pub(super) returns: &'m [Value],
     pub(super) steps: Vec<Step<'m>>,
     /// The most words that are alive at once on one device.
     pub(super) peak: f64,
@@ -103,8 +106,44 @@ fn action(site: Site) -> Option<Action> {
         | OpKind::PartitionId
         | OpKind::ReplicaId
         | OpKind::RunParallel { .. } => Action::Structure,
-        _ => Action::Compute { make: ops::maker(site)?, kernel: None },
+        _ => match Transfer::of(site) {
+            Some(transfer) => Action::Transfer(Box::new(transfer)),
+            None => Action::Compute { make: ops::maker(site)?, kernel: None },
+        },
     })
+}
+
+/// A region's ops and results. In an op that `ir` does not know, the terminator is among the ops.
+fn body(region: &Region) -> (&[Op], &[Value]) {
+    match region.ops.split_last() {
+        Some((last, ops)) if last.kind.name() == "stablehlo.return" => (ops, &last.operands),
+        _ => (&region.ops, &region.returns),
+    }
+}
+
+/// `async_start` runs its body at once, and a future is the value that it stands for.
+fn asynchronous(Site { function, op }: Site) -> Option<Action> {
+    let OpKind::Unknown { name } = &op.kind else { return None };
+    let promise = |futures: &[Value], values: &[Value]| {
+        let future_of = |&value: &Value| format!("!stablehlo.future<{}>", function.ty(value));
+        futures
+            .iter()
+            .map(|&future| function.ty(future).to_string())
+            .eq(values.iter().map(future_of))
+    };
+    let types =
+        |values: &[Value]| values.iter().map(|&value| function.ty(value)).collect::<Vec<_>>();
+    match (&name[..], &op.regions[..]) {
+        ("stablehlo.async_start", [region]) => {
+            let takes_operands =
+                region.arguments.is_empty() || types(&region.arguments) == types(&op.operands);
+            (takes_operands && promise(&op.results, body(region).1)).then_some(Action::Structure)
+        }
+        ("stablehlo.async_done", []) => {
+            promise(&op.operands, &op.results).then_some(Action::Forward)
+        }
+        _ => None,
+    }
 }
 
 fn unsupported(op: &Op) -> String {
@@ -186,10 +225,11 @@ impl<'m> Plan<'m> {
         let callees = op.kind.callees().into_iter().map(|callee| self.add(callee));
         let inner = callees.chain(blocks.iter().map(|block| block.peak)).fold(0.0, f64::max);
         let opaque = op.operands.iter().any(|&value| function.ty(value).is_opaque());
-        if self.refuse_types(function, &op.results, op.origin.position) {
+        let future = asynchronous(site);
+        if future.is_none() && self.refuse_types(function, &op.results, op.origin.position) {
             return None;
         }
-        let Some(mut action) = (!opaque).then(|| action(site)).flatten() else {
+        let Some(mut action) = future.or_else(|| (!opaque).then(|| action(site))?) else {
             self.unsupported.push(Cause::new(op.origin.position, unsupported(op)));
             return None;
         };
@@ -227,9 +267,10 @@ impl<'m> Plan<'m> {
         depth: u8,
     ) -> Block<'m> {
         region.arguments.iter().for_each(|value| facts[value.index()].depth = depth);
+        let (ops, returns) = body(region);
         let (mut steps, mut passing) =
-            (Vec::with_capacity(region.ops.len()), Vec::with_capacity(region.ops.len()));
-        for op in &region.ops {
+            (Vec::with_capacity(ops.len()), Vec::with_capacity(ops.len()));
+        for op in ops {
             if let Some((step, words)) = self.step(Site { function, op }, facts, depth) {
                 steps.push(step);
                 passing.push(words);
@@ -239,7 +280,7 @@ impl<'m> Plan<'m> {
             let fact = &mut facts[value.index()];
             fact.depth == depth && !std::mem::replace(&mut fact.used_later, true)
         };
-        region.returns.iter().for_each(|value| _ = last_use(value));
+        returns.iter().for_each(|value| _ = last_use(value));
         for step in steps.iter_mut().rev() {
             let Op { operands, results, .. } = step.site.op;
             step.dead = results
@@ -259,6 +300,6 @@ impl<'m> Plan<'m> {
             peak = peak.max(alive + step.words + passing);
             alive += step.words - size(&step.dead);
         }
-        Block { function, region, steps, peak, entered: Cell::new(false) }
+        Block { function, region, returns, steps, peak, entered: Cell::new(false) }
     }
 }

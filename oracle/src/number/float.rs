@@ -40,6 +40,7 @@ pub(super) fn unary(reals: Reals, op: UnaryOp, a: u64) -> u64 {
 fn function(op: UnaryOp, x: f64) -> f64 {
     match op {
         UnaryOp::Acos => x.acos(),
+        UnaryOp::Acosh if x < 1.0 => f64::NAN,
         UnaryOp::Acosh => libm::acosh(x),
         UnaryOp::Asin => x.asin(),
         UnaryOp::Asinh => libm::asinh(x),

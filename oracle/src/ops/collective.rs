@@ -79,7 +79,7 @@ pub(crate) fn exchange<'m>(
             let runs = runs(all_gather_dim);
             simple(move |_, members| Tensor::concatenate(members, runs))
         }
-        Collective::AllReduce { .. } => {
+        Collective::AllReduce { .. } | Collective::Reduce { .. } => {
             let computation = Combiner::new(site, 0);
             kernel(move |context, members| {
                 Ok(smallvec![reduce(context, site, which, &computation, members)?])

@@ -144,7 +144,9 @@ fn by_rows<T: Copy + Default>(
     result
 }
 
-fn blocked(shape: Matrices, lhs: &[f64], rhs: &[f64]) -> Option<Vec<f64>> {
+fn blocked(shape: Matrices, operands: [&[u64]; 2], value: impl Fn(u64) -> f64) -> Option<Vec<f64>> {
+    let [lhs, rhs]: [Vec<f64>; 2] =
+        operands.map(|words| words.iter().map(|&word| value(word)).collect());
     let Matrices { batches, rows, depth, columns } = shape;
     let mut result = ndarray::Array3::zeros((batches, rows, columns));
     for (batch, mut product) in result.outer_iter_mut().enumerate() {
@@ -177,7 +179,7 @@ pub(super) fn matmul(domain: &Domain, shape: Matrices, lhs: &[u64], rhs: &[u64])
     if shape.results() == 0 || shape.depth == 0 {
         return None;
     }
-    let reals = domain.reals;
+    let (reals, large) = (domain.reals, shape.rows * shape.depth * shape.columns >= BLOCKED_FROM);
     Some(Tensor::from_words(match (domain.kind, reals) {
         (Kind::Integer(width), _) if width.bits > 1 => {
             let sums = by_rows(shape, [lhs, rhs], |sum, a, b| sum.wrapping_add(a.wrapping_mul(b)));
@@ -193,10 +195,18 @@ pub(super) fn matmul(domain: &Domain, shape: Matrices, lhs: &[u64], rhs: &[u64])
             let sums = by_rows(shape, [&lhs, &rhs], |sum: f32, a, b| sum + a * b);
             sums.into_iter().map(|sum| reals.number(sum.into())).collect()
         }
-        (_, Reals::Wide) if shape.rows * shape.depth * shape.columns >= BLOCKED_FROM => {
-            let [lhs, rhs]: [Vec<f64>; 2] =
-                [lhs, rhs].map(|words| words.iter().map(|&w| float(w)).collect());
-            blocked(shape, &lhs, &rhs)?.into_iter().map(wide).collect()
+        (_, Reals::Wide) if large => {
+            blocked(shape, [lhs, rhs], float)?.into_iter().map(wide).collect()
+        }
+        (_, Reals::Noisy(..) | Reals::NoisyWide(_)) if large => {
+            // A sum's rounding errors add up to about the sum of its terms' sizes, or if the terms
+            // have one sign, to the sum itself once for each square root of their number.
+            let sums = blocked(shape, [lhs, rhs], float)?;
+            let sizes = blocked(shape, [lhs, rhs], |word| float(word).abs())?;
+            let walk = (shape.depth as f64).sqrt();
+            let noisy =
+                |(sum, size): (f64, f64)| reals.result(sum, size.max(walk * sum.abs()), || false);
+            sums.into_iter().zip(sizes).map(noisy).collect()
         }
         (_, Reals::Wide | Reals::Double) => {
             let sums = by_rows(shape, [lhs, rhs], |sum, a, b| {

@@ -14,6 +14,7 @@ mod fft;
 mod indexing;
 mod linear_algebra;
 mod movement;
+mod ragged;
 mod random;
 mod reduction;
 mod sort;
@@ -26,6 +27,7 @@ use crate::number::{Domain, Mode};
 use crate::stop::{Cause, Stop};
 use crate::tensor::Tensor;
 pub(crate) use linear_algebra::Lapack;
+pub(crate) use ragged::RaggedDot;
 
 pub(crate) type Tensors = SmallVec<[Tensor; 1]>;
 pub(crate) type Outcome = Result<Tensors, Stop>;
@@ -107,6 +109,9 @@ pub(crate) fn maker<'m>(site: Site<'m>) -> Option<fn(Site<'m>) -> Kernel<'m>> {
     }
     if Lapack::of(site).is_some() {
         return Some(linear_algebra::lapack);
+    }
+    if RaggedDot::of(site).is_some() {
+        return Some(ragged::kernel);
     }
     table! { site;
         OpKind::BitcastConvert => elementwise::bitcast_convert(site),

@@ -141,7 +141,9 @@ pub(super) fn select_and_scatter<'m>(site: Site<'m>, window: &[WindowDim]) -> Ke
                 doubt |= keep.taint;
             }
             // A NaN is not ordered, and an infinity ties with what implementations pad with.
-            if context.mode.watch_open && inside().any(|at| !domain.is_finite(operand.get(at))) {
+            let unordered = || inside().any(|at| domain.is_nan(operand.get(at)));
+            if context.mode.watch_open && (!domain.is_finite(operand.get(selected)) || unordered())
+            {
                 doubt |= taint::ORDER;
             }
             let seeded = scattering.call(&init, &[source.get(index)])?;

@@ -29,6 +29,7 @@ impl<'a> Parser<'a, '_> {
             "collective_broadcast" => {
                 Collective::Broadcast { participants: self.participants(from)? }
             }
+            "collective_reduce" => Collective::Reduce { participants: self.participants(from)? },
             "collective_permute" => {
                 let rows = self.required(from, "source_target_pairs", Self::integer_rows)?;
                 let pair = |row: &Vec<i64>| match row[..] {

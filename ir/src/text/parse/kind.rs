@@ -36,6 +36,7 @@ pub(super) fn has_known_regions(name: &str) -> bool {
                 | "case"
                 | "all_reduce"
                 | "reduce_scatter"
+                | "collective_reduce"
         )
     )
 }
@@ -107,7 +108,7 @@ impl<'a> Parser<'a, '_> {
                 syntax.operands.clear();
                 OpKind::Constant(Literal::from_patterns(ty.clone(), vec![pattern]))
             }
-            "interpreter.run_parallel" if from.text("infeed").is_none() => {
+            "interpreter.run_parallel" => {
                 let programs = |parser: &mut Self| {
                     parser.list("[", "]", |parser| parser.list("[", "]", Self::callee))
                 };

@@ -172,7 +172,9 @@ impl Dictionary<'_> {
             Collective::ReduceScatter { scatter_dimension, .. } => {
                 self.integer("scatter_dimension", scatter_dimension)?
             }
-            Collective::AllReduce { .. } | Collective::Broadcast { .. } => {}
+            Collective::AllReduce { .. }
+            | Collective::Broadcast { .. }
+            | Collective::Reduce { .. } => {}
         }
         let Some(participants) = collective.participants() else { return Ok(()) };
         match &participants.replica_groups {

@@ -1,0 +1,260 @@
+//! Wrong partitions, beside the right ones that they differ from by little.
+
+use shardcheck_ir::{ElementType, FunctionId, Layouts, Literal, Piece, TensorType};
+use shardcheck_oracle::{Arithmetic, Evidence, Fault, Judgement, Options, Reference};
+
+use crate::{agrees, all_reduce, is_wrong, judge, programs};
+
+const ALL: &str = "[[0, 1, 2, 3]]";
+
+fn reduction(op: &str, init: &str, size: usize) -> String {
+    format!(
+        r#"(%a: <{size}xf32> @[{{"x", "y"}}];) -> <f32> {{
+        %init = $constant dense<{init}> : <f32>
+        %0 = $reduce(%a init: %init) applies ${op} across dimensions = [0] : (<{size}xf32>, <f32>) -> <f32>
+        return %0 : <f32> }}"#
+    )
+}
+
+/// Reduces four elements, `%kept`, into `%sum`; `after` makes `%all` of that.
+fn local_reduction(op: &str, init: &str, before: &str, after: &str) -> String {
+    format!(
+        "(%a: <4xf32>) -> <f32> {{
+        %init = $constant dense<{init}> : <f32>
+        {before}
+        %sum = $reduce(%kept init: %init) applies ${op} across dimensions = [0] : (<4xf32>, <f32>) -> <f32>
+        {after}
+        return %all : <f32> }}"
+    )
+}
+
+const KEEP: &str = "%kept = $reshape %a : (<4xf32>) -> <4xf32>";
+
+fn combined(op: &str, groups: &str) -> String {
+    all_reduce(op, groups, "f32").replace("%part", "%sum")
+}
+
+/// `%inside`: which of a device's four elements are among the first 14.
+const INSIDE: &str = "%id = $partition_id : <ui32>
+    %ids = $broadcast_in_dim %id, dims = [] : (<ui32>) -> <4xui32>
+    %four = $constant dense<4> : <4xui32>
+    %start = $multiply %ids, %four : <4xui32>
+    %iota = $iota dim = 0 : <4xui32>
+    %at = $add %start, %iota : <4xui32>
+    %end = $constant dense<14> : <4xui32>
+    %inside = $compare LT, %at, %end : (<4xui32>, <4xui32>) -> <4xi1>";
+
+fn masked(fill: &str) -> String {
+    format!(
+        "{INSIDE}\n%fill = $constant dense<{fill}> : <4xf32>\n%kept = $select %inside, %a, %fill : <4xi1>, <4xf32>"
+    )
+}
+
+#[test]
+fn a_regrouped_sum_is_proved_in_one_round() {
+    let checked = agrees(
+        &reduction("add", "0.0", 16),
+        &local_reduction("add", "0.0", KEEP, &combined("add", ALL)),
+    );
+    assert_eq!(checked.evidence, Evidence::Proof { bits: 59 });
+    assert_eq!((checked.devices, checked.collectives, checked.rounds), (4, 1, 1));
+}
+
+#[test]
+fn a_lost_all_reduce_or_wrong_groups_are_found() {
+    for after in
+        ["%all = $reshape %sum : (<f32>) -> <f32>".into(), combined("add", "[[0, 1], [2, 3]]")]
+    {
+        let witness =
+            is_wrong(&reduction("add", "0.0", 16), &local_reduction("add", "0.0", KEEP, &after));
+        assert_eq!((witness.fault, &witness.wrong_devices[..]), (Fault::Value, &[0, 1, 2, 3][..]));
+    }
+}
+
+#[test]
+fn one_replica_that_differs_is_found() {
+    let global = r#"(%a: <4xf32> @[{"x"}];) -> (<4xf32> @[{"x"}];) { return %a : <4xf32> }"#;
+    let witness = is_wrong(
+        global,
+        "(%a: <2xf32>) -> <2xf32> {
+        %id = $partition_id : <ui32>
+        %three = $constant dense<3> : <ui32>
+        %last = $compare EQ, %id, %three : (<ui32>, <ui32>) -> <i1>
+        %other = $negate %a : <2xf32>
+        %0 = $select %last, %other, %a : <i1>, <2xf32>
+        return %0 : <2xf32> }",
+    );
+    assert_eq!((witness.device, witness.index, witness.differing), (3, vec![2], 2));
+    assert_eq!(witness.wrong_devices, [3]);
+}
+
+#[test]
+fn padding_must_be_masked_by_select_with_the_identity() {
+    let sum = |before: &str| {
+        (reduction("add", "0.0", 14), local_reduction("add", "0.0", before, &combined("add", ALL)))
+    };
+    let (global, right) = sum(&masked("0.0"));
+    assert!(matches!(agrees(&global, &right).evidence, Evidence::Proof { .. }));
+    let by_product = format!(
+        "{INSIDE}\n%m = $convert %inside : (<4xi1>) -> <4xf32>\n%kept = $multiply %a, %m : <4xf32>"
+    );
+    for before in [KEEP, &by_product] {
+        assert_eq!(is_wrong(&global, &sum(before).1).fault, Fault::Padding);
+    }
+    let lowest = "0xFF800000";
+    let maximum =
+        |fill| local_reduction("maximum", lowest, &masked(fill), &combined("maximum", ALL));
+    let global = reduction("maximum", lowest, 14);
+    assert_eq!(agrees(&global, &maximum(lowest)).evidence, Evidence::Exact);
+    assert_eq!(is_wrong(&global, &maximum("0.0")).round, "all negative");
+}
+
+#[test]
+fn a_sum_sent_in_a_narrower_type_loses_precision() {
+    let through = |ty: &str| {
+        let convert = format!(
+            "%sent = $convert %sum : (<f32>) -> <{ty}>\n%part = $convert %sent : (<{ty}>) -> <f32>"
+        );
+        local_reduction(
+            "add",
+            "0.0",
+            KEEP,
+            &format!("{convert}\n{}", all_reduce("add", ALL, "f32")),
+        )
+    };
+    let global = reduction("add", "0.0", 16);
+    let witness = is_wrong(&global, &through("bf16"));
+    assert_eq!((witness.fault, witness.arithmetic), (Fault::Precision, Arithmetic::AsWritten));
+    assert!(agrees(&global, &through("f64")).arithmetics.contains(&Arithmetic::AsWritten));
+}
+
+fn elementwise(ops: &str) -> String {
+    format!("(%a: <4xf32>) -> <4xf32> {{\n{ops}\nreturn %0 : <4xf32> }}")
+}
+
+#[test]
+fn a_rewrite_that_the_field_cannot_follow_agrees_on_numeric_evidence() {
+    let global = elementwise("%0 = $exponential_minus_one %a : <4xf32>");
+    let rewritten = |one: &str| {
+        elementwise(&format!(
+            "%e = $exponential %a : <4xf32>\n%c = $constant dense<{one}> : <4xf32>\n%0 = $subtract %e, %c : <4xf32>"
+        ))
+    };
+    assert_eq!(agrees(&global, &rewritten("1.0")).evidence, Evidence::Numeric);
+    is_wrong(&global, &rewritten("1.0009765625"));
+}
+
+#[test]
+fn a_rounded_reciprocal_is_neither_proved_nor_blamed() {
+    let by = |op: &str, constant: &str| {
+        elementwise(&format!(
+            "%c = $constant dense<{constant}> : <4xf32>\n%0 = ${op} %a, %c : <4xf32>"
+        ))
+    };
+    assert!(matches!(
+        judge(&by("divide", "3.0"), &by("multiply", "0.333333343")),
+        Judgement::Inconclusive(_)
+    ));
+    assert!(matches!(
+        agrees(&by("divide", "4.0"), &by("multiply", "0.25")).evidence,
+        Evidence::Proof { .. }
+    ));
+}
+
+#[test]
+fn an_infinity_turned_into_nan_is_found() {
+    let cancelling = elementwise(
+        "%twice = $add %a, %a : <4xf32>\n%r = $reverse %a, dims = [0] : <4xf32>\n%zero = $subtract %r, %r : <4xf32>\n%0 = $add %twice, %zero : <4xf32>",
+    );
+    let [global, per_device] = [elementwise("%0 = $add %a, %a : <4xf32>"), cancelling]
+        .map(|text| text.replace("<4x", "<64x"));
+    assert_eq!(is_wrong(&global, &per_device).round, "special values");
+}
+
+#[test]
+fn an_unreduced_argument_is_split_into_summands() {
+    let global = r#"(%a: <2xf32> @[{}], unreduced={"y"};) -> <2xf32> { return %a : <2xf32> }"#;
+    let reduced = all_reduce("add", "[[0, 1], [2, 3]]", "2xf32");
+    agrees(global, &format!("(%part: <2xf32>) -> <2xf32> {{ {reduced}\nreturn %all : <2xf32> }}"));
+    is_wrong(global, "(%a: <2xf32>) -> <2xf32> { return %a : <2xf32> }");
+}
+
+#[test]
+fn a_start_that_needs_its_clamp_is_found() {
+    let slice = |start: &str| {
+        format!(
+            "(%a: <8xf32>, %i: <i32>) -> <2xf32> {{ {start}
+            %0 = $dynamic_slice %a, %start, sizes = [2] : (<8xf32>, <i32>) -> <2xf32>
+            return %0 : <2xf32> }}"
+        )
+    };
+    let global = slice("%start = $reshape %i : (<i32>) -> <i32>");
+    assert!(is_wrong(&global, &slice("%start = $abs %i : <i32>")).round.contains("their bounds"));
+}
+
+/// Doubles three times. In iteration `odd`, the second op is not the identity.
+fn doubling(odd: u32) -> String {
+    format!(
+        r#"(%a: <4xf32>) -> <4xf32> {{
+        %zero = $constant dense<0> : <i32>
+        %0:2 = $while(%v = %a, %i = %zero) : <4xf32>, <i32> cond {{
+          %end = $constant dense<3> : <i32>
+          %go = $compare LT, %i, %end : (<i32>, <i32>) -> <i1>
+          $return %go : <i1>
+        }} do {{
+          %odd = $constant dense<{odd}> : <i32>
+          %now = $compare EQ, %i, %odd : (<i32>, <i32>) -> <i1>
+          %twice = $add %v, %v : <4xf32> loc("model.py":7:1)
+          %next = $select %now, %v, %twice : <i1>, <4xf32> loc("model.py":8:1)
+          %one = $constant dense<1> : <i32>
+          %j = $add %i, %one : <i32>
+          $return %next, %j : <4xf32>, <i32>
+        }}
+        return %0#0 : <4xf32> }}"#
+    )
+}
+
+#[test]
+fn the_first_op_that_diverges_is_found_by_location_and_by_claim() {
+    let (global, mut partition) = programs(&doubling(9), &doubling(1));
+    let by_location = is_wrong(&doubling(9), &doubling(1)).first_divergence.unwrap();
+    assert_eq!(
+        (&by_location.op[..], by_location.source.as_deref()),
+        ("stablehlo.select", Some("model.py:8"))
+    );
+    assert_eq!(by_location.iterations, [1]);
+
+    partition.module.functions[0].body.walk_mut(&mut |op| op.origin.location = None);
+    for op in &partition.module.functions[0].body.ops[1].regions[1].ops[2..4] {
+        let (value, source) = (op.results[0], op.origin.position);
+        partition.pieces.push(Piece {
+            function: FunctionId(0),
+            value,
+            source,
+            result: 0,
+            sharding: None,
+        });
+    }
+    let judgement = Reference::new(&global, &Options::default()).unwrap().judge(&partition);
+    assert!(
+        matches!(judgement, Judgement::Wrong(witness) if witness.first_divergence == Some(by_location))
+    );
+}
+
+#[test]
+fn results_that_a_compiler_computed_may_differ_by_rounding_alone() {
+    let (global, _) = programs(&reduction("add", "0.0", 16), "() { return }");
+    let options = Options::default();
+    let reference = Reference::new(&global, &options).unwrap();
+    let mut whole = Layouts::default();
+    (whole.device_count, whole.arguments, whole.results) = (1, vec![None], vec![None]);
+    for inputs in reference.finite_inputs() {
+        let backwards: f32 = (0..16).rev().map(|at| inputs[0].float(at).unwrap() as f32).sum();
+        let judge = |sum: f32| {
+            let result = Literal::from_floats(TensorType::new(&[], ElementType::F32), [sum.into()]);
+            reference.judge_results(&inputs, &whole, &[vec![result]])
+        };
+        assert!(matches!(judge(backwards), Judgement::Agree(_)));
+        assert!(matches!(judge(backwards + 0.1), Judgement::Wrong(_)));
+    }
+}
