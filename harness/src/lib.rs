@@ -7,6 +7,7 @@ pub mod npz;
 pub mod schedules;
 mod source;
 pub mod target;
+pub mod yaml;
 
 pub use error::{Error, Result};
 pub use source::{MAX_FILE_BYTES, Source};

@@ -42,6 +42,12 @@ pub struct ValueInfo {
     pub location: Option<LocationId>,
 }
 
+impl ValueInfo {
+    pub fn new(ty: Type, sharding: Option<Sharding>) -> Self {
+        Self { ty, sharding, name: None, location: None }
+    }
+}
+
 /// Where an op came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
@@ -153,7 +159,7 @@ impl Function {
     }
 
     pub fn new_value(&mut self, ty: Type, sharding: Option<Sharding>) -> Value {
-        self.values.push(ValueInfo { ty, sharding, name: None, location: None });
+        self.values.push(ValueInfo::new(ty, sharding));
         Value(self.values.len() as u32 - 1)
     }
 

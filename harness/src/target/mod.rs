@@ -11,6 +11,7 @@
 //! ```
 
 mod command;
+mod engine;
 mod environment;
 mod gspmd;
 mod guard;

@@ -39,6 +39,8 @@ pub struct Release(Vec<u32>);
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
+    /// How the engine propagates.
+    pub propagation: shardcheck_engine::PropagationOptions,
     /// The interpreter with jax; `python3` if unset.
     pub python: Option<PathBuf>,
     /// For one program.
@@ -55,7 +57,14 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let timeout = Duration::from_secs(60);
-        Self { python: None, timeout, memory_bytes: 4 << 30, pipeline: None, execute: false }
+        Self {
+            propagation: Default::default(),
+            python: None,
+            timeout,
+            memory_bytes: 4 << 30,
+            pipeline: None,
+            execute: false,
+        }
     }
 }
 
@@ -70,7 +79,7 @@ impl Spec {
             return Err(Error::new(format!("--pipeline is for the target shardy, not {self}")));
         }
         Ok(match self {
-            Self::Engine => return Err(Error::new("the engine has no partitioner")),
+            Self::Engine => Box::new(super::engine::Engine(settings.propagation.clone())),
             Self::Jaxlib(compiler, release) => {
                 Box::new(Jaxlib::start(*compiler, release.clone(), settings)?)
             }

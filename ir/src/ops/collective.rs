@@ -102,6 +102,18 @@ impl Collective {
             Self::Permute { .. } => None,
         }
     }
+
+    pub fn participants_mut(&mut self) -> Option<&mut Participants> {
+        match self {
+            Self::AllGather { participants, .. }
+            | Self::AllReduce { participants }
+            | Self::AllToAll { participants, .. }
+            | Self::Broadcast { participants }
+            | Self::Reduce { participants }
+            | Self::ReduceScatter { participants, .. } => Some(participants),
+            Self::Permute { .. } => None,
+        }
+    }
 }
 
 impl SdyCollective {

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use shardcheck::check::check;
 use shardcheck::target::{Spec, Target, write_repro};
-use shardcheck::{Result, Source};
+use shardcheck::{Error, Result, Source};
 
 use crate::judging::JudgingFlags;
 use crate::output::{Status, bad_input};
+use crate::propagation::PropagationArguments;
 use crate::targets::TargetFlags;
 
 /// Partitions a program, and compares the result with the unsharded program
@@ -33,6 +34,8 @@ pub struct Arguments {
     judging: JudgingFlags,
     #[command(flatten)]
     targets: TargetFlags,
+    #[command(flatten)]
+    propagation: PropagationArguments,
 }
 
 fn check_file(path: &Path, target: &mut dyn Target, arguments: &mut Arguments) -> Result<Status> {
@@ -59,6 +62,10 @@ fn check_file(path: &Path, target: &mut dyn Target, arguments: &mut Arguments) -
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     let mut settings = arguments.targets.settings();
     settings.execute = !arguments.no_execute;
+    settings.propagation = arguments.propagation.options()?;
+    if arguments.target != Spec::Engine && settings.propagation != Default::default() {
+        return Err(Error::new("--level, --conservative and --schedule are for the target engine"));
+    }
     let mut target = arguments.target.open(&settings)?;
     let statuses = std::mem::take(&mut arguments.files).into_iter().map(|path| {
         check_file(&path, &mut *target, &mut arguments).unwrap_or_else(|error| bad_input(&error))

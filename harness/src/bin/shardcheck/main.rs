@@ -3,8 +3,12 @@
 mod bisect;
 mod check;
 mod deps;
+mod explain;
 mod judging;
 mod output;
+mod partition;
+mod propagate;
+mod propagation;
 mod races;
 mod run;
 mod simulation;
@@ -36,6 +40,9 @@ struct Cli {
 enum Command {
     Verify(verify::Arguments),
     Run(run::Arguments),
+    Propagate(propagate::Arguments),
+    Partition(partition::Arguments),
+    Explain(explain::Arguments),
     Deps(deps::Arguments),
     Races(races::Arguments),
     Check(check::Arguments),
@@ -46,6 +53,9 @@ fn dispatch(command: Command) -> Result<Status> {
     match command {
         Command::Verify(arguments) => verify::run(arguments),
         Command::Run(arguments) => run::run(arguments),
+        Command::Propagate(arguments) => propagate::run(arguments),
+        Command::Partition(arguments) => partition::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
         Command::Deps(arguments) => deps::run(arguments),
         Command::Races(arguments) => races::run(arguments),
         Command::Check(arguments) => check::run(arguments),

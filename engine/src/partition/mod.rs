@@ -1,0 +1,91 @@
+//! The whole compiler: from an annotated program to the one that each device runs.
+
+mod local;
+mod report;
+mod support;
+
+pub use report::{CollectiveCost, Costs};
+use rustc_hash::FxHashSet;
+use shardcheck_ir::{Layouts, Module, PerDevice, Position};
+
+pub use crate::reshard::Fallback;
+use crate::{PropagationOptions, Unsupported, collectives, propagate, reshard};
+use local::Record;
+
+/// The stages before the last, each of which gives a program on whole tensors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Every sharding is decided.
+    Propagate,
+    /// Every op can run on its operands' pieces, and `sdy.reshard` stands wherever data must move.
+    Reshard,
+    /// Each reshard has become Shardy's collectives.
+    Collectives,
+}
+
+/// A program on its way through the stages.
+struct Compilation {
+    module: Module,
+    layouts: Layouts,
+    recounted: FxHashSet<Position>,
+    fallbacks: Vec<Fallback>,
+    conflicts: collectives::Conflicts,
+}
+
+impl Compilation {
+    fn through(
+        module: Module,
+        options: &PropagationOptions,
+        last: Stage,
+    ) -> Result<Self, Unsupported> {
+        let closing =
+            options.keep_open.then(|| PropagationOptions { keep_open: false, ..options.clone() });
+        let device_count = module.device_count();
+        let (mut module, recounted) =
+            propagate::decide(module, closing.as_ref().unwrap_or(options), false)?;
+        let mut layouts = Layouts::of(&module).unwrap_or_default();
+        layouts.device_count = device_count;
+        support::check(&module, device_count)?;
+        let fallbacks =
+            if last >= Stage::Reshard { reshard::insert(&mut module) } else { Vec::new() };
+        let conflicts = if last >= Stage::Collectives {
+            collectives::lower(&mut module)
+        } else {
+            Default::default()
+        };
+        Ok(Self { module, layouts, recounted, fallbacks, conflicts })
+    }
+}
+
+/// The per-device program. Its entry function takes and gives pieces, laid out as
+/// [`propagate`](crate::propagate()) decides.
+pub fn partition(module: Module, options: &PropagationOptions) -> Result<PerDevice, Unsupported> {
+    let Compilation { mut module, layouts, recounted, .. } =
+        Compilation::through(module, options, Stage::Collectives)?;
+    let mut record = Record { untied: Some(&recounted), ..Record::default() };
+    local::lower(&mut module, layouts.device_count, &mut record);
+    let mut per_device = PerDevice::new(module, layouts);
+    per_device.pieces = record.pieces;
+    Ok(per_device)
+}
+
+/// The program as it is after `stage`.
+pub fn partition_until(
+    module: Module,
+    options: &PropagationOptions,
+    stage: Stage,
+) -> Result<Module, Unsupported> {
+    Ok(Compilation::through(module, options, stage)?.module)
+}
+
+/// Each collective of the partition with its cause, and the memory that a device needs.
+pub fn costs(module: Module, options: &PropagationOptions) -> Result<Costs, Unsupported> {
+    let Compilation { mut module, layouts, fallbacks, conflicts, .. } =
+        Compilation::through(module, options, Stage::Collectives)?;
+    let mut meshes = Module::default();
+    meshes.meshes = layouts.meshes;
+    let mut record = Record { collectives: Some(Vec::new()), ..Record::default() };
+    local::lower(&mut module, layouts.device_count, &mut record);
+    Ok(report::costs(&meshes, &module, record, &conflicts, fallbacks, layouts.device_count))
+}

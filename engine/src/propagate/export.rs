@@ -1,0 +1,257 @@
+//! What Shardy does to a program once it has propagated.
+
+use rustc_hash::FxHashMap;
+use shardcheck_ir::{
+    Axes, FactorKind, Function, FunctionId, Mesh, Module, Op, OpKind, Sharding, Type, Value,
+};
+
+use super::import::for_each_sharding;
+use super::manual;
+use super::step::common_mesh;
+use crate::axes;
+use crate::projection::Projection;
+use crate::rewrite::{self, Definitions, for_each_region, for_each_use};
+use crate::rules::{self, Purpose};
+
+/// Completes the shardings that only repeat others: of inner functions' results, and of manual
+/// computations' inputs. An op with a sharding on any result gets one on each.
+pub(super) fn complete(function: &mut Function, is_entry: bool) {
+    let values = &mut function.values;
+    function.body.walk_mut(&mut |op| {
+        if let OpKind::ManualComputation(computation) = &mut op.kind {
+            for (outer, argument) in
+                computation.in_shardings.iter_mut().zip(&op.regions[0].arguments)
+            {
+                let inner = values[argument.index()].sharding.take();
+                inner.inspect(|inner| {
+                    *outer = manual::outside(inner, outer, &computation.manual_axes)
+                });
+            }
+        }
+    });
+    for (result, returned) in
+        function.results.iter_mut().zip(&function.body.returns).filter(|_| !is_entry)
+    {
+        result.sharding.clone_from(&values[returned.index()].sharding);
+    }
+}
+
+/// Calls share a copy of their callee again where its signature has the same shardings.
+pub(super) fn merge_copies(module: &mut Module, copy_of: &[FunctionId], in_use: &[FunctionId]) {
+    let mut first = FxHashMap::default();
+    let mut merged: Vec<_> = (0..module.functions.len() as u32).map(FunctionId).collect();
+    for id in merged.iter_mut().filter(|id| copy_of[id.0 as usize] != **id) {
+        let function = module.function(*id);
+        let arguments = function.body.arguments.iter().map(|&argument| function.sharding(argument));
+        let signature: Vec<_> = arguments
+            .chain(function.results.iter().map(|result| result.sharding.as_ref()))
+            .collect();
+        *id = *first.entry((copy_of[id.0 as usize], signature)).or_insert(*id);
+    }
+    for id in in_use.iter().filter(|id| merged[id.0 as usize] == **id) {
+        module.functions[id.0 as usize].body.walk_mut(&mut |op| {
+            if let OpKind::Call { callee } = &mut op.kind {
+                *callee = merged[callee.0 as usize];
+            }
+        });
+    }
+    rewrite::remove_unreachable_functions(module);
+    let mut taken: FxHashMap<String, usize> =
+        module.meshes.iter().map(|mesh| (mesh.name.clone(), 0)).collect();
+    let repeated: Vec<_> = module
+        .functions
+        .iter_mut()
+        .filter(|function| taken.insert(function.name.clone(), 0).is_some())
+        .collect();
+    for function in repeated {
+        let stem = function.name.clone();
+        while let Some(next) = taken.get(&function.name).and(taken.get(&stem).copied()) {
+            taken.insert(stem.clone(), next + 1);
+            function.name = format!("{stem}_{next}");
+        }
+        taken.insert(function.name.clone(), 0);
+        function.public = false;
+    }
+}
+
+/// Groups and barriers have done their work, and a constraint is now a reshard.
+pub(super) fn drop_markers(function: &mut Function) {
+    let mut passed_on = FxHashMap::<Value, Value>::default();
+    function.body.walk_mut(&mut |op| match op.kind {
+        OpKind::ShardingConstraint => op.kind = OpKind::Reshard,
+        OpKind::PropagationBarrier { .. } => {
+            passed_on
+                .insert(op.results[0], *passed_on.get(&op.operands[0]).unwrap_or(&op.operands[0]));
+        }
+        _ => drop(op.rule.take_if(|rule| !rule.custom)),
+    });
+    for_each_region(&mut function.body, &mut |region| {
+        region.ops.retain(|op| !matches!(op.kind, OpKind::ShardingGroup { .. }))
+    });
+    if !passed_on.is_empty() {
+        for_each_use(&mut function.body, &mut |value| {
+            *value = *passed_on.get(value).unwrap_or(value)
+        });
+    }
+    rewrite::remove_dead_ops(function);
+}
+
+fn make_even(sharding: &mut Sharding, ty: &Type) {
+    for (dim, &size) in sharding.dims.iter_mut().zip(ty.shape()) {
+        if !size.is_multiple_of(axes::count(&dim.axes)) {
+            dim.axes = axes::dividing_prefix(&dim.axes, size).0;
+        }
+    }
+}
+
+/// A signature's shardings split evenly, and the entry's gain no sub-axis, since JAX can say neither.
+/// Without `inner_calls`, only the entry's and the manual computations' are made even.
+pub(super) fn restrict_borders(
+    function: &mut Function,
+    is_entry: bool,
+    inner_calls: bool,
+    meshes: &[Mesh],
+) {
+    let restrict = |sharding: &mut Option<Sharding>, ty: &Type, whole_axes: bool| {
+        let Some(sharding) = sharding else { return };
+        make_even(sharding, ty);
+        let mesh = &meshes[sharding.mesh.0 as usize];
+        for dim in sharding.dims.iter_mut().filter(|dim| dim.open && whole_axes) {
+            dim.axes.truncate(
+                dim.axes.iter().take_while(|part| **part == mesh.axis(part.axis as usize)).count(),
+            );
+        }
+    };
+    let values = &mut function.values;
+    let mut restrict_values = |list: &[Value], whole_axes| {
+        for value in list {
+            let info = &mut values[value.index()];
+            restrict(&mut info.sharding, &info.ty, whole_axes);
+        }
+    };
+    if is_entry || inner_calls {
+        restrict_values(&function.body.arguments, is_entry);
+        function
+            .results
+            .iter_mut()
+            .for_each(|result| restrict(&mut result.sharding, &result.ty, is_entry));
+    }
+    function.body.walk(&mut |op| match op.kind {
+        OpKind::ManualComputation(_) => restrict_values(&op.results, false),
+        OpKind::Call { .. } if inner_calls => restrict_values(&op.results, false),
+        _ => {}
+    });
+    function.body.walk_mut(&mut |op| {
+        if let OpKind::ManualComputation(computation) = &mut op.kind {
+            let inputs = computation.in_shardings.iter_mut().zip(&op.operands);
+            inputs.for_each(|(sharding, operand)| make_even(sharding, &values[operand.index()].ty));
+        }
+    });
+}
+
+pub(super) fn close(module: &mut Module) {
+    for function in &mut module.functions {
+        let values = &mut function.values;
+        function.body.walk(&mut |op| {
+            let Some(mesh) = op
+                .results
+                .iter()
+                .find_map(|result| Some(values[result.index()].sharding.as_ref()?.mesh))
+            else {
+                return;
+            };
+            for result in &op.results {
+                let info = &mut values[result.index()];
+                let rank = if module.meshes[mesh.0 as usize].is_maximal() {
+                    0
+                } else {
+                    info.ty.shape().len()
+                };
+                info.sharding.get_or_insert_with(|| Sharding::replicated(mesh, rank));
+            }
+        });
+    }
+    for_each_sharding(module, &mut |sharding| {
+        sharding.replicated.clear();
+        sharding.dims.iter_mut().for_each(|dim| (dim.open, dim.priority) = (false, None));
+    });
+}
+
+/// Where a product's result differs from its operands only in having the contracted axes on one
+/// dimension, Shardy computes it as the operands lie, and reshards it afterwards.
+pub(super) fn reshard_after_dots(function: &mut Function, meshes: &[Mesh]) {
+    let mut changes = Vec::new();
+    let values = Definitions::of(function);
+    function.body.walk(&mut |op| {
+        if matches!(op.kind, OpKind::Dot(_)) {
+            changes.extend(
+                as_operands_lie(op, &values, meshes)
+                    .map(|sharding| (op.results[0], sharding, op.origin)),
+            );
+        }
+    });
+    for (result, sharding, origin) in changes {
+        let wanted = function.values[result.index()].sharding.replace(sharding);
+        let mut reshard = Op::new(
+            OpKind::Reshard,
+            &[result],
+            &[function.new_value(function.ty(result).clone(), wanted)],
+        );
+        reshard.origin = origin;
+        rewrite::interpose(function, reshard);
+    }
+}
+
+fn as_operands_lie(op: &Op, values: &Definitions, meshes: &[Mesh]) -> Option<Sharding> {
+    let tensors = [op.operands[0], op.operands[1], op.results[0]];
+    let shardings = tensors.map(|value| values.function.sharding(value));
+    common_mesh(meshes, shardings.into_iter().flatten())?;
+    let mut sharding = shardings[2].filter(|sharding| !sharding.dims.is_empty())?.clone();
+    let rule = rules::rule(op, values, Purpose::Propagate { conservative: false })?;
+    let dims = [&rule.operands[0], &rule.operands[1], &rule.results[0]];
+    let [lhs, rhs, result] =
+        [0, 1, 2].map(|index| Projection::of(shardings[index], dims[index], &rule.factors));
+    let volume = |index: usize| values.shape(tensors[index]).iter().product::<usize>();
+    let (mut contracted, mut free, mut odd) = (Axes::new(), Axes::new(), Vec::new());
+    for (factor, info) in rule.factors.iter().enumerate() {
+        let (own, largest) = match (lhs.get(factor), rhs.get(factor)) {
+            (Some(lhs), Some(rhs)) => {
+                (Some(&lhs.axes).filter(|_| lhs.axes == rhs.axes)?, volume(0).max(volume(1)))
+            }
+            (lhs, rhs) => {
+                let own = &lhs.or(rhs)?.axes;
+                if own.iter().any(|&part| free.iter().any(|&other| axes::overlaps(part, other))) {
+                    return None;
+                }
+                free.extend_from_slice(own);
+                (own, volume(usize::from(lhs.is_none())))
+            }
+        };
+        if info.kind == FactorKind::Reduction {
+            contracted.extend_from_slice(own);
+        } else if result.get(factor)?.axes != *own {
+            odd.push((factor, own, largest));
+        }
+    }
+    // A product's result has factor i as its dimension i.
+    let [(dim, own, largest)] = odd[..] else { return None };
+    let applies = !own.is_empty()
+        && volume(2) <= largest
+        && !contracted.is_empty()
+        && sharding.dims[dim].axes == contracted;
+    sharding.dims[dim].axes.clone_from(own);
+    applies.then_some(sharding)
+}
+
+/// Copies of a constant that ended with the same sharding are one again.
+pub(super) fn merge_constants(function: &mut Function) {
+    let mut constant: Vec<_> =
+        function.values.iter().map(|value| value.ty.shape().is_empty()).collect();
+    rewrite::merge_equal_ops(function, &mut |op| {
+        let merges = op.regions.is_empty()
+            && rewrite::is_pure(op)
+            && op.operands.iter().all(|operand| constant[operand.index()]);
+        op.results.iter().for_each(|result| constant[result.index()] |= merges);
+        merges
+    });
+}

@@ -1,0 +1,83 @@
+//! The factors of a convolution.
+
+use shardcheck_ir::FactorKind::{NeedReplication, PassThrough, Permutation, Reduction};
+use shardcheck_ir::ops::{Convolution, WindowDim};
+
+use super::Site;
+
+const INPUT: usize = 0;
+const KERNEL: usize = 1;
+const OUTPUT: usize = 2;
+
+/// Whether a partition splits the kernel along a spatial dimension, as a weight gradient wants,
+/// and not the output.
+pub(crate) fn splits_kernel(window: &WindowDim, outputs: usize) -> bool {
+    window.size > outputs
+}
+
+impl Site<'_> {
+    pub(super) fn convolution(&mut self, conv: &Convolution) {
+        let output_feature = [
+            (KERNEL, conv.kernel_output_feature_dimension),
+            (OUTPUT, conv.output_feature_dimension),
+        ];
+        let grouping = |input_dim| [(INPUT, input_dim), output_feature[0], output_feature[1]];
+        if conv.batch_group_count > 1 {
+            self.builder.factor(
+                conv.batch_group_count,
+                PassThrough,
+                grouping(conv.input_batch_dimension),
+            );
+        }
+        let batch = [(INPUT, conv.input_batch_dimension), (OUTPUT, conv.output_batch_dimension)];
+        self.builder.factor(self.result()[conv.output_batch_dimension], PassThrough, batch);
+        if !self.conservative() {
+            (0..conv.window.len()).for_each(|index| self.spatial_factors(conv, index));
+        }
+        if conv.feature_group_count > 1 {
+            self.builder.factor(
+                conv.feature_group_count,
+                PassThrough,
+                grouping(conv.input_feature_dimension),
+            );
+        }
+        let input_feature =
+            [(INPUT, conv.input_feature_dimension), (KERNEL, conv.kernel_input_feature_dimension)];
+        self.builder.factor(
+            self.operand(KERNEL)[conv.kernel_input_feature_dimension],
+            self.summed(),
+            input_feature,
+        );
+        let per_group = self.result()[conv.output_feature_dimension]
+            / (conv.batch_group_count * conv.feature_group_count);
+        if per_group > 1 {
+            self.builder.factor(per_group, PassThrough, output_feature);
+        }
+    }
+
+    fn spatial_factors(&mut self, conv: &Convolution, index: usize) {
+        let input = (INPUT, conv.input_spatial_dimensions[index]);
+        let (window, output) = (&conv.window[index], conv.output_spatial_dimensions[index]);
+        let outputs = self.result()[output];
+        let mut factors = [
+            (outputs, Permutation, [input, (OUTPUT, output)]),
+            (window.size, Reduction, [input, (KERNEL, conv.kernel_spatial_dimensions[index])]),
+        ];
+        factors.rotate_left(usize::from(splits_kernel(window, outputs)));
+        if self.partitioning() {
+            let (size, kind, places) = factors[0];
+            let splits = self.summed() == Reduction && !(kind == Reduction && window.reversed);
+            self.builder.factor(size, if splits { kind } else { NeedReplication }, places);
+            return;
+        }
+        // Shardy sees the input's dimension as the product of the two, as far as it goes.
+        let mut left = self.operand(INPUT)[input.1];
+        for (size, kind, places) in factors {
+            let size = size.min(left);
+            if size > 1 {
+                self.builder.factor(size, kind, places);
+                left /= size;
+            }
+        }
+    }
+}

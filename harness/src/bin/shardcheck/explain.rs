@@ -1,0 +1,171 @@
+//! `shardcheck explain`
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use shardcheck::{Error, Result, Source};
+use shardcheck_engine::partition::{CollectiveCost, Costs, costs};
+use shardcheck_engine::propagate::{Subject, ValueExplanation, explain};
+
+use crate::output::Status;
+use crate::propagation::{PropagationArguments, print_each};
+
+/// Without `--full`, a longer chain shows only this many links at each end.
+const LINKS_SHOWN: usize = 4;
+
+/// Says why each value has its sharding, and what each collective costs
+///
+/// Without a value or a line, it explains the arguments and results, then lists the collectives
+/// and the memory that a device needs.
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  shardcheck explain program.mlir\n  shardcheck explain program.mlir --value %12\n  shardcheck explain program.mlir --line model.py:57"
+)]
+pub struct Arguments {
+    /// The program, or - for standard input
+    file: PathBuf,
+    /// One value, by its name in the text
+    #[arg(long, value_name = "%NAME", group = "subject")]
+    value: Option<String>,
+    /// The values of one line: N in the text, or FILE:N in the Python that its locations name
+    #[arg(long, value_parser = line, group = "subject")]
+    line: Option<Subject>,
+    /// Every value
+    #[arg(long, group = "subject")]
+    all: bool,
+    /// Show every link of a long chain
+    #[arg(long)]
+    full: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    propagation: PropagationArguments,
+}
+
+fn line(text: &str) -> Result<Subject, std::num::ParseIntError> {
+    Ok(match text.rsplit_once(':') {
+        Some((file, line)) => Subject::SourceLine(file.into(), line.parse()?),
+        None => Subject::Line(text.parse()?),
+    })
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let options = arguments.propagation.options()?;
+    let named = arguments
+        .value
+        .map(|name| Subject::Value(name.trim_start_matches('%').into()))
+        .or(arguments.line);
+    let subject =
+        named.clone().unwrap_or(if arguments.all { Subject::All } else { Subject::Signature });
+    let (source, mut found) = (Source::read(&arguments.file)?, false);
+    let status = print_each(&source, |program| {
+        let values = explain(program.clone(), &options, &subject)?;
+        let costs = named.is_none().then(|| costs(program, &options)).transpose()?;
+        found |= !values.is_empty() || costs.is_some();
+        if arguments.json {
+            return Ok(format!(
+                "{}\n",
+                json!({ "file": source.name, "values": values, "partition": costs })
+            ));
+        }
+        let mut text = String::new();
+        let written =
+            values.iter().try_for_each(|value| write_value(&mut text, value, arguments.full));
+        written
+            .and(costs.map_or(Ok(()), |costs| write_costs(&mut text, &costs)))
+            .expect("a string takes any text");
+        Ok(text)
+    })?;
+    if status == Status::Agree && !found {
+        let cause = "no value has that name or line; for Python lines, save the text with `as_text(debug_info=True)`";
+        return Err(Error::about(source.name, cause));
+    }
+    Ok(status)
+}
+
+fn write_value(out: &mut String, value: &ValueExplanation, full: bool) -> std::fmt::Result {
+    let sharding =
+        value.sharding.as_deref().unwrap_or("no sharding reached it, so it is replicated");
+    writeln!(out, "{} in @{}, {}: {sharding}", value.value, value.function, value.place)?;
+    for reason in &value.axes {
+        writeln!(
+            out,
+            "  {} on dimension {}: annotated on {}, {}",
+            reason.axis, reason.dimension, reason.annotated, reason.annotated_at
+        )?;
+        let hidden =
+            LINKS_SHOWN..if full { 0 } else { reason.chain.len().saturating_sub(LINKS_SHOWN) };
+        for (index, link) in reason.chain.iter().enumerate() {
+            let priority = if link.priority > 0 {
+                format!(", priority {}", link.priority)
+            } else {
+                String::new()
+            };
+            if !hidden.contains(&index) {
+                let (direction, op, place, factor, stage) =
+                    (link.direction, &link.op, &link.place, &link.factor, &link.stage);
+                writeln!(
+                    out,
+                    "    {direction} to {} through {op}, {place}, factor {factor}, stage \"{stage}\"{priority}",
+                    link.value
+                )?;
+            } else if index == hidden.start {
+                writeln!(out, "    ... {} more; --full shows them", hidden.len())?;
+            }
+        }
+    }
+    for conflict in &value.conflicts {
+        let (axis, dimension, from, op, place) =
+            (&conflict.axis, conflict.dimension, &conflict.from, &conflict.op, &conflict.place);
+        writeln!(
+            out,
+            "  not {axis} on dimension {dimension}, which {from} has at {op}, {place}: {}",
+            conflict.cause
+        )?;
+    }
+    Ok(())
+}
+
+fn write_costs(out: &mut String, costs: &Costs) -> std::fmt::Result {
+    let size = |bytes: usize| indicatif::BinaryBytes(bytes as u64);
+    let count: usize = costs.collectives.iter().map(|each| each.calls).sum();
+    let bytes = costs
+        .collectives
+        .iter()
+        .fold(0usize, |sum, each| sum.saturating_add(each.calls * each.bytes));
+    writeln!(
+        out,
+        "\n{count} collectives on {} devices; each device receives {}, counting a loop's body once",
+        costs.devices,
+        size(bytes)
+    )?;
+    for CollectiveCost { kind, axes, bytes, calls, in_loop, place, conflict, op, .. } in
+        &costs.collectives
+    {
+        let axes = axes.as_ref().map(|axes| format!(" over {axes}")).unwrap_or_default();
+        let calls = if *calls > 1 { format!(", in {calls} calls") } else { String::new() };
+        write!(
+            out,
+            "  {kind}{axes}, {}{calls}{}, {place}: ",
+            size(*bytes),
+            if *in_loop { ", in a loop" } else { "" }
+        )?;
+        match conflict {
+            Some((from, to)) => writeln!(out, "has {from}, needs {to}")?,
+            None => writeln!(out, "part of {}", op.as_deref().unwrap_or_default())?,
+        }
+    }
+    for fallback in &costs.fallbacks {
+        let (op, place, dimension, operand) =
+            (&fallback.op, &fallback.place, fallback.dimension, fallback.operand);
+        writeln!(
+            out,
+            "  {op}, {place}, takes dimension {dimension} of operand {operand} whole: {}",
+            fallback.cause
+        )?;
+    }
+    writeln!(out, "peak memory per device: {}", size(costs.peak_bytes))
+}

@@ -1,0 +1,50 @@
+//! `shardcheck partition`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use shardcheck::{Result, Source};
+use shardcheck_engine::partition::{self, partition, partition_until};
+
+use crate::output::Status;
+use crate::propagation::{PropagationArguments, print_each};
+
+/// Prints the StableHLO that each device runs, on pieces laid out as `propagate` prints them
+#[derive(Args)]
+#[command(after_help = "Example:\n  shardcheck partition program.mlir --stop-after reshard")]
+pub struct Arguments {
+    /// The program, or - for standard input
+    file: PathBuf,
+    /// Print the program as it is after an earlier stage
+    #[arg(long, value_enum, value_name = "STAGE", default_value = "partition")]
+    stop_after: Stage,
+    #[command(flatten)]
+    propagation: PropagationArguments,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Stage {
+    /// Every sharding is decided
+    Propagate,
+    /// An `sdy.reshard` stands wherever data must move
+    Reshard,
+    /// Each reshard has become Shardy's collectives
+    Collectives,
+    /// The per-device program
+    Partition,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let options = arguments.propagation.options()?;
+    print_each(&Source::read(&arguments.file)?, |program| {
+        let module = match arguments.stop_after {
+            Stage::Propagate => partition_until(program, &options, partition::Stage::Propagate)?,
+            Stage::Reshard => partition_until(program, &options, partition::Stage::Reshard)?,
+            Stage::Collectives => {
+                partition_until(program, &options, partition::Stage::Collectives)?
+            }
+            Stage::Partition => partition(program, &options)?.module,
+        };
+        Ok(module.to_string())
+    })
+}

@@ -1,0 +1,36 @@
+//! YAML files. `serde_yaml` is archived, so this module alone imports it.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use shardcheck_ir::Position;
+
+use crate::{Error, Result, Source};
+
+/// An error points at its line, and a misspelt key or word gets the nearest valid one.
+pub fn parse<T: DeserializeOwned>(source: &Source) -> Result<T> {
+    serde_yaml::from_str(source.text.trim_start_matches('\u{feff}')).map_err(|error| {
+        let message = error.to_string();
+        let Some(at) = error.location() else { return Error::about(&source.name, message) };
+        let cause =
+            message.replacen(&format!(" at line {} column {}", at.line(), at.column()), "", 1);
+        let hint =
+            nearest(&cause).map(|word| format!("; did you mean `{word}`?")).unwrap_or_default();
+        source.error_at(
+            Position { line: at.line() as u32, column: at.column() as u32 },
+            &(cause + &hint),
+        )
+    })
+}
+
+pub fn to_string(value: &impl Serialize) -> Result<String> {
+    serde_yaml::to_string(value).map_err(|error| Error::new(error.to_string()))
+}
+
+/// `serde` says: unknown field `found`, expected one of `a`, `b`.
+fn nearest(message: &str) -> Option<&str> {
+    let (_, rest) =
+        message.split_once("unknown field ").or(message.split_once("unknown variant "))?;
+    let mut words = rest.split('`').skip(1).step_by(2);
+    let found = words.next()?;
+    words.min_by_key(|word| strsim::damerau_levenshtein(found, word))
+}
