@@ -2,8 +2,8 @@
 //!
 //! A marked element still holds a concrete value. Marks flow wherever the value does.
 
-/// A set of the marks below.
-pub(crate) type Taint = u16;
+/// A set of the marks below. A whole word, so that an element is copied in whole words.
+pub(crate) type Taint = u64;
 
 /// Padding that the simulator supplied.
 pub(crate) const POISON: Taint = 1;

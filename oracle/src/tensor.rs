@@ -156,7 +156,7 @@ impl Tensor {
             Some(taints) => any_marked(pick(&taints[base..], offsets, fill.taint)),
             None if fill.taint == 0 => None,
             None => any_marked(
-                offsets.iter().map(|&at| fill.taint * u16::from(at == OUTSIDE)).collect(),
+                offsets.iter().map(|&at| fill.taint * Taint::from(at == OUTSIDE)).collect(),
             ),
         };
         Self { words: pick(&self.words[base..], offsets, fill.re), taints, complex: false }

@@ -93,7 +93,7 @@ impl Domain {
 
     /// The bit pattern that a word has in the declared type.
     pub(crate) fn encode(&self, word: u64) -> Element {
-        let class = self.reals.class(word);
+        let class = if self.is_integer() { 0.0 } else { self.reals.class(word) };
         let pattern = match (self.element.part().float_format(), self.reals) {
             (None, _) => Element::new(word),
             (Some(_), Reals::Field(_)) if class.is_finite() && word != 0 => {

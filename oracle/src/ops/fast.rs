@@ -50,6 +50,11 @@ fn specialise(domain: &Domain, op: BinaryOp, body: impl Loop) -> Option<Tensor> 
         (Kind::Integer(_), _, Or) => body.run(|a, b| a | b),
         (Kind::Integer(_), _, Xor) => body.run(|a, b| a ^ b),
         (Kind::Integer(width), _, Add) => body.run(|a, b| width.binary(Add, a, b)),
+        (Kind::Integer(width), _, Multiply) => body.run(|a, b| width.binary(Multiply, a, b)),
+        (Kind::Integer(width), _, ShiftLeft) => body.run(|a, b| width.binary(ShiftLeft, a, b)),
+        (Kind::Integer(width), _, ShiftRightLogical) => {
+            body.run(|a, b| width.binary(ShiftRightLogical, a, b))
+        }
         (Kind::Integer(width), ..) => body.run(|a, b| width.binary(op, a, b)),
         (Kind::Complex, ..) => return None,
         (_, Reals::Field(_), Add) => body.run(field::add),
@@ -272,7 +277,8 @@ mod tests {
                 boolean,
                 &[&a, &b],
             );
-            let bitwise: &[BinaryOp] = if from.is_integer() { &[And, Or, Xor] } else { &[] };
+            let bitwise: &[BinaryOp] =
+                if from.is_integer() { &[And, Or, Xor, ShiftLeft, ShiftRightLogical] } else { &[] };
             for &op in [Add, Subtract, Multiply, Divide, Maximum, Minimum].iter().chain(bitwise) {
                 check(Function::Binary(op), from, &[&a, &b]);
                 let (offsets, init): (Vec<u32>, _) = ((0..60).collect(), b.take(&[0]));

@@ -172,6 +172,14 @@ fn an_infinity_turned_into_nan_is_found() {
 }
 
 #[test]
+fn the_bits_of_any_integer_can_be_cast_in_exact_arithmetic() {
+    let halves = "(%a: <16xui64>) -> <16x2xui32> {
+        %0 = $bitcast_convert %a : (<16xui64>) -> <16x2xui32>
+        return %0 : <16x2xui32> }";
+    assert_eq!(agrees(halves, halves).evidence, Evidence::Exact);
+}
+
+#[test]
 fn an_unreduced_argument_is_split_into_summands() {
     let global = r#"(%a: <2xf32> @[{}], unreduced={"y"};) -> <2xf32> { return %a : <2xf32> }"#;
     let reduced = all_reduce("add", "[[0, 1], [2, 3]]", "2xf32");
