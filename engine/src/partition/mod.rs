@@ -47,10 +47,14 @@ impl Compilation {
         let mut layouts = Layouts::of(&module).unwrap_or_default();
         layouts.device_count = device_count;
         support::check(&module, device_count)?;
-        let fallbacks =
-            if last >= Stage::Reshard { reshard::insert(&mut module) } else { Vec::new() };
+        let planner = collectives::Planner::new(&module.meshes);
+        let fallbacks = if last >= Stage::Reshard {
+            reshard::insert(&mut module, &planner)
+        } else {
+            Vec::new()
+        };
         let conflicts = if last >= Stage::Collectives {
-            collectives::lower(&mut module)
+            collectives::lower(&mut module, &planner)
         } else {
             Default::default()
         };

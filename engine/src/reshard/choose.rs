@@ -3,8 +3,8 @@
 use shardcheck_ir::{Axes, DimFactors, FactorKind, MeshId, Op, OpKind, Reduction, ShardingRule};
 use smallvec::SmallVec;
 
-use super::cost::estimate;
 use crate::axes::{self, count};
+use crate::collectives::Planner;
 use crate::halo;
 use crate::layout::Layout;
 use crate::rewrite::{Definitions, combiner};
@@ -27,6 +27,7 @@ pub(super) struct Chooser<'a> {
     pub op: &'a Op,
     pub values: &'a Definitions<'a>,
     pub rule: &'a ShardingRule,
+    pub planner: &'a Planner,
     /// Operands, then results.
     pub tensors: &'a [Tensor<'a>],
     /// Axes along which the op is applied to partial sums, which no factor may use.
@@ -256,31 +257,43 @@ impl<'a> Chooser<'a> {
         candidates
     }
 
-    /// Tries the combinations of candidates in which no axis is used twice, the likeliest first.
+    /// Bounds the cost of each combination of candidates in which no axis is used twice, and plans
+    /// the reshards of those that might be the cheapest.
     pub(super) fn search(&self, meshes: &[MeshId]) -> Vec<Layout> {
-        let mut choice = Choice::from_elem(Axes::new(), self.rule.factors.len());
-        let mut best = None::<(Cost, Vec<Layout>)>;
+        let none = Choice::from_elem(Axes::new(), self.rule.factors.len());
+        let mut bounded = Vec::new();
         for &mesh in meshes {
             let mut trials = 0;
-            self.combine(&self.candidates(mesh), &mut choice, 0, &mut |choice| {
+            self.combine(&self.candidates(mesh), &mut none.clone(), 0, &mut |choice| {
                 trials += 1;
+                let mut fits_as_is = false;
                 if self.is_contiguous(choice) {
                     let layouts = self.layouts(Some(mesh), choice);
-                    let cost = self.cost(choice, &layouts);
-                    if best.as_ref().is_none_or(|(least, _)| cost < *least) {
-                        best = Some((cost, layouts));
-                    }
+                    let bound = self.cost(choice, &layouts, |shape, from, to| {
+                        self.planner.least_cost(shape, from, to)
+                    });
+                    fits_as_is = trials == 1 && (bound.elements, bound.reshards) == (0, 0);
+                    bounded.push((bound, choice.to_vec(), layouts));
                 }
-                let settled = best.as_ref().is_some_and(|(least, _)| {
-                    trials == 1 && (least.elements, least.reshards) == (0, 0)
-                });
-                trials < MAX_TRIALS && !settled
+                trials < MAX_TRIALS && !fits_as_is
             });
         }
-        best.map_or_else(
-            || self.layouts(meshes.first().copied(), &Choice::from_elem(Axes::new(), choice.len())),
-            |(_, layouts)| layouts,
-        )
+        bounded.sort_by_key(|(bound, ..)| *bound);
+        let mut best = None::<(Cost, Vec<Layout>)>;
+        for (bound, choice, layouts) in bounded {
+            if best.as_ref().is_some_and(|(least, _)| *least <= bound) {
+                break;
+            }
+            let cost = if bound.reshards == 0 {
+                bound
+            } else {
+                self.cost(&choice, &layouts, |shape, from, to| self.planner.cost(shape, from, to))
+            };
+            if best.as_ref().is_none_or(|(least, _)| cost < *least) {
+                best = Some((cost, layouts));
+            }
+        }
+        best.map_or_else(|| self.layouts(meshes.first().copied(), &none), |(_, layouts)| layouts)
     }
 
     /// `visit` and this function say whether to go on.
@@ -302,7 +315,12 @@ impl<'a> Chooser<'a> {
         })
     }
 
-    fn cost(&self, choice: &[Axes], layouts: &[Layout]) -> Cost {
+    fn cost(
+        &self,
+        choice: &[Axes],
+        layouts: &[Layout],
+        estimate: impl Fn(&[usize], &Layout, &Layout) -> usize,
+    ) -> Cost {
         let mut cost = Cost { elements: 0, reshards: 0, work: 0 };
         let operands = self.rule.operands.len();
         let partial = count(&self.partial_axes(choice));

@@ -4,7 +4,6 @@
 //! never resharded: they are computed again in the layout that is wanted.
 
 mod choose;
-mod cost;
 mod fallback;
 #[cfg(test)]
 mod tests;
@@ -18,6 +17,7 @@ use shardcheck_ir::{
 };
 use smallvec::SmallVec;
 
+use crate::collectives::Planner;
 use crate::grid::Grid;
 use crate::layout::{Layout, first_equal};
 use crate::propagate::manual;
@@ -29,7 +29,7 @@ use choose::{Chooser, Tensor};
 const MAX_CONSTANT_DEPTH: usize = 32;
 
 /// Takes a propagated module. Gives the places where an op cannot be split as propagation wished.
-pub(crate) fn insert(module: &mut Module) -> Vec<Fallback> {
+pub(crate) fn insert(module: &mut Module, planner: &Planner) -> Vec<Fallback> {
     let mut fallbacks = Vec::new();
     for function in &mut module.functions {
         rewrite::merge_equal_ops(function, &mut |op| {
@@ -39,7 +39,7 @@ pub(crate) fn insert(module: &mut Module) -> Vec<Fallback> {
     let entry = module.entry().map(|entry| entry.0 as usize);
     let rewritten: Vec<_> = (module.functions.iter().enumerate())
         .map(|(index, function)| {
-            Inserter::new(module, &Definitions::of(function), &mut fallbacks)
+            Inserter::new(module, planner, &Definitions::of(function), &mut fallbacks)
                 .function(Some(index) == entry)
         })
         .collect();
@@ -52,6 +52,7 @@ pub(crate) fn insert(module: &mut Module) -> Vec<Fallback> {
 
 struct Inserter<'a> {
     module: &'a Module,
+    planner: &'a Planner,
     source: &'a Function,
     definitions: &'a Definitions<'a>,
     uses: Vec<u32>,
@@ -74,12 +75,14 @@ struct Inserter<'a> {
 impl<'a> Inserter<'a> {
     fn new(
         module: &'a Module,
+        planner: &'a Planner,
         definitions: &'a Definitions<'a>,
         fallbacks: &'a mut Vec<Fallback>,
     ) -> Self {
         let source = definitions.function;
         Self {
             module,
+            planner,
             source,
             definitions,
             uses: use_counts(source),
@@ -202,7 +205,7 @@ impl<'a> Inserter<'a> {
         }
         find(self).unwrap_or_else(|| {
             let cost = |(number, _): &&(u32, Value)| {
-                cost::estimate(
+                self.planner.cost(
                     self.definitions.shape(value),
                     &self.layouts[*number as usize],
                     layout,
@@ -451,6 +454,7 @@ impl<'a> Inserter<'a> {
             op,
             values: self.definitions,
             rule: &rule,
+            planner: self.planner,
             tensors: &tensors,
             carried: carried_axes(op, &tensors),
         });

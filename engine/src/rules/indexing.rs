@@ -91,10 +91,8 @@ impl Site<'_> {
         dim: usize,
     ) {
         let (size, width) = (op.operand[operand_dim], op.slices[dim]);
-        // A scatter's start is not clamped, so even a full window may move.
-        let moves = self.partitioning() && op.is_scatter && op.index_map.contains(&operand_dim);
         if batch.iter().any(|batch| batch.operand == operand_dim) {
-        } else if size == width && !moves {
+        } else if size == width {
             self.indexing_factor(op, size, PassThrough, [Some(operand_dim), None, Some(dim)]);
         } else if op.is_scatter || width == 1 {
             if width == 1 && (self.partitioning() || !op.is_scatter) {

@@ -10,24 +10,25 @@ use crate::batch_dims::Indexing;
 use crate::rewrite::{Combiner, combiner};
 
 impl Lowering<'_, '_, '_> {
+    /// A constant with one value for each place along `dim` of a `ty`, or a scalar if they are all the same.
+    fn by_component(&mut self, ty: &TensorType, dim: usize, values: Vec<i128>) -> Value {
+        if values.iter().all(|&value| value == values[0]) {
+            return self.emit.integer(ty.element, values.first().copied().unwrap_or(0));
+        }
+        let vector = self
+            .emit
+            .constant(Literal::from_integers(TensorType::new(&[values.len()], ty.element), values));
+        self.emit.broadcast(vector, &ty.shape, &[dim])
+    }
+
     /// `indices` within the ranges, which lie along `dim` if there are several, and as the index type.
     /// The clamp comes first, since a conversion might wrap a wild index into range.
     fn clamped(&mut self, indices: Value, dim: usize, ranges: &[(i128, i128)]) -> Value {
         let ty = self.emit.ty(indices);
         let (least, greatest) = ty.element.integer_range().expect("indices are integers");
-        let [low, high] =
-            [|range: &(i128, i128)| range.0, |range: &(i128, i128)| range.1].map(|bound| {
-                let bounds = ranges.iter().map(|range| bound(range).clamp(least, greatest));
-                let shape = if ranges.len() == 1 { &[][..] } else { &[ranges.len()] };
-                let bounds = self
-                    .emit
-                    .constant(Literal::from_integers(TensorType::new(shape, ty.element), bounds));
-                if ranges.len() == 1 {
-                    bounds
-                } else {
-                    self.emit.broadcast(bounds, &ty.shape, &[dim])
-                }
-            });
+        let (lows, highs) =
+            ranges.iter().map(|range| (range.0.max(least), range.1.min(greatest))).unzip();
+        let [low, high] = [lows, highs].map(|bounds| self.by_component(&ty, dim, bounds));
         let clamped = self.emit.op(OpKind::Clamp, &[low, indices, high], ty);
         self.emit.convert(clamped, self.emit.index)
     }
@@ -78,18 +79,39 @@ impl Lowering<'_, '_, '_> {
             (size, width) if op.is_scatter => (-width, size),
             (size, width) => (0, size - width),
         };
-        let clamped = self.clamped(
+        let mut clamped = self.clamped(
             indices,
             op.index_vector_dim,
             &op.index_map.iter().map(range).collect::<Vec<_>>(),
         );
-        if op.index_map.iter().all(|&dim| self.split(operand, dim).is_none()) {
+        // A window as long as its dimension fits only at 0. If it is split, any other start must miss altogether.
+        let is_covered = |dim: usize| op.width(dim) == op.operand[dim];
+        let stretch = |&dim: &usize| {
+            if op.is_scatter && is_covered(dim) && self.split(operand, dim).is_some() {
+                op.operand[dim] as i128
+            } else {
+                1
+            }
+        };
+        let stretches: Vec<_> = op.index_map.iter().map(stretch).collect();
+        if stretches.iter().any(|&stretch| stretch > 1) {
+            let signs = op
+                .index_map
+                .iter()
+                .zip(&stretches)
+                .map(|(dim, &stretch)| if stretch > 1 { (-1, 1) } else { range(dim) });
+            clamped = self.clamped(clamped, op.index_vector_dim, &signs.collect::<Vec<_>>());
+            let stretches =
+                self.by_component(&self.emit.ty(clamped), op.index_vector_dim, stretches);
+            clamped = self.emit.binary(BinaryOp::Multiply, clamped, stretches);
+        }
+        if op.index_map.iter().all(|&dim| is_covered(dim) || self.split(operand, dim).is_none()) {
             return clamped;
         }
         let held = self.emit.ty(self.piece(operand)).shape;
         let mut firsts = Vec::new();
         for &dim in op.index_map {
-            let first = match self.split(operand, dim) {
+            let first = match self.split(operand, dim).filter(|_| !is_covered(dim)) {
                 Some(split) => self.emit.look_up(split, split.multiples(held[dim])),
                 None => self.emit.integer(self.emit.index, 0),
             };
