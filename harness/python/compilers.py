@@ -60,7 +60,20 @@ def parse(text: str) -> Any:
         raise UnreadableError(f"it cannot read the program: {error}") from error
 
 
+def listed_groups(groups: re.Match[str]) -> str:
+    """Replica groups that HLO gives as axes of a mesh, as lists of devices."""
+    mesh, axes = groups["mesh"], groups["axes"]
+    sharding = binding("HloSharding").from_string(f"{{{mesh}, [{{{axes}}}]}}")
+    if (tiles := tiling(sharding)) is None:
+        return groups[0]
+    lists = np.reshape(tiles["devices"], (tiles["grid"][0], -1)).T.tolist()
+    return "replica_groups=" + str(lists).translate(str.maketrans("[]", "{}", " "))
+
+
 def hlo_to_stablehlo(text: str) -> str:
+    # XLA's converter drops the device order of such a mesh, and with it changes the groups.
+    reordered = r"replica_groups=(?P<mesh>mesh\[[^\]]*\], device_ids=[^{]*?) \{(?P<axes>[^}]*)\}"
+    text = re.sub(reordered, listed_groups, text)
     proto = binding("hlo_module_from_text")(text).as_serialized_hlo_module_proto()
     return str(binding("mlir").xla_computation_to_mlir_module(binding("XlaComputation")(proto)))
 

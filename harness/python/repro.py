@@ -8,6 +8,7 @@ one result with expected.npz. case.json says where each piece lies. Exits 1 if t
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -32,19 +33,22 @@ if "lapack_" in program:  # Registers LAPACK's kernels.
     jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(2))
 
 options = xla_client.CompileOptions()
-options.num_replicas, options.num_partitions = 1, COUNT
-options.device_assignment = xla_client.DeviceAssignment.create(np.arange(COUNT)[None])
 build = options.executable_build_options
-build.use_spmd_partitioning, build.use_shardy_partitioner = COUNT > 1, CASE["shardy"]
-build.allow_spmd_sharding_propagation_to_parameters = CASE["free"][0] or [False]
-build.allow_spmd_sharding_propagation_to_output = CASE["free"][1] or [False]
-
-if CASE["pipeline"]:  # Shardy partitions, and XLA is told to leave the result as it is.
+if CASE["pipeline"]:
     with mlir.make_ir_context():
         module = ir.Module.parse(program)
         passmanager.PassManager.parse(f"builtin.module({CASE['pipeline']})").run(module.operation)
-        program = str(module)
-    build.use_spmd_partitioning = build.use_shardy_partitioner = False
+    # XLA partitions whatever has partitions, so Shardy's per-device program runs as replicas.
+    between_partitions = r"channel_handle = #stablehlo.channel_handle<.*?>, |, use_global_device_ids"
+    program = re.sub(between_partitions, "", str(module)).replace(".partition_id", ".replica_id")
+    options.num_replicas, options.num_partitions = COUNT, 1
+else:
+    options.num_replicas, options.num_partitions = 1, COUNT
+    build.use_spmd_partitioning, build.use_shardy_partitioner = COUNT > 1, CASE["shardy"]
+    build.allow_spmd_sharding_propagation_to_parameters = CASE["free"][0] or [False]
+    build.allow_spmd_sharding_propagation_to_output = CASE["free"][1] or [False]
+grid = np.arange(COUNT).reshape(options.num_replicas, options.num_partitions)
+options.device_assignment = xla_client.DeviceAssignment.create(grid)
 
 if hasattr(client, "compile_and_load"):
     executable = client.compile_and_load(program, xla_client.DeviceList(tuple(devices)), options)

@@ -1,3 +1,173 @@
-//! Runs a dependency graph in several legal orders.
+//! Checks a partition all the way down: lowered to buffers, ordered by its dependency graph, and
+//! run in several of the orders that the graph allows.
 
 mod source;
+
+use shardcheck_engine::buffers::{self, Lowered};
+use shardcheck_engine::deps;
+use shardcheck_ir::buffer::Program;
+use shardcheck_ir::{Module, PerDevice};
+use shardcheck_oracle::races::{self, Scheduler};
+use shardcheck_oracle::{Cause, Judgement, Reference};
+
+use crate::check::{Options, Outcome, Verdict, with_reference};
+use crate::target::{Executable, Failure, Target};
+use crate::{Error, Result};
+
+/// A target that keeps the partition that it last made.
+struct Recorder<'a> {
+    target: &'a mut dyn Target,
+    partition: Option<PerDevice>,
+}
+
+impl Target for Recorder<'_> {
+    fn name(&self) -> String {
+        self.target.name()
+    }
+
+    fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {
+        Ok(self.partition.insert(self.target.compile(program)?).clone())
+    }
+
+    fn executable(&mut self) -> Option<&mut dyn Executable> {
+        self.target.executable()
+    }
+}
+
+/// As [`check`](crate::check::check), and if that agrees, also in `count` schedules.
+pub fn check(
+    program: &Module,
+    target: &mut dyn Target,
+    options: &Options,
+    count: usize,
+) -> Result<Outcome> {
+    let mut recorder = Recorder { target, partition: None };
+    let mut outcome = crate::check::check(program, &mut recorder, options)?;
+    let Some(checked) = outcome.checked.as_mut().filter(|_| count > 0) else { return Ok(outcome) };
+    let Some(partition) = recorder.partition else {
+        let cause = Cause::unplaced("there is no per-device program to schedule");
+        return Ok(Judgement::Inconclusive(vec![cause]).into());
+    };
+    let lowered =
+        buffers::lower(&partition.module).ok_or_else(|| Error::new("there is no @main"))?;
+    let graph = deps::build(&lowered.program);
+    let scheduled = with_reference(program, options, |reference| {
+        Ok(judge(reference, partition, &lowered, &graph.asynchronous(), count, options.seed))
+    })?;
+    if scheduled.verdict != Verdict::Agree {
+        return Ok(scheduled);
+    }
+    let (nodes, edges) = (graph.nodes.len(), graph.edges.len());
+    let note = format!(
+        "it also agrees in {count} schedule(s) of a graph of {nodes} nodes and {edges} edges, which has no race"
+    );
+    checked.notes.push(Cause::unplaced(note));
+    Ok(outcome)
+}
+
+/// Judges `asynchronous`, which is `lowered` with tokens: in `count` schedules, and then for races.
+fn judge(
+    reference: &Reference,
+    mut partition: PerDevice,
+    lowered: &Lowered,
+    asynchronous: &Program,
+    count: usize,
+    seed: u64,
+) -> Outcome {
+    // These pair the two programs' values by the order in which they are computed.
+    partition.pieces.clear();
+    let scheduler = match Scheduler::new(&partition.module, asynchronous, &lowered.kernels) {
+        Ok(scheduler) => scheduler,
+        Err(stop) => return Judgement::from(stop).into(),
+    };
+    for number in 0..count {
+        let judgement = reference.judge_with(&partition, &|run, arguments| {
+            scheduler.execute(number, seed, run, arguments)
+        });
+        let mut outcome = Outcome::from(judgement);
+        if outcome.verdict != Verdict::Agree {
+            let which = format!(
+                "only in schedule {} of its dependency graph: {}",
+                number + 1,
+                Scheduler::describe(number)
+            );
+            outcome.causes.push(Cause::unplaced(which));
+            outcome.signature = outcome.signature.map(|signature| signature + " (schedule)");
+            return outcome;
+        }
+    }
+    let report = races::check(asynchronous, races::DEFAULT_BUDGET);
+    let verdict = match report.verdict {
+        races::Outcome::Agree => Verdict::Agree,
+        races::Outcome::Race => Verdict::Race,
+        races::Outcome::Deadlock => Verdict::Deadlock,
+        _ => Verdict::Inconclusive,
+    };
+    Outcome::new(
+        verdict,
+        "dependency graph",
+        vec![Cause::unplaced(format!("its dependency graph: {report}"))],
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use shardcheck_ir::Layouts;
+
+    use super::*;
+
+    const GLOBAL: &str = r#"sdy.mesh @mesh = <["x"=2]>
+        func.func @main(%a: tensor<4x2xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}, {}]>}) -> tensor<8xf32> {
+          %0 = stablehlo.multiply %a, %a : tensor<4x2xf32>
+          %1 = stablehlo.reshape %0 : (tensor<4x2xf32>) -> tensor<8xf32>
+          %2 = stablehlo.negate %1 : tensor<8xf32>
+          %3 = stablehlo.add %2, %2 : tensor<8xf32>
+          return %3 : tensor<8xf32>
+        }"#;
+
+    const PER_DEVICE: &str = r#"func.func @main(%a: tensor<2x2xf32>) -> tensor<8xf32> {
+          %0 = stablehlo.multiply %a, %a : tensor<2x2xf32>
+          %1 = stablehlo.reshape %0 : (tensor<2x2xf32>) -> tensor<4xf32>
+          %2 = stablehlo.negate %1 : tensor<4xf32>
+          %3 = stablehlo.add %2, %2 : tensor<4xf32>
+          %4 = "stablehlo.all_gather"(%3) {all_gather_dim = 0 : i64, replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>,
+            channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>, use_global_device_ids} : (tensor<4xf32>) -> tensor<8xf32>
+          return %4 : tensor<8xf32>
+        }"#;
+
+    fn verdict(build: fn(&Program) -> deps::Graph, schedules: usize) -> Verdict {
+        let [global, per_device] =
+            [GLOBAL, PER_DEVICE].map(|text| shardcheck_ir::parse(text).unwrap());
+        let (lowered, options) = (buffers::lower(&per_device).unwrap(), Options::default());
+        let text = lowered.program.to_string();
+        assert_eq!(
+            text.matches("memref.alloc").count(),
+            3,
+            "the sum reuses the product's buffer: {text}"
+        );
+        let asynchronous =
+            shardcheck_ir::buffer::parse(&build(&lowered.program).asynchronous().to_string())
+                .unwrap();
+        let partition = PerDevice::new(per_device, Layouts::of(&global).unwrap());
+        judge(
+            &Reference::new(&global, &options).unwrap(),
+            partition,
+            &lowered,
+            &asynchronous,
+            schedules,
+            0,
+        )
+        .verdict
+    }
+
+    #[test]
+    fn every_schedule_of_the_right_graph_agrees() {
+        assert_eq!(verdict(deps::build, 16), Verdict::Agree);
+    }
+
+    #[test]
+    fn a_graph_that_takes_views_for_buffers_gives_wrong_numbers_and_races() {
+        assert_eq!(verdict(deps::build_ignoring_views, 1), Verdict::WrongResult);
+        assert_eq!(verdict(deps::build_ignoring_views, 0), Verdict::Race);
+    }
+}

@@ -116,13 +116,19 @@ impl Builder {
     }
 
     /// Ends the function, which returns nothing, and gives it a name.
-    pub fn finish(mut self, name: &str) -> Program {
+    pub fn finish(self, name: &str) -> Program {
+        self.finish_returning(name, Vec::new())
+    }
+
+    /// Ends the function with a return of `results`.
+    pub fn finish_returning(mut self, name: &str, results: Vec<Value>) -> Program {
+        let result_types = results.iter().map(|&result| self.type_of(result).clone()).collect();
         self.program.functions.push(Function {
             name: name.to_owned(),
             public: true,
-            body: Block { arguments: self.arguments, ops: self.ops, yields: Vec::new() },
+            body: Block { arguments: self.arguments, ops: self.ops, yields: results },
             defined: true,
-            result_types: Vec::new(),
+            result_types,
             line: 0,
             attributes: String::new(),
             argument_attributes: Vec::new(),

@@ -30,6 +30,7 @@ mod memory;
 mod order;
 mod report;
 mod run;
+mod schedule;
 mod shadow;
 mod trace;
 mod unfold;
@@ -39,6 +40,7 @@ use shardcheck_ir::buffer::{Function, Program};
 
 pub use report::{Cause, Fault, Finding, Outcome, Report, Site, ViewStep};
 use run::Preference;
+pub use schedule::Scheduler;
 use trace::Budget;
 
 /// The steps that one run of one function may take: some seconds, and under a gigabyte.

@@ -103,6 +103,8 @@ pub(super) struct Trace<'a> {
     pub transfers: Vec<Transfer>,
     /// For each channel, the last get and the last put in the text.
     pub ends: FxHashMap<&'a str, [Option<&'a Op>; 2]>,
+    /// The buffers that the function returns.
+    pub results: Vec<usize>,
     /// Whether the function ran to its end.
     pub complete: bool,
     pub causes: Vec<Cause>,
@@ -126,6 +128,7 @@ impl<'a> Trace<'a> {
             queues: Vec::new(),
             transfers: Vec::new(),
             ends: FxHashMap::default(),
+            results: Vec::new(),
             complete: false,
             causes: Vec::new(),
             notes: Vec::new(),

@@ -80,6 +80,11 @@ pub(super) fn unfold<'a>(
         arguments.collect::<Flow<_>>().and_then(|all| unfolder.block(&function.body, all));
     let mut trace = unfolder.trace;
     trace.complete = outcome.is_ok();
+    for slot in outcome.iter().flatten() {
+        if let Content::Memref(memref) = &slot.content {
+            trace.results.push(memref.buffer);
+        }
+    }
     trace.causes.extend(outcome.err());
     trace
 }

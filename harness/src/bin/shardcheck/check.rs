@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use shardcheck::check::check;
+use shardcheck::schedules::check;
 use shardcheck::target::{Spec, Target, write_repro};
 use shardcheck::{Error, Result, Source};
 
@@ -27,6 +27,10 @@ pub struct Arguments {
     /// Write what a bug report needs for the first finding: its text, the program, inputs and a script
     #[arg(long, value_name = "DIR")]
     repro: Option<PathBuf>,
+    /// Also lower the per-device program to buffers, and run it in N orders that its dependency
+    /// graph allows
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    schedules: usize,
     /// Only simulate XLA's per-device program, and do not also run it on XLA's CPU devices
     #[arg(long)]
     no_execute: bool,
@@ -42,7 +46,8 @@ fn check_file(path: &Path, target: &mut dyn Target, arguments: &mut Arguments) -
     let source = Source::read(path)?;
     let mut worst = Status::Agree;
     for program in source.programs()? {
-        let outcome = check(&program, target, &arguments.judging.options(&source, &program)?)?;
+        let options = arguments.judging.options(&source, &program)?;
+        let outcome = check(&program, target, &options, arguments.schedules)?;
         worst =
             worst.max(arguments.judging.report(&source.name, Some(&target.name()), &outcome)?);
         if let Some(directory) = arguments.repro.take_if(|_| outcome.verdict.is_finding()) {

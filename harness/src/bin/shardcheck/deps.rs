@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use shardcheck::check::Outcome;
+use shardcheck::target::{Settings, Spec};
 use shardcheck::{Error, Result, Source};
-use shardcheck_engine::deps;
+use shardcheck_engine::{buffers, deps};
 
 use crate::output::{self, Status};
 
@@ -14,7 +16,8 @@ use crate::output::{self, Status};
     after_help = "Example:\n  shardcheck deps kernel.mlir --emit dot | dot -Tsvg > kernel.svg"
 )]
 pub struct Arguments {
-    /// A buffer program (memref, scf, air), or `-` for standard input
+    /// A buffer program (memref, scf, air), or sharded StableHLO, which the engine first partitions
+    /// and lowers to buffers; `-` is standard input
     file: PathBuf,
     #[arg(long, value_enum, default_value_t = Form::Air)]
     emit: Form,
@@ -35,7 +38,26 @@ enum Form {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let source = Source::read(&arguments.file)?;
-    let program = source.buffer_program()?;
+    let program = if source.is_tensor_program() {
+        match Spec::Engine.open(&Settings::default())?.compile(&source.program()?) {
+            Ok(partition) => {
+                buffers::lower(&partition.module)
+                    .ok_or_else(|| Error::about(&source.name, "there is no @main"))?
+                    .program
+            }
+            Err(failure) => {
+                let outcome = Outcome::of_failure(failure)?;
+                eprint!("{}: {outcome}", source.name);
+                return Ok(if outcome.verdict.is_finding() {
+                    Status::Finding
+                } else {
+                    Status::Inconclusive
+                });
+            }
+        }
+    } else {
+        source.buffer_program()?
+    };
     let graph = deps::build(&program);
     match if arguments.json { Form::Json } else { arguments.emit } {
         Form::Air => output::print(graph.asynchronous())?,
