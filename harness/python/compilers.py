@@ -62,11 +62,21 @@ def parse(text: str) -> Any:
 
 def listed_groups(groups: re.Match[str]) -> str:
     """Replica groups that HLO gives as axes of a mesh, as lists of devices."""
-    mesh, axes = groups["mesh"], groups["axes"]
-    sharding = binding("HloSharding").from_string(f"{{{mesh}, [{{{axes}}}]}}")
-    if (tiles := tiling(sharding)) is None:
+    sizes = {name: int(size) for name, size in re.findall(r"('[^']*')=(\d+)", groups["mesh"])}
+    over_all_axes = f"{{{groups['mesh']}, [{{{', '.join(sizes)}}}]}}"
+    if (tiles := tiling(binding("HloSharding").from_string(over_all_axes))) is None:
         return groups[0]
-    lists = np.reshape(tiles["devices"], (tiles["grid"][0], -1)).T.tolist()
+    # Each position of the mesh gets the first position of its group, and its rank in that group.
+    positions = np.arange(len(tiles["devices"]))
+    first, rank = positions, 0 * positions
+    for name, before, part in re.findall(r"('[^']*')(?::\((\d+)\)(\d+))?", groups["axes"]):
+        size, span = int(part or sizes[name]), np.prod([*sizes.values()][[*sizes].index(name) :])
+        stride = span // (int(before or 1) * size)
+        index = positions // stride % size
+        first, rank = first - index * stride, rank * size + index
+    lists = (
+        np.array(tiles["devices"])[np.lexsort((rank, first))].reshape(-1, rank.max() + 1).tolist()
+    )
     return "replica_groups=" + str(lists).translate(str.maketrans("[]", "{}", " "))
 
 

@@ -39,7 +39,9 @@ if CASE["pipeline"]:
         module = ir.Module.parse(program)
         passmanager.PassManager.parse(f"builtin.module({CASE['pipeline']})").run(module.operation)
     # XLA partitions whatever has partitions, so Shardy's per-device program runs as replicas.
-    between_partitions = r"channel_handle = #stablehlo.channel_handle<.*?>, |, use_global_device_ids"
+    between_partitions = (
+        r"channel_handle = #stablehlo.channel_handle<.*?>, |, use_global_device_ids"
+    )
     program = re.sub(between_partitions, "", str(module)).replace(".partition_id", ".replica_id")
     options.num_replicas, options.num_partitions = COUNT, 1
 else:
@@ -79,7 +81,9 @@ arguments = [argument(inputs[f"arg{i}"], cut) for i, cut in enumerate(CASE["argu
 results = executable.execute_sharded(arguments).disassemble_into_single_device_arrays()
 pieces = [np.asarray(results[wrong["result"]][device]) for device in wrong["devices"]]
 expected = np.load(HERE / "expected.npz")[f"out{wrong['result']}"][tuple(wrong["index"])]
-actual = np.sum([piece[tuple(wrong["local"])].astype(expected.dtype) for piece in pieces], 0, expected.dtype)
+actual = np.sum(
+    [piece[tuple(wrong["local"])].astype(expected.dtype) for piece in pieces], 0, expected.dtype
+)
 print(f"jax {jax.__version__}: result {wrong['result']}{wrong['index']} on {wrong['devices']}")
 print(f"expected {expected}\nactual   {actual}")
 # The fault shows if the value is further from the right one than half of what shardcheck saw.

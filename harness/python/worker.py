@@ -95,7 +95,9 @@ def main() -> None:
     os.dup2(2, 1)
 
     def reply(message: bytes | Message) -> None:
-        replies.write(message if isinstance(message, bytes) else f"{json.dumps(message)}\n".encode())
+        replies.write(
+            message if isinstance(message, bytes) else f"{json.dumps(message)}\n".encode()
+        )
         replies.flush()
 
     try:

@@ -2,6 +2,7 @@
 
 pub mod bisect;
 pub mod check;
+pub mod decisions;
 mod error;
 pub mod npz;
 pub mod schedules;

@@ -46,7 +46,7 @@ impl Trial<'_, '_> {
                 "the fault is in the partitioner; on XLA's CPU devices these inputs give a wrong result too"
             }
             Ok(_) => {
-                "the fault is in the partitioner; on XLA's CPU devices these inputs do not show it"
+                "the per-device program is wrong as simulated, but XLA's CPU devices do not show it on these inputs: the back end may hide the fault, or the program may have changed on its way out of XLA"
             }
             Err(_) => {
                 "the fault is in the partitioner; XLA's CPU devices failed to run these inputs"

@@ -48,11 +48,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             Err(failure) => {
                 let outcome = Outcome::of_failure(failure)?;
                 eprint!("{}: {outcome}", source.name);
-                return Ok(if outcome.verdict.is_finding() {
-                    Status::Finding
-                } else {
-                    Status::Inconclusive
-                });
+                return Ok(Status::of(outcome.verdict));
             }
         }
     } else {

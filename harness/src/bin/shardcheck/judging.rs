@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
-use shardcheck::check::{Options, Outcome, Verdict};
+use shardcheck::check::{Options, Outcome};
 use shardcheck::{Error, Result, Source, npz};
 use shardcheck_ir::Module;
 
@@ -71,10 +71,6 @@ impl JudgingFlags {
             print(format_args!("{file}: {outcome}"))?;
         }
         self.save_witness(file, outcome)?;
-        Ok(match outcome.verdict {
-            Verdict::Agree => Status::Agree,
-            verdict if verdict.is_finding() => Status::Finding,
-            _ => Status::Inconclusive,
-        })
+        Ok(Status::of(outcome.verdict))
     }
 }

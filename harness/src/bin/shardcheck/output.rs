@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
+use shardcheck::check::Verdict;
 use shardcheck::{Error, Result};
 
 /// Ordered so that the greatest of several inputs' is the command's.
@@ -15,6 +16,14 @@ pub enum Status {
 }
 
 impl Status {
+    pub fn of(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Agree => Self::Agree,
+            verdict if verdict.is_finding() => Self::Finding,
+            _ => Self::Inconclusive,
+        }
+    }
+
     pub fn code(self) -> u8 {
         match self {
             Self::Agree => 0,

@@ -2,16 +2,23 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
+use shardcheck::check::Outcome;
+use shardcheck::decisions::Tagged;
+use shardcheck::target::Jaxlib;
 use shardcheck::{Result, Source, yaml};
+use shardcheck_engine::PropagationOptions;
 use shardcheck_engine::propagate::{annotate_rules, propagate};
 
-use crate::output::{Status, print};
+use crate::output::{Status, bad_input, print};
 use crate::propagation::{PropagationArguments, print_each};
+use crate::targets::PythonFlag;
 
 /// Prints the program with every sharding decided
 #[derive(Args)]
-#[command(after_help = "Example:\n  shardcheck propagate program.mlir --schedule mine.yaml")]
+#[command(
+    after_help = "Example:\n  shardcheck propagate program.mlir --schedule mine.yaml\n  shardcheck propagate program.mlir --diff shardy"
+)]
 pub struct Arguments {
     /// The program, or - for standard input
     #[arg(required_unless_present = "print_schedule")]
@@ -25,8 +32,55 @@ pub struct Arguments {
     /// Print the schedule as YAML, in place of a program
     #[arg(long, conflicts_with = "file")]
     print_schedule: bool,
+    /// Print only the values on which another propagation decides otherwise
+    #[arg(long, value_enum, value_name = "OTHER", conflicts_with_all = ["rules", "keep_open", "print_schedule"])]
+    diff: Option<Other>,
     #[command(flatten)]
     propagation: PropagationArguments,
+    #[command(flatten)]
+    python: PythonFlag,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Other {
+    /// Real Shardy, from jaxlib
+    Shardy,
+    /// The engine without the propagation flags given here
+    Default,
+}
+
+fn diff(
+    source: &Source,
+    options: &PropagationOptions,
+    mut shardy: Option<Jaxlib>,
+) -> Result<Status> {
+    let mut worst = Status::Agree;
+    let other = if shardy.is_some() { "Shardy" } else { "the default" };
+    let status = print_each(source, |program| {
+        let tagged = Tagged::new(program);
+        let ours = propagate(tagged.program.clone(), options)?;
+        let theirs = match shardy.as_mut().map(|shardy| shardy.propagate(&tagged.program)) {
+            None => propagate(tagged.program.clone(), &PropagationOptions::default())?,
+            Some(Ok(theirs)) => theirs,
+            Some(Err(failure)) => {
+                worst = worst.max(match Outcome::of_failure(failure) {
+                    Ok(outcome) => {
+                        eprint!("{}: Shardy: {outcome}", source.name);
+                        Status::of(outcome.verdict)
+                    }
+                    Err(error) => bad_input(&error),
+                });
+                return Ok(String::new());
+            }
+        };
+        let (differences, compared) = tagged.compare([&ours, &theirs]);
+        let listed: String = differences.iter().map(ToString::to_string).collect();
+        Ok(format!(
+            "{listed}{other} (-) and the engine (+) differ on {} of {compared} values\n",
+            differences.len()
+        ))
+    })?;
+    Ok(status.max(worst))
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
@@ -35,7 +89,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let Some(file) = &arguments.file else {
         return print(yaml::to_string(&options.schedule)?).map(|()| Status::Agree);
     };
-    print_each(&Source::read(file)?, |program| {
+    let source = Source::read(file)?;
+    if let Some(other) = arguments.diff {
+        let shardy =
+            matches!(other, Other::Shardy).then(|| Jaxlib::shardy(&arguments.python.settings()));
+        return diff(&source, &options, shardy.transpose()?);
+    }
+    print_each(&source, |program| {
         let mut propagated = propagate(program, &options)?;
         if arguments.rules {
             annotate_rules(&mut propagated, &options);

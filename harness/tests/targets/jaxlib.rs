@@ -1,0 +1,132 @@
+//! The real compilers. Each expected fault is one that jaxlib 0.12.1 has.
+
+use std::process::Command;
+use std::time::Duration;
+
+use shardcheck::target::{Failure, Settings, Spec};
+
+use super::{assert_nothing_outlives, check, shardcheck, text, verdicts};
+
+fn python() -> String {
+    std::env::var("SHARDCHECK_PYTHON").unwrap_or("python3".into())
+}
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn each_compiler_gets_ordinary_programs_right() {
+    for target in ["xla", "gspmd", "shardy"] {
+        let outcomes = check(target, &["matmul.mlir", "reshape.mlir"]);
+        assert_eq!(outcomes.len(), 2);
+        for outcome in outcomes {
+            assert_eq!(outcome["verdict"], "agree", "{outcome}");
+            let ran = outcome["checked"]["notes"].to_string().contains("CPU devices agree");
+            assert_eq!(ran, target != "shardy", "{outcome}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn a_crash_costs_one_program() {
+    let outcomes =
+        check("xla", &["aborts.mlir", "matmul.mlir", "segfaults.mlir", "dot_unsummed.mlir"]);
+    let found: Vec<_> = outcomes.iter().map(|outcome| outcome["signature"].as_str()).collect();
+    let check =
+        "crash: hlo_sharding_util.cc: sliced.has_value() Could not slice dimension # with size #";
+    assert_eq!(found, [Some(check), None, Some("crash: SIGSEGV"), Some("wrong-result: value")]);
+    assert_eq!(outcomes[3]["stage"], "partitioner");
+}
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn a_limit_on_time_or_memory_costs_one_program() {
+    let small = shardcheck_ir::parse(include_str!("reshape.mlir")).unwrap();
+    let mut long = small.clone();
+    let function = &mut long.functions[0];
+    for _ in 0..100_000 {
+        let last = function.body.returns[0];
+        let next = function.new_value(function.ty(last).clone(), None);
+        let negate = shardcheck_ir::OpKind::Unary(shardcheck_ir::ops::UnaryOp::Negate);
+        function.body.ops.push(shardcheck_ir::Op::new(negate, &[last], &[next]));
+        function.body.returns[0] = next;
+    }
+    let mut settings = Settings::default();
+    (settings.python, settings.timeout) = (Some(python().into()), Duration::from_secs(3));
+    let xla: Spec = "xla".parse().unwrap();
+    let mut target = xla.open(&settings).unwrap();
+    assert_eq!(target.compile(&long).unwrap_err(), Failure::Timeout { seconds: 3 });
+    assert_eq!(target.compile(&small).unwrap().layouts.device_count, 4);
+
+    settings.memory_bytes = 1 << 20;
+    let failure = xla.open(&settings).unwrap().compile(&long).unwrap_err();
+    assert!(
+        matches!(&failure, Failure::Crash { signature, .. } if signature == "runaway memory"),
+        "{failure:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn an_interrupted_check_takes_the_worker_along() {
+    // The second file keeps the check waiting, with the guard, the worker and its child alive.
+    assert_nothing_outlives(shardcheck(&["check", "--target=xla", "matmul.mlir", "-"]), 3);
+}
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn hlo_is_verified_with_its_device_order() {
+    let (code, said) = text(&mut shardcheck(&["verify", "reordered.mlir", "reordered.hlo"]));
+    assert_eq!(code, 0, "{said}");
+}
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn the_script_of_a_report_shows_the_fault_alone() {
+    for (file, target, shown) in [
+        ("dot_unsummed.mlir", "xla", "WRONG RESULT"),
+        ("top_k.mlir", "shardy", "WRONG RESULT"),
+        ("aborts.mlir", "xla", "Check failed: sliced.has_value()"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let (code, said) =
+            text(shardcheck(&["check", file, "--target", target, "--repro"]).arg(folder.path()));
+        assert_eq!(code, 1, "{said}");
+        let run = Command::new(python()).arg(folder.path().join("repro.py")).output().unwrap();
+        let said = String::from_utf8([run.stdout, run.stderr].concat()).unwrap();
+        assert!(!run.status.success() && said.contains(shown), "{said}");
+        assert!(
+            std::fs::read_to_string(folder.path().join("report.md"))
+                .unwrap()
+                .contains("jaxlib 0.12.1")
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn shardys_pipeline_can_be_replaced_and_its_decisions_compared() {
+    assert_eq!(
+        verdicts("shardy", &["matmul.mlir", "--pipeline=sdy-propagation-pipeline"]),
+        ["crash"]
+    );
+    assert_eq!(
+        text(&mut shardcheck(&["check", "matmul.mlir", "--target=shardy", "--pipeline=absent"])).0,
+        2
+    );
+    for (flag, summary) in
+        [("--level=user-priority", "on 0 of 3 values\n"), ("--conservative", "on 1 of 3 values\n")]
+    {
+        let said = text(&mut shardcheck(&["propagate", "reshape.mlir", "--diff=shardy", flag])).1;
+        assert!(said.ends_with(summary), "{said}");
+    }
+}
+
+#[test]
+#[ignore = "needs uv, and installs two releases of jaxlib"]
+fn bisect_names_the_release_that_mended_a_fault() {
+    let (code, said) = text(&mut shardcheck(&["bisect", "concatenate.mlir", "--to=0.5.0"]));
+    assert!(
+        code == 0 && said.contains("wrong-result in jaxlib 0.4.38, and agree in jaxlib 0.5.0"),
+        "{said}"
+    );
+}
