@@ -5,11 +5,11 @@ mod report;
 mod support;
 
 pub use report::{CollectiveCost, Costs};
-use rustc_hash::FxHashSet;
-use shardcheck_ir::{Layouts, Module, PerDevice, Position};
+use rustc_hash::FxHashMap;
+use shardcheck_ir::{Layouts, Module, Op, PerDevice, Position};
 
 pub use crate::reshard::Fallback;
-use crate::{PropagationOptions, Unsupported, collectives, propagate, reshard};
+use crate::{PropagationOptions, Unsupported, collectives, propagate, reshard, rewrite};
 use local::Record;
 
 /// The stages before the last, each of which gives a program on whole tensors.
@@ -28,7 +28,8 @@ pub enum Stage {
 struct Compilation {
     module: Module,
     layouts: Layouts,
-    recounted: FxHashSet<Position>,
+    /// For each op of the source that runs as often as it did there, its results in all its copies.
+    copies: FxHashMap<Position, usize>,
     fallbacks: Vec<Fallback>,
     conflicts: collectives::Conflicts,
 }
@@ -47,6 +48,14 @@ impl Compilation {
         let mut layouts = Layouts::of(&module).unwrap_or_default();
         layouts.device_count = device_count;
         support::check(&module, device_count)?;
+        let mut copies = FxHashMap::default();
+        if last >= Stage::Reshard {
+            rewrite::inline_calls(&mut module)?;
+            let mut count =
+                |op: &Op| *copies.entry(op.origin.position).or_default() += op.results.len();
+            module.functions.iter().for_each(|function| function.body.walk(&mut count));
+            copies.retain(|position, _| !recounted.contains(position));
+        }
         let planner = collectives::Planner::new(&module.meshes);
         let fallbacks = if last >= Stage::Reshard {
             reshard::insert(&mut module, &planner)
@@ -58,18 +67,24 @@ impl Compilation {
         } else {
             Default::default()
         };
-        Ok(Self { module, layouts, recounted, fallbacks, conflicts })
+        Ok(Self { module, layouts, copies, fallbacks, conflicts })
     }
 }
 
 /// The per-device program. Its entry function takes and gives pieces, laid out as
 /// [`propagate`](crate::propagate()) decides.
 pub fn partition(module: Module, options: &PropagationOptions) -> Result<PerDevice, Unsupported> {
-    let Compilation { mut module, layouts, recounted, .. } =
+    let Compilation { mut module, layouts, copies, .. } =
         Compilation::through(module, options, Stage::Collectives)?;
-    let mut record = Record { untied: Some(&recounted), ..Record::default() };
+    let mut record = Record::default();
     local::lower(&mut module, layouts.device_count, &mut record);
     let mut per_device = PerDevice::new(module, layouts);
+    // Executions are matched by counting, so an op is tied only if none of its copies has gone.
+    let mut missing = copies;
+    for piece in &record.pieces {
+        missing.entry(piece.source).and_modify(|missing| *missing = missing.wrapping_sub(1));
+    }
+    record.pieces.retain(|piece| missing.get(&piece.source) == Some(&0));
     per_device.pieces = record.pieces;
     Ok(per_device)
 }

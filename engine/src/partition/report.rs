@@ -1,5 +1,6 @@
 //! What a partition costs, worked out without data.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use shardcheck_ir::{Function, FunctionId, Module, Region, TensorType, Type, Value};
 
@@ -27,8 +28,6 @@ pub struct CollectiveCost {
     pub axes: Option<String>,
     /// What one device receives each time.
     pub bytes: usize,
-    /// How many calls lead to it. A loop's body counts once.
-    pub calls: usize,
     pub in_loop: bool,
     pub place: Place,
     /// The layout that a value had and the one that was needed, where it comes from a reshard.
@@ -47,8 +46,6 @@ pub(super) fn costs(
     devices: usize,
 ) -> Costs {
     let entry = per_device.entry().unwrap_or(FunctionId(0));
-    let mut calls = vec![(0, false); per_device.functions.len()];
-    count_calls(per_device, entry, false, &mut calls);
     let describe = |written: Written| {
         let (name, result, origin) = written.cause;
         let show = |value: Value| {
@@ -73,8 +70,7 @@ pub(super) fn costs(
             kind: written.name.trim_start_matches("stablehlo.").into(),
             axes: written.axes.map(|(mesh, axes)| global.mesh(mesh).show(&axes).to_string()),
             bytes: written.bytes,
-            calls: calls[written.function].0,
-            in_loop: written.in_loop || calls[written.function].1,
+            in_loop: written.in_loop,
             place: Place::of(per_device, origin),
             op: conflict.is_none().then_some(name),
             conflict,
@@ -82,27 +78,8 @@ pub(super) fn costs(
     };
     let collectives = record.collectives.into_iter().flatten().map(describe).collect();
     let function = per_device.function(entry);
-    let peak_bytes = bytes(function, &function.body.arguments)
-        + peak(per_device, function, &function.body, &mut vec![None; calls.len()]);
+    let peak_bytes = bytes(function, &function.body.arguments) + peak(function, &function.body);
     Costs { devices, collectives, fallbacks, peak_bytes }
-}
-
-/// For each function, how many calls lead to it and whether one is in a loop.
-fn count_calls(module: &Module, id: FunctionId, in_loop: bool, calls: &mut [(usize, bool)]) {
-    fn visit(module: &Module, region: &Region, in_loop: bool, calls: &mut [(usize, bool)]) {
-        for op in &region.ops {
-            op.kind
-                .callees()
-                .into_iter()
-                .for_each(|callee| count_calls(module, callee, in_loop, calls));
-            op.regions.iter().for_each(|inner| {
-                visit(module, inner, in_loop || op.kind == shardcheck_ir::OpKind::While, calls)
-            });
-        }
-    }
-    let (count, looped) = &mut calls[id.0 as usize];
-    (*count, *looped) = (*count + 1, *looped || in_loop);
-    visit(module, &module.function(id).body, in_loop, calls);
 }
 
 fn bytes(function: &Function, values: &[Value]) -> usize {
@@ -116,16 +93,11 @@ fn bytes(function: &Function, values: &[Value]) -> usize {
 }
 
 /// The most that a region's own values take at once; its arguments are its owner's.
-fn peak(
-    module: &Module,
-    function: &Function,
-    region: &Region,
-    known: &mut [Option<usize>],
-) -> usize {
-    let own: rustc_hash::FxHashSet<_> = region.ops.iter().flat_map(|op| &op.results).collect();
-    let mut live = rustc_hash::FxHashSet::default();
+fn peak(function: &Function, region: &Region) -> usize {
+    let own: FxHashSet<_> = region.ops.iter().flat_map(|op| &op.results).collect();
+    let mut live = FxHashSet::default();
     let mut held = 0usize;
-    let revive = |values: &[Value], live: &mut rustc_hash::FxHashSet<Value>| {
+    let revive = |values: &[Value], live: &mut FxHashSet<Value>| {
         let new: Vec<_> = values
             .iter()
             .copied()
@@ -141,14 +113,9 @@ fn peak(
         for inner in &op.regions {
             held += revive(&inner.returns, &mut live);
             inner.walk(&mut |nested| held += revive(&nested.operands, &mut live));
-            inside = inside.max(peak(module, function, inner, known));
+            inside = inside.max(peak(function, inner));
         }
-        for callee in op.kind.callees() {
-            let (index, callee) = (callee.0 as usize, module.function(callee));
-            known[index] = known[index].or_else(|| Some(peak(module, callee, &callee.body, known)));
-            inside = inside.max(known[index].unwrap_or(0));
-        }
-        // What a region or a callee returns becomes the op's results.
+        // What a region returns becomes the op's results.
         let results = bytes(function, &op.results);
         most = most.max(held + inside.saturating_sub(results));
         held -= results;

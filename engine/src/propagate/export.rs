@@ -105,13 +105,7 @@ fn make_even(sharding: &mut Sharding, ty: &Type) {
 }
 
 /// A signature's shardings split evenly, and the entry's gain no sub-axis, since JAX can say neither.
-/// Without `inner_calls`, only the entry's and the manual computations' are made even.
-pub(super) fn restrict_borders(
-    function: &mut Function,
-    is_entry: bool,
-    inner_calls: bool,
-    meshes: &[Mesh],
-) {
+pub(super) fn restrict_borders(function: &mut Function, is_entry: bool, meshes: &[Mesh]) {
     let restrict = |sharding: &mut Option<Sharding>, ty: &Type, whole_axes: bool| {
         let Some(sharding) = sharding else { return };
         make_even(sharding, ty);
@@ -129,16 +123,14 @@ pub(super) fn restrict_borders(
             restrict(&mut info.sharding, &info.ty, whole_axes);
         }
     };
-    if is_entry || inner_calls {
-        restrict_values(&function.body.arguments, is_entry);
-        function
-            .results
-            .iter_mut()
-            .for_each(|result| restrict(&mut result.sharding, &result.ty, is_entry));
-    }
+    restrict_values(&function.body.arguments, is_entry);
+    function
+        .results
+        .iter_mut()
+        .for_each(|result| restrict(&mut result.sharding, &result.ty, is_entry));
     function.body.walk(&mut |op| match op.kind {
         OpKind::ManualComputation(_) => restrict_values(&op.results, false),
-        OpKind::Call { .. } if inner_calls => restrict_values(&op.results, false),
+        OpKind::Call { .. } => restrict_values(&op.results, false),
         _ => {}
     });
     function.body.walk_mut(&mut |op| {

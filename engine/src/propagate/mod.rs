@@ -106,7 +106,7 @@ pub(crate) fn decide(
     let entry = module.entry().map(|entry| entry.0 as usize);
     for (index, function) in module.functions.iter_mut().enumerate() {
         export::drop_markers(function);
-        export::restrict_borders(function, Some(index) == entry, as_shardy, &module.meshes);
+        export::restrict_borders(function, Some(index) == entry, &module.meshes);
     }
     export::close(&mut module);
     for function in module.functions.iter_mut().filter(|_| as_shardy) {

@@ -28,7 +28,7 @@ use choose::{Chooser, Tensor};
 /// Longer computations on constants are treated like any other.
 const MAX_CONSTANT_DEPTH: usize = 32;
 
-/// Takes a propagated module. Gives the places where an op cannot be split as propagation wished.
+/// Takes a propagated module without calls. Gives the places where an op cannot be split as propagation wished.
 pub(crate) fn insert(module: &mut Module, planner: &Planner) -> Vec<Fallback> {
     let mut fallbacks = Vec::new();
     for function in &mut module.functions {
@@ -298,26 +298,6 @@ impl<'a> Inserter<'a> {
                         if is_condition { &[Layout::replicated(0)][..] } else { &results };
                     this.region(&op.regions[index], &operands, returns, op.origin)
                 });
-            }
-            OpKind::Call { callee } | OpKind::Composite { decomposition: callee, .. } => {
-                let function = self.module.function(*callee);
-                let layout = |sharding, ty: &shardcheck_ir::Type| {
-                    Layout::of(sharding, ty.shape().len(), &self.module.meshes)
-                };
-                let operands = function
-                    .body
-                    .arguments
-                    .iter()
-                    .map(|&value| layout(function.sharding(value), function.ty(value)))
-                    .collect();
-                let results = function
-                    .results
-                    .iter()
-                    .map(|result| layout(result.sharding.as_ref(), &result.ty))
-                    .collect();
-                let mut call = Op::new(OpKind::Call { callee: *callee }, &op.operands, &op.results);
-                call.origin = op.origin;
-                self.around(&call, operands, results, |_, _| Region::default());
             }
             OpKind::ManualComputation(computation) => {
                 self.manual_computation(op, &computation.in_shardings, &computation.manual_axes)

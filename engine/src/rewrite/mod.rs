@@ -2,10 +2,24 @@
 
 mod clean;
 mod combiner;
+mod inline;
 
 pub(crate) use clean::{is_pure, merge_equal_ops, remove_dead_ops, remove_unreachable_functions};
 pub(crate) use combiner::{Combiner, combiner};
+pub(crate) use inline::inline_calls;
 use shardcheck_ir::{Function, Op, OpKind, Region, TensorType, Value};
+
+use crate::Unsupported;
+
+/// Calls that share callees can stand for exponentially many ops.
+pub(crate) const MAX_VALUES: usize = 2_000_000;
+
+pub(crate) fn too_many_values(entry: &Function) -> Unsupported {
+    Unsupported::at(
+        entry.origin.position,
+        format!("with its calls expanded, the program is past the limit of {MAX_VALUES} values"),
+    )
+}
 
 /// The op that defines each of a function's values.
 pub(crate) struct Definitions<'a> {

@@ -9,7 +9,7 @@ use crate::axes;
 use crate::batch_dims::Indexing;
 use crate::rewrite::{Combiner, combiner};
 
-impl Lowering<'_, '_, '_> {
+impl Lowering<'_, '_> {
     /// A constant with one value for each place along `dim` of a `ty`, or a scalar if they are all the same.
     fn by_component(&mut self, ty: &TensorType, dim: usize, values: Vec<i128>) -> Value {
         if values.iter().all(|&value| value == values[0]) {

@@ -10,11 +10,11 @@ mod reduction;
 mod relayout;
 mod window;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use shardcheck_ir::ops::{BinaryOp, Collective, ReplicaGroups};
 use shardcheck_ir::{
     Axes, AxisRef, ElementType, Function, FunctionId, Literal, MeshId, Module, Op, OpKind, Origin,
-    Piece, Position, Region, Sharding, TensorType, Type, Value, ValueInfo,
+    Piece, Region, Sharding, TensorType, Type, Value, ValueInfo,
 };
 
 use crate::axes;
@@ -34,9 +34,7 @@ pub(super) struct Written {
 
 /// What else to find out on the way.
 #[derive(Default)]
-pub(super) struct Record<'a> {
-    /// Pieces are noted for all ops but these.
-    pub untied: Option<&'a FxHashSet<Position>>,
+pub(super) struct Record {
     pub pieces: Vec<Piece>,
     pub collectives: Option<Vec<Written>>,
     /// Each function's values as they were, kept if collectives are noted.
@@ -126,7 +124,7 @@ fn piece_type(ty: &Type, sharding: Option<&Sharding>) -> Type {
     ty
 }
 
-struct Lowering<'a, 'm, 'r> {
+struct Lowering<'a, 'm> {
     emit: Emitter<'a, 'm>,
     /// The values with their whole types and their shardings. Their pieces have the same numbers.
     global: &'a [ValueInfo],
@@ -135,13 +133,13 @@ struct Lowering<'a, 'm, 'r> {
     /// The scalar constants so far.
     scalars: FxHashMap<Value, Literal>,
     number: usize,
-    record: &'a mut Record<'r>,
+    record: &'a mut Record,
     in_loop: bool,
     /// Whether values are whole only along the free axes.
     in_manual: bool,
 }
 
-impl<'a> Lowering<'a, '_, '_> {
+impl<'a> Lowering<'a, '_> {
     fn shape(&self, value: Value) -> &'a [usize] {
         self.global[value.index()].ty.shape()
     }
@@ -226,10 +224,7 @@ impl<'a> Lowering<'a, '_, '_> {
     /// Notes the pieces that were computed for the op just lowered, as opposed to passed on.
     fn tie(&mut self, results: &[Value], first_new: usize) {
         let source = self.emit.origin.position;
-        if self.in_manual
-            || source.line == 0
-            || self.record.untied.is_none_or(|untied| untied.contains(&source))
-        {
+        if self.in_manual || source.line == 0 {
             return;
         }
         for (index, &result) in results.iter().enumerate() {

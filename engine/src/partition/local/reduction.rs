@@ -8,7 +8,7 @@ use super::emit::Split;
 use crate::axes;
 use crate::rewrite::{Combiner, combiner, for_each_region, for_each_use};
 
-impl Lowering<'_, '_, '_> {
+impl Lowering<'_, '_> {
     /// Zeroes the padding along a summed dimension of two factors. Both need it: 0 times NaN is NaN.
     pub(super) fn zero_padding(&mut self, op: &Op, pieces: &mut [Value], dims: [usize; 2]) {
         for (side, dim) in dims.into_iter().enumerate() {

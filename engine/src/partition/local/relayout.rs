@@ -19,7 +19,7 @@ fn each_split(mesh: MeshId, dims: &[Axes]) -> impl Iterator<Item = (usize, Split
         .filter(|(_, split)| !split.axes.is_empty())
 }
 
-impl Lowering<'_, '_, '_> {
+impl Lowering<'_, '_> {
     /// A reshard that needs no collective of Shardy's.
     pub(super) fn rename(&mut self, operand: Value, result: Value) -> Value {
         let (piece, ty) = (self.piece(operand), self.emit.ty(result));

@@ -13,7 +13,7 @@ fn over_halo(window: &mut WindowDim) {
     (window.padding_low, window.padding_high, window.base_dilation) = (0, 0, 1);
 }
 
-impl Lowering<'_, '_, '_> {
+impl Lowering<'_, '_> {
     fn need(&self, op: &Op, operand: usize, dim: usize, split: Split) -> Option<Need> {
         halo::need(op, |value| self.shape(value), operand, dim, split.count())
     }

@@ -3,9 +3,7 @@
 use shardcheck_ir::{FunctionId, Module, OpKind};
 
 use crate::Unsupported;
-
-/// Calls that share callees can stand for exponentially many ops.
-const MAX_VALUES: usize = 4_000_000;
+use crate::rewrite::{MAX_VALUES, too_many_values};
 
 /// A call without shardings takes those of its callee's results.
 pub(super) fn inherit_result_shardings(module: &mut Module) {
@@ -52,10 +50,7 @@ pub(super) fn copy_for_each_call(
         module.functions[caller.0 as usize].body = body;
     }
     if values > MAX_VALUES {
-        let cause = format!(
-            "with its calls expanded, the program is past the limit of {MAX_VALUES} values"
-        );
-        return Err(Unsupported::at(module.function(entry).origin.position, cause));
+        return Err(too_many_values(module.function(entry)));
     }
     Ok(copy_of)
 }

@@ -131,25 +131,20 @@ fn write_value(out: &mut String, value: &ValueExplanation, full: bool) -> std::f
 
 fn write_costs(out: &mut String, costs: &Costs) -> std::fmt::Result {
     let size = |bytes: usize| indicatif::BinaryBytes(bytes as u64);
-    let count: usize = costs.collectives.iter().map(|each| each.calls).sum();
-    let bytes = costs
-        .collectives
-        .iter()
-        .fold(0usize, |sum, each| sum.saturating_add(each.calls * each.bytes));
+    let count = costs.collectives.len();
+    let bytes = costs.collectives.iter().fold(0usize, |sum, each| sum.saturating_add(each.bytes));
     writeln!(
         out,
         "\n{count} collectives on {} devices; each device receives {}, counting a loop's body once",
         costs.devices,
         size(bytes)
     )?;
-    for CollectiveCost { kind, axes, bytes, calls, in_loop, place, conflict, op, .. } in
-        &costs.collectives
+    for CollectiveCost { kind, axes, bytes, in_loop, place, conflict, op, .. } in &costs.collectives
     {
         let axes = axes.as_ref().map(|axes| format!(" over {axes}")).unwrap_or_default();
-        let calls = if *calls > 1 { format!(", in {calls} calls") } else { String::new() };
         write!(
             out,
-            "  {kind}{axes}, {}{calls}{}, {place}: ",
+            "  {kind}{axes}, {}{}, {place}: ",
             size(*bytes),
             if *in_loop { ", in a loop" } else { "" }
         )?;
