@@ -1,0 +1,18 @@
+//! Makes programs that are valid and well defined by construction.
+//!
+//! A generator turns any bytes into a program, so that libFuzzer, `proptest` and a seed all drive
+//! the same code.
+//!
+//! ```
+//! use shardcheck_smith::{Config, Unstructured, bytes, tensor_program};
+//!
+//! let program = tensor_program(&mut Unstructured::new(&bytes(7, 0)), &Config::default());
+//! assert!(shardcheck_ir::verify(&program).is_ok());
+//! ```
+
+mod dice;
+mod tensor;
+
+pub use arbitrary::Unstructured;
+pub use dice::bytes;
+pub use tensor::{Config, Family, tensor_program, tensor_programs};

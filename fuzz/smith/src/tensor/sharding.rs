@@ -1,0 +1,223 @@
+//! Meshes, shardings, and the steps that are about them.
+
+use shardcheck_ir::ops::{BinaryOp, Dot};
+use shardcheck_ir::{
+    Axes, AxisRef, Dims, ElementType, Mesh, MeshId, Op, OpKind, Sharding, TensorType, Value,
+};
+
+use super::builder::Builder;
+use crate::dice::Dice;
+
+const NAMES: [&str; 4] = ["a", "b", "c", "d"];
+
+/// One mesh, and sometimes a second with the same devices in another order.
+pub(super) fn meshes(dice: &mut Dice, max_devices: usize) -> Vec<Mesh> {
+    let usual: [&[usize]; 10] =
+        [&[2], &[2, 2], &[2, 3], &[4], &[2, 2, 2], &[2, 2], &[3], &[2, 4], &[3, 2], &[6]];
+    let mut sizes = match dice.chance(25) {
+        true => (0..dice.range(1..=4)).map(|_| dice.pick(&[2, 1, 2, 3, 4, 5, 6])).collect(),
+        false => dice.pick(&usual).to_vec(),
+    };
+    while sizes.len() > 1 && sizes.iter().product::<usize>() > max_devices {
+        sizes.pop();
+    }
+    sizes[0] =
+        if sizes.iter().all(|&size| size == 1) { 2 } else { sizes[0] }.min(max_devices.max(1));
+    let count = dice.sometimes(6, 2..=2, 1);
+    let mesh = |index: usize| {
+        let mut mesh =
+            Mesh::new(["mesh", "other"][index], NAMES.into_iter().zip(sizes.iter().copied()));
+        if index == 1 || dice.chance(20) {
+            mesh.device_ids = Some(dice.shuffled(0..mesh.size()))
+                .filter(|order| !order.is_sorted())
+                .unwrap_or_default();
+        }
+        mesh
+    };
+    (0..count).map(mesh).collect()
+}
+
+pub(super) fn shards(axes: &[AxisRef]) -> usize {
+    axes.iter().map(|part| part.size as usize).product()
+}
+
+/// Shardy wants two parts of an axis that meet written as one.
+fn push(axes: &mut Axes, part: AxisRef) {
+    match axes.last_mut() {
+        Some(last) if last.axis == part.axis && last.pre_size * last.size == part.pre_size => {
+            last.size *= part.size
+        }
+        _ => axes.push(part),
+    }
+}
+
+impl Builder<'_, '_> {
+    /// The axes that are not manual.
+    pub(super) fn free_axes(&self) -> Vec<AxisRef> {
+        let mesh = &self.module.meshes[0];
+        (0..mesh.axes.len())
+            .map(|axis| mesh.axis(axis))
+            .filter(|axis| !self.manual_axes.contains(axis))
+            .collect()
+    }
+
+    /// In a signature, JAX has only even shardings along whole axes.
+    pub(super) fn sharding(&mut self, shape: &[usize], in_signature: bool) -> Sharding {
+        let mesh = if self.manual_axes.is_empty() {
+            self.dice.range(0..=self.module.meshes.len() - 1)
+        } else {
+            0
+        };
+        let mut parts = Vec::new();
+        for whole in self.free_axes() {
+            match whole.size {
+                4 | 6 if !in_signature && self.dice.chance(self.style.sub_axes) => {
+                    let major = self.dice.pick(&[2, whole.size / 2]);
+                    parts.extend([
+                        AxisRef { size: major, ..whole },
+                        AxisRef { pre_size: major, size: whole.size / major, ..whole },
+                    ]);
+                }
+                _ => parts.push(whole),
+            }
+        }
+        let even = in_signature || !self.dice.chance(self.style.uneven);
+        let (mut sharding, mut unused) =
+            (Sharding::replicated(MeshId(mesh as u32), shape.len()), Vec::new());
+        for part in self.dice.shuffled(parts) {
+            let has_room = |&dim: &usize| {
+                !even
+                    || shape[dim]
+                        .is_multiple_of(shards(&sharding.dims[dim].axes) * part.size as usize)
+            };
+            match self
+                .dice
+                .any((0..shape.len()).filter(has_room))
+                .filter(|_| self.dice.chance(self.style.density))
+            {
+                Some(dim) => push(&mut sharding.dims[dim].axes, part),
+                None => unused.push(part),
+            }
+        }
+        for dim in &mut sharding.dims {
+            dim.open = self.dice.chance(self.style.open);
+            if (dim.open || !dim.axes.is_empty()) && self.dice.chance(self.style.prioritised) {
+                dim.priority = Some(self.dice.range(0..=2) as u32);
+            }
+        }
+        unused.sort_unstable();
+        let marked: Vec<_> = self.dice.subset(unused, self.style.open / 3);
+        marked.into_iter().for_each(|part| push(&mut sharding.replicated, part));
+        sharding
+    }
+
+    /// A constraint or a reshard.
+    pub(super) fn marked(&mut self, kind: OpKind, value: Value, sharding: Sharding) -> Value {
+        let result = self.like(kind, &[value]);
+        self.function.values[result.index()].sharding = Some(sharding);
+        result
+    }
+
+    pub(super) fn constrained(&mut self, value: Value) -> Value {
+        let sharding = self.sharding(&self.ty(value).shape, false);
+        self.marked(OpKind::ShardingConstraint, value, sharding)
+    }
+
+    /// `value`, which this many times in a hundred gets a constraint, or a sharding on its own op.
+    pub(super) fn annotated(&mut self, value: Value, percent: usize) -> Value {
+        if self.ty(value).rank() == 0
+            || self.function.sharding(value).is_some()
+            || !self.dice.chance(percent)
+        {
+            return value;
+        }
+        let is_own = |op: &Op| op.results[..] == [value] && op.kind.name().starts_with("stablehlo");
+        if !self.ops.last().is_some_and(is_own) || !self.dice.chance(25) {
+            return self.constrained(value);
+        }
+        self.function.values[value.index()].sharding =
+            Some(self.sharding(&self.ty(value).shape, false));
+        value
+    }
+
+    fn closed(&mut self, shape: &[usize], in_signature: bool) -> Sharding {
+        let mut sharding = self.sharding(shape, in_signature);
+        sharding.replicated.clear();
+        sharding.dims.iter_mut().for_each(|dim| (dim.open, dim.priority) = (false, None));
+        sharding
+    }
+}
+
+pub(super) fn reshard(b: &mut Builder, x: Value) -> Option<Value> {
+    let shape = b.ty(x).shape;
+    let from = if b.dice.chance(60) { b.constrained(x) } else { x };
+    let (kind, sharding) =
+        (b.dice.pick(&[OpKind::ShardingConstraint, OpKind::Reshard]), b.closed(&shape, false));
+    Some(b.marked(kind, from, sharding))
+}
+
+pub(super) fn group(b: &mut Builder, x: Value) -> Option<Value> {
+    let ty = Some(b.ty(x)).filter(|ty| ty.rank() > 0)?;
+    let other = b.operand(ty);
+    b.groups += 1;
+    [x, other].iter().for_each(|&member| {
+        b.ops.push(Op::new(OpKind::ShardingGroup { group_id: b.groups }, &[member], &[]))
+    });
+    let op = b.combiner(b.ty(x).element);
+    Some(b.binary(op, x, other))
+}
+
+/// As JAX's explicit mode writes it: a sum over a split dimension that stays partial for a while.
+pub(super) fn unreduced(b: &mut Builder, x: Value) -> Option<Value> {
+    let ty = Some(b.ty(x)).filter(|ty| ty.element != ElementType::Bool)?;
+    let split = b.closed(&ty.shape, true);
+    let dim = b.dice.any((0..ty.rank()).filter(|&dim| shards(&split.dims[dim].axes) > 1))?;
+    let (mut partial, mut shape) = (split.clone(), ty.shape.clone());
+    shape.remove(dim);
+    partial.unreduced = partial.dims.remove(dim).axes;
+    partial.unreduced.sort_unstable();
+    let result = TensorType { shape, ..ty.clone() };
+    let mut value = match b.dice.range(0..=2) {
+        2 if !b.isolated => b.argument(result),
+        1 => {
+            let operands = [
+                b.marked(OpKind::ShardingConstraint, x, split),
+                b.identity(BinaryOp::Add, ty.element),
+            ];
+            let body = b.combining(&[BinaryOp::Add], &[ty.element]);
+            b.op_with(
+                OpKind::Reduce { dimensions: Dims::from_slice(&[dim]) },
+                &operands,
+                vec![body],
+                [result],
+            )[0]
+        }
+        _ => {
+            let (vector, along) = (
+                b.input(TensorType::new(&[ty.shape[dim]], ty.element)),
+                Sharding::new(split.mesh, vec![split.dims[dim].clone()]),
+            );
+            let operands = [
+                b.marked(OpKind::ShardingConstraint, x, split),
+                b.marked(OpKind::ShardingConstraint, vector, along),
+            ];
+            let dot = Dot {
+                lhs_contracting_dimensions: Dims::from_slice(&[dim]),
+                rhs_contracting_dimensions: Dims::from_slice(&[0]),
+                ..Dot::default()
+            };
+            b.op(OpKind::Dot(Box::new(dot)), &operands, result)
+        }
+    };
+    b.function.values[value.index()].sharding = Some(partial.clone());
+    if b.dice.chance(30) {
+        value = b.binary(BinaryOp::Add, value, value);
+        b.function.values[value.index()].sharding = Some(partial.clone());
+    }
+    if !b.isolated && b.steps_left == 0 && b.pool.is_empty() && b.dice.chance(50) {
+        return Some(value);
+    }
+    let mut reduced = b.closed(&b.ty(value).shape, false);
+    reduced.mesh = partial.mesh;
+    Some(b.marked(OpKind::Reshard, value, reduced))
+}
