@@ -5,6 +5,7 @@ pub mod check;
 pub mod decisions;
 mod error;
 pub mod npz;
+pub mod properties;
 pub mod schedules;
 mod source;
 pub mod target;

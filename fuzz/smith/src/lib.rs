@@ -10,9 +10,11 @@
 //! assert!(shardcheck_ir::verify(&program).is_ok());
 //! ```
 
+mod buffer;
 mod dice;
 mod tensor;
 
 pub use arbitrary::Unstructured;
+pub use buffer::{buffer_program, buffer_programs};
 pub use dice::bytes;
 pub use tensor::{Config, Family, tensor_program, tensor_programs};

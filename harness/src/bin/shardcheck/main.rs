@@ -1,5 +1,6 @@
 //! The command line. Each command has a file with its `Arguments` and its `run`.
 
+mod artifact;
 mod bisect;
 mod check;
 mod deps;
@@ -47,6 +48,7 @@ enum Command {
     Races(races::Arguments),
     Check(check::Arguments),
     Bisect(bisect::Arguments),
+    Artifact(artifact::Arguments),
 }
 
 fn dispatch(command: Command) -> Result<Status> {
@@ -60,6 +62,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Races(arguments) => races::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Bisect(arguments) => bisect::run(arguments),
+        Command::Artifact(arguments) => artifact::run(arguments),
     }
 }
 

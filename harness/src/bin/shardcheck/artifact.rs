@@ -1,0 +1,25 @@
+//! `shardcheck artifact`
+
+use std::path::PathBuf;
+
+use shardcheck::properties::Property;
+use shardcheck::{Error, Result};
+
+use crate::output::{Status, print};
+
+/// Prints the program that an input saved by `cargo fuzz` stands for
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  shardcheck artifact equivalence fuzz/artifacts/equivalence/crash-1f3a > case.mlir"
+)]
+pub struct Arguments {
+    /// The fuzz target that saved it
+    target: Property,
+    file: PathBuf,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let bytes = std::fs::read(&arguments.file)
+        .map_err(|error| Error::about(arguments.file.display(), error))?;
+    print(arguments.target.program(&bytes)).map(|()| Status::Agree)
+}

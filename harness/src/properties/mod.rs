@@ -1,0 +1,183 @@
+//! What must hold for every input. Each property is a cargo-fuzz target, and `cargo test` runs it briefly.
+
+mod propagation;
+
+use std::fmt;
+use std::str::FromStr;
+
+use shardcheck_engine::{PropagationOptions, deps};
+use shardcheck_ir::{Module, buffer};
+use shardcheck_oracle::races;
+use shardcheck_smith::{Config, Unstructured, buffer_program, tensor_program};
+
+use crate::check::{Options, check};
+use crate::target::{Settings, Spec};
+use crate::{Error, yaml};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Property {
+    /// No text makes a reader panic, and what it accepts prints as text that it accepts.
+    Parser,
+    /// A generated program is valid, and printing it a second time changes nothing.
+    PrintParse,
+    /// Under any schedule propagation keeps its invariants, and the partition is right.
+    Propagation,
+    /// The engine gets from any layout to any other.
+    Reshard,
+    GatherScatter,
+    /// The engine's partition of any program computes what the program does.
+    Equivalence,
+    /// A program made asynchronous by its dependency graph has no race.
+    Dependencies,
+}
+
+const NAMES: [(&str, Property); 7] = [
+    ("parser", Property::Parser),
+    ("print_parse", Property::PrintParse),
+    ("propagation", Property::Propagation),
+    ("reshard", Property::Reshard),
+    ("gather_scatter", Property::GatherScatter),
+    ("equivalence", Property::Equivalence),
+    ("dependencies", Property::Dependencies),
+];
+
+/// A property that does not hold. It prints as a corpus case.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Violation {
+    pub property: Property,
+    pub cause: String,
+    pub program: String,
+}
+
+impl Property {
+    pub fn all() -> impl Iterator<Item = Self> {
+        NAMES.into_iter().map(|(_, property)| property)
+    }
+
+    fn tensor_case(self, bytes: &[u8]) -> (Module, PropagationOptions) {
+        let (mut bytes, mut config) = (Unstructured::new(bytes), Config::default());
+        let families: &[&str] = match self {
+            Self::Reshard => &["reshard", "unreduced"],
+            Self::GatherScatter => &["gather", "scatter"],
+            _ => &[],
+        };
+        config.families = families.iter().filter_map(|name| name.parse().ok()).collect();
+        config.max_ops = if families.is_empty() { 8 } else { 2 };
+        let options = if self == Self::Propagation {
+            propagation::options(&mut bytes)
+        } else {
+            PropagationOptions::default()
+        };
+        (tensor_program(&mut bytes, &config), options)
+    }
+
+    /// The program that a fuzzer's input stands for.
+    pub fn program(self, bytes: &[u8]) -> String {
+        match self {
+            Self::Parser => String::from_utf8_lossy(bytes).into(),
+            Self::Dependencies => buffer_program(&mut Unstructured::new(bytes)).to_string(),
+            _ => {
+                let (program, options) = self.tensor_case(bytes);
+                propagation::as_comment(&options) + &program.to_string()
+            }
+        }
+    }
+
+    pub fn check(self, bytes: &[u8]) -> Result<(), Violation> {
+        let outcome = match self {
+            Self::Parser => reads_back(&String::from_utf8_lossy(bytes)),
+            Self::PrintParse => prints_alike(&self.tensor_case(bytes).0),
+            Self::Dependencies => has_no_race(&buffer_program(&mut Unstructured::new(bytes))),
+            _ => {
+                let (program, options) = self.tensor_case(bytes);
+                let invariants = if self == Self::Propagation {
+                    propagation::invariants(&program, &options)
+                } else {
+                    Ok(())
+                };
+                invariants.and_then(|()| partitions_rightly(&program, options))
+            }
+        };
+        outcome.map_err(|cause| Violation { property: self, cause, program: self.program(bytes) })
+    }
+
+    /// For a fuzz target, which reports by panicking.
+    pub fn assert(self, bytes: &[u8]) {
+        self.check(bytes).unwrap_or_else(|violation| panic!("\n{violation}"));
+    }
+}
+
+fn reads_back(text: &str) -> Result<(), String> {
+    let unreadable = |error| format!("what was printed cannot be read: {error}");
+    if let Ok(program) = buffer::parse(text) {
+        buffer::parse(&program.to_string()).map_err(unreadable)?;
+    }
+    for program in shardcheck_ir::parse_all(text).unwrap_or_default() {
+        shardcheck_ir::parse(&program.to_string()).map_err(unreadable)?;
+    }
+    Ok(())
+}
+
+fn prints_alike(program: &Module) -> Result<(), String> {
+    let text = program.to_string();
+    let again = shardcheck_ir::parse(&text).map_err(|error| error.to_string())?.to_string();
+    let changed = text.lines().zip(again.lines()).find(|(before, after)| before != after);
+    changed.map_or(Ok(()), |(before, after)| Err(format!("{before}\nis read back as\n{after}")))
+}
+
+fn partitions_rightly(program: &Module, propagation: PropagationOptions) -> Result<(), String> {
+    let settings = Settings { propagation, ..Settings::default() };
+    match Spec::Engine
+        .open(&settings)
+        .and_then(|mut engine| check(program, &mut *engine, &Options::default()))
+    {
+        Ok(outcome) if outcome.verdict.is_finding() => Err(outcome.to_string()),
+        other => other.map(drop).map_err(|error| error.to_string()),
+    }
+}
+
+fn has_no_race(program: &buffer::Program) -> Result<(), String> {
+    let printed = deps::build(program).asynchronous().to_string();
+    let report = races::check(
+        &buffer::parse(&printed).map_err(|error| error.to_string())?,
+        races::DEFAULT_BUDGET,
+    );
+    if report.verdict == races::Outcome::Agree { Ok(()) } else { Err(format!("{report}")) }
+}
+
+impl fmt::Display for Property {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(NAMES[*self as usize].0)
+    }
+}
+
+impl FromStr for Property {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let unknown = || {
+            Error::new(format!("the fuzz targets are {}", NAMES.map(|(name, _)| name).join(", ")))
+        };
+        Self::all().find(|property| property.to_string() == name).ok_or_else(unknown)
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let case = serde_json::json!({
+            "version": 1,
+            "title": self.cause.lines().next(),
+            "source": format!("cargo fuzz run {}", self.property),
+            "expect": [{ "target": "engine", "verdict": "agree" }],
+        });
+        writeln!(f, "{}\n", self.cause.trim_end())?;
+        write!(
+            f,
+            "--- case.yaml\n{}--- case.mlir\n{}",
+            yaml::to_string(&case).map_err(|_| fmt::Error)?,
+            self.program
+        )
+    }
+}
