@@ -138,7 +138,7 @@ impl Need {
                 (Vec::new(), vec![[false; 2]; self.starts.len()]),
             );
             let (round, busy) = &mut rounds[index];
-            (busy[transfer.from][0], busy[transfer.to][1]) = (true, true);
+            (busy[transfer.from][0], busy[transfer.to][1]) = (true);
             round.push(transfer);
         }
         rounds.into_iter().map(|(round, _)| round).collect()
@@ -176,7 +176,7 @@ pub(crate) fn need<'a>(
     let (from, result) = (shape(op.operands[operand]), shape(op.results[0]));
     let size = from[dim];
     let window = |window: &WindowDim| {
-        (!is_pointwise(window, true) || size != result[dim])
+        (!is_pointwise(window) || size != result[dim])
             .then(|| Need::of_window(size, window, result[dim], shards, false))
     };
     let each =
@@ -214,7 +214,7 @@ pub(crate) fn need<'a>(
                 (&conv.window[index], result[conv.output_spatial_dimensions[index]]);
             Some(Need::of_window(size, window, outputs, shards, splits_kernel(window, outputs)))
         }
-        OpKind::SelectAndScatter { window } if !is_pointwise(&window[dim], true) => {
+        OpKind::SelectAndScatter { window } if !is_pointwise(&window[dim]) => {
             // A shard computes every window that reaches into it.
             let (held, width, stride) =
                 (result[dim].div_ceil(shards), window[dim].size as i64, window[dim].stride as i64);

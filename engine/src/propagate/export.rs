@@ -1,17 +1,12 @@
 //! What Shardy does to a program once it has propagated.
 
 use rustc_hash::FxHashMap;
-use shardcheck_ir::{
-    Axes, FactorKind, Function, FunctionId, Mesh, Module, Op, OpKind, Sharding, Type, Value,
-};
+use shardcheck_ir::{Function, FunctionId, Mesh, Module, OpKind, Sharding, Type, Value};
 
 use super::import::for_each_sharding;
 use super::manual;
-use super::step::common_mesh;
 use crate::axes;
-use crate::projection::Projection;
-use crate::rewrite::{self, Definitions, for_each_region, for_each_use};
-use crate::rules::{self, Purpose};
+use crate::rewrite::{self, for_each_region, for_each_use};
 
 /// Completes the shardings that only repeat others: of inner functions' results, and of manual
 /// computations' inputs. An op with a sharding on any result gets one on each.
@@ -167,72 +162,6 @@ pub(super) fn close(module: &mut Module) {
         sharding.replicated.clear();
         sharding.dims.iter_mut().for_each(|dim| (dim.open, dim.priority) = (false, None));
     });
-}
-
-/// Where a product's result differs from its operands only in having the contracted axes on one
-/// dimension, Shardy computes it as the operands lie, and reshards it afterwards.
-pub(super) fn reshard_after_dots(function: &mut Function, meshes: &[Mesh]) {
-    let mut changes = Vec::new();
-    let values = Definitions::of(function);
-    function.body.walk(&mut |op| {
-        if matches!(op.kind, OpKind::Dot(_)) {
-            changes.extend(
-                as_operands_lie(op, &values, meshes)
-                    .map(|sharding| (op.results[0], sharding, op.origin)),
-            );
-        }
-    });
-    for (result, sharding, origin) in changes {
-        let wanted = function.values[result.index()].sharding.replace(sharding);
-        let mut reshard = Op::new(
-            OpKind::Reshard,
-            &[result],
-            &[function.new_value(function.ty(result).clone(), wanted)],
-        );
-        reshard.origin = origin;
-        rewrite::interpose(function, reshard);
-    }
-}
-
-fn as_operands_lie(op: &Op, values: &Definitions, meshes: &[Mesh]) -> Option<Sharding> {
-    let tensors = [op.operands[0], op.operands[1], op.results[0]];
-    let shardings = tensors.map(|value| values.function.sharding(value));
-    common_mesh(meshes, shardings.into_iter().flatten())?;
-    let mut sharding = shardings[2].filter(|sharding| !sharding.dims.is_empty())?.clone();
-    let rule = rules::rule(op, values, Purpose::Propagate { conservative: false })?;
-    let dims = [&rule.operands[0], &rule.operands[1], &rule.results[0]];
-    let [lhs, rhs, result] =
-        [0, 1, 2].map(|index| Projection::of(shardings[index], dims[index], &rule.factors));
-    let volume = |index: usize| values.shape(tensors[index]).iter().product::<usize>();
-    let (mut contracted, mut free, mut odd) = (Axes::new(), Axes::new(), Vec::new());
-    for (factor, info) in rule.factors.iter().enumerate() {
-        let (own, largest) = match (lhs.get(factor), rhs.get(factor)) {
-            (Some(lhs), Some(rhs)) => {
-                (Some(&lhs.axes).filter(|_| lhs.axes == rhs.axes)?, volume(0).max(volume(1)))
-            }
-            (lhs, rhs) => {
-                let own = &lhs.or(rhs)?.axes;
-                if own.iter().any(|&part| free.iter().any(|&other| axes::overlaps(part, other))) {
-                    return None;
-                }
-                free.extend_from_slice(own);
-                (own, volume(usize::from(lhs.is_none())))
-            }
-        };
-        if info.kind == FactorKind::Reduction {
-            contracted.extend_from_slice(own);
-        } else if result.get(factor)?.axes != *own {
-            odd.push((factor, own, largest));
-        }
-    }
-    // A product's result has factor i as its dimension i.
-    let [(dim, own, largest)] = odd[..] else { return None };
-    let applies = !own.is_empty()
-        && volume(2) <= largest
-        && !contracted.is_empty()
-        && sharding.dims[dim].axes == contracted;
-    sharding.dims[dim].axes.clone_from(own);
-    applies.then_some(sharding)
 }
 
 /// Copies of a constant that ended with the same sharding are one again.

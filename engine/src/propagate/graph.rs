@@ -195,11 +195,6 @@ impl<'a> Builder<'a> {
                         );
                     }
                 }
-                OpKind::If => {
-                    for inner in &op.regions {
-                        self.region(id, values, inner, pending);
-                    }
-                }
                 kind if has_tensor_regions(kind) || *kind == OpKind::OptimizationBarrier => {
                     self.data_flow(id, values, op, pending)
                 }

@@ -10,6 +10,7 @@ mod graph;
 mod import;
 pub(crate) mod manual;
 mod schedule;
+mod second_thoughts;
 mod solver;
 mod step;
 
@@ -110,7 +111,7 @@ pub(crate) fn decide(
     }
     export::close(&mut module);
     for function in module.functions.iter_mut().filter(|_| as_shardy) {
-        export::reshard_after_dots(function, &module.meshes);
+        second_thoughts::apply(function, &module.meshes);
         export::merge_constants(function);
     }
     Ok((module, recounted))

@@ -28,20 +28,16 @@ struct Tensor<'a> {
     changed: bool,
 }
 
-/// The one mesh that some shardings share; an empty mesh goes with any.
+/// The one mesh that some shardings share; an empty mesh goes with any. Import has merged equal meshes.
 pub(crate) fn common_mesh<'a>(
     meshes: &[Mesh],
     shardings: impl IntoIterator<Item = &'a Sharding>,
 ) -> Option<MeshId> {
-    let mesh = |id: MeshId| &meshes[id.0 as usize];
-    let mut ids =
-        shardings.into_iter().map(|sharding| sharding.mesh).filter(|&id| !mesh(id).is_empty());
-    let first = ids.next()?;
-    let same = |id| {
-        id == first
-            || mesh(id).axes == mesh(first).axes && mesh(id).device_ids == mesh(first).device_ids
-    };
-    ids.all(same).then_some(first)
+    let mut ids = shardings
+        .into_iter()
+        .map(|sharding| sharding.mesh)
+        .filter(|id| !meshes[id.0 as usize].is_empty());
+    ids.next().filter(|&first| ids.all(|id| id == first))
 }
 
 impl Step<'_> {

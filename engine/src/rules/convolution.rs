@@ -3,7 +3,7 @@
 use shardcheck_ir::FactorKind::{NeedReplication, PassThrough, Permutation, Reduction};
 use shardcheck_ir::ops::{Convolution, WindowDim};
 
-use super::Site;
+use super::{Site, is_pointwise};
 
 const INPUT: usize = 0;
 const KERNEL: usize = 1;
@@ -60,7 +60,11 @@ impl Site<'_> {
         let (window, output) = (&conv.window[index], conv.output_spatial_dimensions[index]);
         let outputs = self.result()[output];
         let mut factors = [
-            (outputs, Permutation, [input, (OUTPUT, output)]),
+            (
+                outputs,
+                if is_pointwise(window) { PassThrough } else { Permutation },
+                [input, (OUTPUT, output)],
+            ),
             (window.size, Reduction, [input, (KERNEL, conv.kernel_spatial_dimensions[index])]),
         ];
         factors.rotate_left(usize::from(splits_kernel(window, outputs)));

@@ -189,7 +189,7 @@ impl<'a> Site<'a> {
             Convolution(conv) => self.convolution(conv),
             Reduce { dimensions } => self.reduce(dimensions),
             ReduceWindow { window } => {
-                self.moving(self.result(), |dim| !is_pointwise(&window[dim], partitioning))
+                self.moving(self.result(), |dim| !is_pointwise(&window[dim]))
             }
             SelectAndScatter { window } => self.select_and_scatter(window),
             Sort { dimension, .. } => {
@@ -317,20 +317,14 @@ impl<'a> Site<'a> {
     }
 
     fn dynamic_update_slice(&mut self) {
-        let is_constant = |&start: &_| {
-            self.values.op(start).is_some_and(|op| matches!(op.kind, OpKind::Constant(_)))
-        };
-        let known_place = !self.partitioning() && self.op.operands[2..].iter().all(is_constant);
+        let kinds =
+            if self.partitioning() { [PassThrough, NeedReplication] } else { [Permutation; 2] };
         for (dim, (&size, &update)) in self.operand(0).iter().zip(self.operand(1)).enumerate() {
             if size == update {
                 self.builder.along(dim, size, PassThrough);
             } else {
-                self.builder.factor(size, PassThrough, [(0, dim), (self.out(), dim)]);
-                self.builder.factor(
-                    update,
-                    if known_place { PassThrough } else { NeedReplication },
-                    [(1, dim)],
-                );
+                self.builder.factor(size, kinds[0], [(0, dim), (self.out(), dim)]);
+                self.builder.factor(update, kinds[1], [(1, dim)]);
             }
         }
     }
@@ -407,7 +401,7 @@ impl<'a> Site<'a> {
         let conservative = self.conservative();
         for (dim, window) in window.iter().enumerate() {
             let size = self.result()[dim];
-            if is_pointwise(window, true) {
+            if is_pointwise(window) {
                 self.builder.along(dim, size, PassThrough);
             } else if !self.partitioning() {
                 self.builder.factor(self.operand(1)[dim], NeedReplication, [(1, dim)]).blocked =
@@ -503,11 +497,6 @@ impl<'a> Site<'a> {
 }
 
 /// Whether each result along this dimension comes from the element in its own place.
-/// Shardy does not look at dilation.
-pub(crate) fn is_pointwise(window: &WindowDim, mind_dilation: bool) -> bool {
-    let plain = window.size == 1
-        && window.stride == 1
-        && window.padding_low == 0
-        && window.padding_high == 0;
-    plain && (window.base_dilation == 1 || !mind_dilation)
+pub(crate) fn is_pointwise(window: &WindowDim) -> bool {
+    *window == WindowDim::of_size(1)
 }

@@ -141,7 +141,8 @@ impl Writer<'_, '_> {
             buffer = Buffer { name, ..flat };
         }
         let step = self.dice.range(1..=3);
-        let offset = self.offset(ELEMENTS - 1 - (count - 1) * step);
+        // AIR counts the offset in steps.
+        let offset = self.offset((ELEMENTS - 1) / step - (count - 1));
         (format!("{}[{offset}] [%c{count}] [%c{step}]", buffer.name), buffer)
     }
 

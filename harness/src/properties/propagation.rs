@@ -92,7 +92,11 @@ pub(super) fn invariants(program: &Module, options: &PropagationOptions) -> Resu
             }
         }
     }
-    let (differences, _) = tagged.compare([&once, &run(&once)?]);
+    // A callee's result shardings only repeat what it returns, and would be read as new annotations.
+    let mut again = once.clone();
+    let callees = again.functions.iter_mut().filter(|function| !function.public);
+    callees.flat_map(|function| &mut function.results).for_each(|result| result.sharding = None);
+    let (differences, _) = tagged.compare([&once, &run(&again)?]);
     differences
         .first()
         .map_or(Ok(()), |first| Err(format!("the result is no fixed point: {first}")))

@@ -1,5 +1,6 @@
 //! Sharding groups: values that must end with one sharding.
 
+use rustc_hash::FxHashMap;
 use shardcheck_ir::{FunctionId, Module, Op, OpKind, Sharding, Value};
 
 use crate::rewrite::interpose;
@@ -10,9 +11,17 @@ pub(in crate::propagate) type Group = Vec<(FunctionId, Value)>;
 pub(super) fn unify(module: &mut Module) -> Vec<Group> {
     let mut groups: Vec<(Vec<u64>, Group)> = Vec::new();
     for (index, function) in module.functions.iter().enumerate() {
+        // A loop's arguments have the shardings of its results.
+        let mut holders = FxHashMap::<Value, Value>::default();
         function.body.walk(&mut |op| {
+            for region in op.regions.iter().filter(|_| op.kind == OpKind::While) {
+                holders.extend(region.arguments.iter().copied().zip(op.results.iter().copied()));
+            }
             let OpKind::ShardingGroup { group_id } = op.kind else { return };
-            let member = (FunctionId(index as u32), op.operands[0]);
+            let member = (
+                FunctionId(index as u32),
+                *holders.get(&op.operands[0]).unwrap_or(&op.operands[0]),
+            );
             let joined = groups.extract_if(.., |(ids, members)| {
                 ids.contains(&group_id) || members.contains(&member)
             });

@@ -12,6 +12,7 @@ use shardcheck_ir::{FunctionId, Module, OpKind, Position, Sharding};
 use super::manual::mark_unused_axes;
 use super::step::common_mesh;
 use crate::Unsupported;
+use crate::layout::first_equal;
 use crate::rewrite::remove_unreachable_functions;
 
 pub(super) struct Imported {
@@ -35,16 +36,16 @@ pub(super) fn import(mut module: Module) -> Result<Imported, Unsupported> {
     module.entry().ok_or_else(no_entry)?;
     remove_unreachable_functions(&mut module);
     let entry = module.entry().ok_or_else(no_entry)?;
-    if module.meshes.iter().any(|mesh| mesh.axes.iter().any(|axis| axis.size == 1)) {
-        for_each_sharding(&mut module, &mut |sharding| {
-            let lists = sharding
-                .dims
-                .iter_mut()
-                .map(|dim| &mut dim.axes)
-                .chain([&mut sharding.replicated, &mut sharding.unreduced]);
-            lists.for_each(|list| list.retain(|part| part.size > 1));
-        });
-    }
+    let meshes = module.meshes.clone();
+    for_each_sharding(&mut module, &mut |sharding| {
+        sharding.mesh = first_equal(&meshes, sharding.mesh);
+        let lists = sharding
+            .dims
+            .iter_mut()
+            .map(|dim| &mut dim.axes)
+            .chain([&mut sharding.replicated, &mut sharding.unreduced]);
+        lists.for_each(|list| list.retain(|part| part.size > 1));
+    });
     calls::inherit_result_shardings(&mut module);
     let recounted = constants::split(&mut module);
     close_manual_borders(&mut module);
