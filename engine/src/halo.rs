@@ -138,7 +138,7 @@ impl Need {
                 (Vec::new(), vec![[false; 2]; self.starts.len()]),
             );
             let (round, busy) = &mut rounds[index];
-            (busy[transfer.from][0], busy[transfer.to][1]) = (true);
+            (busy[transfer.from][0], busy[transfer.to][1]) = (true, true);
             round.push(transfer);
         }
         rounds.into_iter().map(|(round, _)| round).collect()
