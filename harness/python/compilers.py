@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import math
 import platform
 import re
 import shutil
@@ -70,7 +71,7 @@ def listed_groups(groups: re.Match[str]) -> str:
     positions = np.arange(len(tiles["devices"]))
     first, rank = positions, 0 * positions
     for name, before, part in re.findall(r"('[^']*')(?::\((\d+)\)(\d+))?", groups["axes"]):
-        size, span = int(part or sizes[name]), np.prod([*sizes.values()][[*sizes].index(name) :])
+        size, span = int(part or sizes[name]), math.prod([*sizes.values()][[*sizes].index(name) :])
         stride = span // (int(before or 1) * size)
         index = positions // stride % size
         first, rank = first - index * stride, rank * size + index

@@ -102,6 +102,9 @@ def main() -> None:
 
     try:
         import compilers
+
+        # It loads MLIR's dialects, which each child would otherwise do again.
+        compilers.context()
     except Exception as error:
         return reply({"failure": "error", "message": f"{type(error).__name__}: {error}"})
     reply({"versions": compilers.versions()})

@@ -1,6 +1,7 @@
 //! Finds, among many regions of one buffer, the few that may meet a given one.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
@@ -25,12 +26,15 @@ struct Search {
     groups: FxHashMap<(Terms, i128, u32), Group>,
 }
 
+/// From a start and a slot to the phase, or from a phase and a slot to the start.
+type Sorted = BTreeMap<(i128, usize), i128>;
+
 /// Regions of a like shape. Rows are told apart by where they start; columns, whose extents all
 /// overlap, by their phase: the start modulo the outermost stride.
 #[derive(Default)]
 struct Group {
-    by_start: BTreeSet<(i128, usize)>,
-    by_phase: BTreeSet<(i128, usize)>,
+    by_start: Sorted,
+    by_phase: Sorted,
     max_span: i128,
     max_width: i128,
 }
@@ -111,9 +115,9 @@ impl Search {
         let (key, start) = (key(region), region.lattice.start);
         let period = key.1;
         let group = self.groups.entry(key).or_default();
-        group.by_start.insert((start, slot));
+        group.by_start.insert((start, slot), start.rem_euclid(period));
         if period > 1 {
-            group.by_phase.insert((start.rem_euclid(period), slot));
+            group.by_phase.insert((start.rem_euclid(period), slot), start);
         }
         group.max_span = group.max_span.max(region.lattice.span());
         group.max_width = group.max_width.max(width(region, period));
@@ -133,24 +137,35 @@ impl Search {
     fn candidates(&self, region: &Region) -> Vec<usize> {
         let (start, span) = (region.lattice.start, region.lattice.span());
         let mut found = Vec::new();
-        for ((terms, period, _), group) in &self.groups {
-            let mut gather = |set: &BTreeSet<(i128, usize)>, from, to| {
-                found.extend(set.range((from, 0)..=(to, usize::MAX)).map(|entry| entry.1));
-            };
-            let starts = [group.by_start.first(), group.by_start.last()];
-            let [first, last] = starts.map(|entry| entry.map_or(0, |entry| entry.0));
-            let arc = group.max_width + width(region, *period) + 1;
-            let share_by_start = (group.max_span + span + 1) as f64 / (last - first + 1) as f64;
+        for (&(ref terms, period, _), group) in &self.groups {
             if *terms != region.terms {
-                gather(&group.by_start, first, last);
-            } else if arc < *period && (arc as f64 / *period as f64) < share_by_start {
-                let from = (start - group.max_width).rem_euclid(*period);
-                gather(&group.by_phase, from, from + arc - 1);
-                gather(&group.by_phase, from - period, from - period + arc - 1);
+                found.extend(group.by_start.keys().map(|key| key.1));
+                continue;
+            }
+            // A region that meets this one has its start, and its phase, in these ranges.
+            let starts = start - group.max_span..=start + span;
+            let arc = group.max_width + width(region, period);
+            let from = (start - group.max_width).rem_euclid(period);
+            let phases = [from..=from + arc, from - period..=from - period + arc];
+            let ends = [group.by_start.first_key_value(), group.by_start.last_key_value()];
+            let [first, last] = ends.map(|entry| entry.map_or(0, |(key, _)| key.0));
+            let share_by_start = (group.max_span + span + 1) as f64 / (last - first + 1) as f64;
+            if arc + 1 < period && ((arc + 1) as f64 / period as f64) < share_by_start {
+                let near = phases.iter().flat_map(|range| within(&group.by_phase, range));
+                found.extend(near.filter(|(_, start)| starts.contains(start)).map(|entry| entry.0));
             } else {
-                gather(&group.by_start, start - group.max_span, start + span);
+                let in_phase = |phase: &i128| phases.iter().any(|range| range.contains(phase));
+                let near = within(&group.by_start, &starts).filter(|(_, phase)| in_phase(phase));
+                found.extend(near.map(|entry| entry.0));
             }
         }
         found
     }
+}
+
+/// The slots whose first coordinate is in `range`, each with its second.
+fn within(sorted: &Sorted, range: &RangeInclusive<i128>) -> impl Iterator<Item = (usize, i128)> {
+    sorted
+        .range((*range.start(), 0)..=(*range.end(), usize::MAX))
+        .map(|(key, other)| (key.1, *other))
 }

@@ -16,9 +16,15 @@ struct Vertex {
     visit: u32,
 }
 
+/// A node's ancestors among the last thousand or so nodes, as bits. Word `k` holds the nodes whose
+/// number divided by 64 is `k` less than its own.
+type Recent = [u64; 16];
+
+/// Most edges are short, and are settled by `recent`; a longer one takes a search.
 #[derive(Clone, Default)]
 pub(super) struct Reducer {
     vertices: Vec<Vertex>,
+    recent: Vec<Recent>,
 }
 
 impl Reducer {
@@ -33,12 +39,25 @@ impl Reducer {
         wanted.dedup_by_key(|edge| edge.0);
         // Ancestors of the kept predecessors whose own predecessors are not yet marked.
         let mut frontier = BinaryHeap::new();
+        let mut recent = Recent::default();
         wanted.retain(|&(from, _)| {
-            let implied = self.is_ancestor(from as u32, node, &mut frontier);
+            let (word, bit) = (node as usize / 64 - from / 64, 1 << (from % 64));
+            let implied = match recent.get_mut(word) {
+                Some(bits) => std::mem::replace(bits, *bits | bit) & bit != 0,
+                None => self.is_ancestor(from as u32, node, &mut frontier),
+            };
+            if !implied {
+                recent
+                    .iter_mut()
+                    .skip(word)
+                    .zip(self.recent[from])
+                    .for_each(|(ours, theirs)| *ours |= theirs);
+            }
             self.mark(from as u32, node, &mut frontier);
             !implied
         });
         wanted.reverse();
+        self.recent.push(recent);
         wanted.iter().for_each(|&(from, _)| self.vertices[from].successors.push(node));
         let predecessors = wanted.iter().map(|edge| edge.0 as u32).collect();
         self.vertices.push(Vertex { predecessors, ..Vertex::default() });
@@ -60,8 +79,12 @@ impl Reducer {
         let mut credit = 0isize;
         while let Some((at, left)) = path.last_mut() {
             let marked = |vertex: u32| self.vertices[vertex as usize].ancestor_of == node;
-            if marked(*at) || marked(start) {
+            if marked(*at) {
                 path.iter().for_each(|&(ancestor, _)| self.mark(ancestor, node, frontier));
+                return true;
+            } else if marked(start) {
+                // The search back got here first, and says nothing of the forward path.
+                path.iter().for_each(|&(unsettled, _)| self.vertices[unsettled as usize].visit = 0);
                 return true;
             }
             let Some(&latest) = frontier.peek().filter(|&&latest| latest > start) else { break };
@@ -103,23 +126,25 @@ mod tests {
     use super::{EdgeKind, Reducer};
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+            #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
 
-        #[test]
-        fn exactly_the_implied_edges_go(
-            picks in prop::collection::vec(prop::collection::vec(0usize..1000, 0..5), 1..64),
-        ) {
-            let (mut reducer, mut ancestors) = (Reducer::default(), Vec::<u64>::new());
-            for (node, picks) in picks.iter().enumerate() {
-                let sources = picks.iter().filter_map(|pick| pick.checked_rem(node));
-                let mut wanted: Vec<_> = sources.map(|from| (from, EdgeKind::Value)).collect();
-                let set = |edges: &[(usize, _)]| edges.iter().fold(0, |set, edge| set | 1 << edge.0);
-                let implied = wanted.iter().fold(0, |set, edge| set | ancestors[edge.0]);
-                let direct: u64 = set(&wanted);
-                ancestors.push(direct | implied);
-                reducer.push(&mut wanted);
-                prop_assert_eq!(set(&wanted), direct & !implied);
+            #[test]
+            fn exactly_the_implied_edges_go(
+                picks in prop::collection::vec(prop::collection::vec(0usize..1000, 0..9), 1..64),
+    // Idle nodes between the others make the edges short, mixed or all long.
+    spacing in prop::sample::select(&[1usize, 50, 200, 1100][..]), ) {
+                let (mut reducer, mut ancestors) = (Reducer::default(), Vec::<u64>::new());
+                for (node, picks) in picks.iter().enumerate() {
+                    let sources = picks.iter().filter_map(|pick| pick.checked_rem(node));
+                    let mut wanted: Vec<_> = sources.map(|from| (from * spacing, EdgeKind::Value)).collect();
+                    let set = |edges: &[(usize, _)]| edges.iter().fold(0, |set, edge| set | 1 << (edge.0 / spacing));
+                    let implied = wanted.iter().fold(0, |set, edge| set | ancestors[edge.0 / spacing]);
+                    let direct: u64 = set(&wanted);
+                    ancestors.push(direct | implied);
+                    reducer.push(&mut wanted);
+                    prop_assert_eq!(set(&wanted), direct & !implied);
+                    (1..spacing).for_each(|_| reducer.push(&mut Vec::new()));
+                }
             }
         }
-    }
 }

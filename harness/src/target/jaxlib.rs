@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shardcheck_ir::{Layouts, Literal, Module, PerDevice, Sharding, TensorType};
+use shardcheck_ir::{Layouts, Literal, Module, OpKind, PerDevice, Sharding, TensorType};
 use shardcheck_oracle::Signature;
 
 use super::tiling::{Cut, Tiling};
@@ -76,6 +76,20 @@ fn split_pipeline(pipeline: &str) -> [&str; 2] {
         character == ',' && depth == 0
     };
     pipeline.split_once(at_top_level).unwrap_or((pipeline, "")).into()
+}
+
+/// XLA takes Shardy's ops only as JAX prints them. A reshard, and each of Shardy's collectives,
+/// says no more about values than a constraint does.
+fn with_constraints(program: &Module) -> Module {
+    let mut program = program.clone();
+    for function in &mut program.functions {
+        function.body.walk_mut(&mut |op| {
+            if matches!(op.kind, OpKind::Reshard | OpKind::SdyCollective(_)) {
+                op.kind = OpKind::ShardingConstraint;
+            }
+        });
+    }
+    program
 }
 
 /// The cut of each of `types`.
@@ -155,7 +169,7 @@ impl Jaxlib {
                 "XLA is given at most {MAX_DEVICES} CPU devices"
             )));
         }
-        let mut given = if shardy { program.clone() } else { gspmd::annotated(program)? };
+        let mut given = if shardy { with_constraints(program) } else { gspmd::annotated(program)? };
         let entry = &mut given.functions[program.entry().ok_or_else(no_entry)?.0 as usize];
         let mut types = entry
             .body

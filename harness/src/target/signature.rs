@@ -19,7 +19,7 @@ fn regex(pattern: &str) -> Regex {
 /// assert.
 static CHECKS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     [
-        r"(?m)^F.*? ([\w.]+):\d+\] (?:Check failed: )?(.*?)(?: \([^()]* vs\. .*|  .*)?$",
+        r"(?m)(?:\bF\d{4} .*?|^[\d\-]+ [\d:.]+ F) (?:\S*/)?([\w.]+):\d+\] (?:Check failed: )?(.*?)(?: \([^()]* vs\. .*|  .*)?$",
         r"RET_CHECK failure \((?:\S*/)?([\w.]+):\d+\) (.*)",
         r"([\w.]+):\d+: .*Assertion [`'](.*)' failed",
         r"(?m)panicked at (?:\S*/)?([\w.]+):\d+:\d+:\n(.*)",
@@ -33,7 +33,7 @@ static VARYING: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
         (r"(?:loc\(.*?\)|\S+:\d+:\d+): ", ""),
         (r"%[\w.\-]+ = .*", "<instruction>"),
         (r"\b(?:tensor<\S*>|(?:pred|bf16|[sufc]\d+\w*)\[[\d,<=]*\](?:\{[^}]*\})?)", "<type>"),
-        (r"\{.*\}|\[[^\]]*\d[^\]]*\]|%[\w.#\-]+", "_"),
+        (r#"\{.*\}|\[[^\]]*\d[^\]]*\]|[%@][\w.#\-]+|"\w+"|'\w+(?:, \w+)*'"#, "_"),
         (r"\b(?:0x[\da-fA-F]+|\d+(?:(?:, ?|[.x])\d+)*)\b", "#"),
         (r"\s+", " "),
     ]
@@ -116,6 +116,9 @@ mod tests {
     fn a_failed_check_is_named_by_its_file_and_condition() {
         let log = "W0101 a warning\nF0101 10:00:00.1 77 tile.cc:52] Check failed: a.size() == n (4 vs. 6) for s32[2,3]\n*** Check failure stack trace: ***";
         assert_eq!(signature(death("SIGABRT", log)), "tile.cc: a.size() == n");
+        let older =
+            "2025-01-01 10:00:00.1: F xla/spmd/fft.cc:116] Check failed: a % n == 0 (1 vs. 0)";
+        assert_eq!(signature(death("SIGABRT", older)), "fft.cc: a % n == #");
         let refused = "INTERNAL: RET_CHECK failure (xla/spmd/util.cc:90) dim < rank %pad.3 = s32[4]{0} pad(%x)";
         assert_eq!(signature(refusal(refused)), "util.cc: dim < rank <instruction>");
     }
