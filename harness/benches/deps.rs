@@ -3,8 +3,8 @@
 //! `cargo bench -p shardcheck --bench deps`
 
 use std::hint::black_box;
-use std::time::Instant;
 
+use rustix::time::{ClockId, clock_gettime};
 use shardcheck_engine::deps;
 use shardcheck_ir::ElementType::F32;
 use shardcheck_ir::buffer::{self, Builder, Index, Kind, Op, Type, Value, Window};
@@ -64,12 +64,16 @@ fn scattered(builder: &mut Builder, ops: usize) {
     });
 }
 
-/// The least of several times, in seconds.
+/// The least of several times, in seconds of CPU, which other work on the machine disturbs less.
 fn seconds<T>(work: impl Fn() -> T) -> f64 {
+    let now = || {
+        let time = clock_gettime(ClockId::ThreadCPUTime);
+        time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+    };
     let once = |_| {
-        let start = Instant::now();
+        let start = now();
         black_box(work());
-        start.elapsed().as_secs_f64()
+        now() - start
     };
     (0..5).map(once).fold(f64::INFINITY, f64::min)
 }

@@ -114,6 +114,10 @@ fn reaches(axes: &[(i128, i128)], target: i128, attempts: &mut u32) -> bool {
     } else if rest.is_empty() {
         return target % stride == 0;
     }
+    if let [(1, _)] = rest {
+        // The common case, of rows of neighbouring elements.
+        return target - stride * (target / stride).min(count - 1) <= span(rest);
+    }
     // What is left for the other axes must be within their span, and a multiple of their divisor.
     let divisor = rest.iter().fold(0, |divisor, axis| extended_gcd(divisor, axis.0).0);
     let (common, inverse) = extended_gcd(stride, divisor);
