@@ -380,6 +380,7 @@ impl<'a> Inserter<'a> {
                 | OpKind::Concatenate { .. }
         );
         if !cheap && !rules::is_elementwise(op, self.definitions)
+            || !op.regions.is_empty()
             || self.definitions.shape(op.results[0]).is_empty()
         {
             return false;

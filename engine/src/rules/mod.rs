@@ -48,7 +48,7 @@ pub(crate) fn is_elementwise(op: &Op, values: &Definitions) -> bool {
         | Clamp
         | Convert
         | ReducePrecision { .. } => true,
-        ShardingConstraint | Reshard | PropagationBarrier { .. } => true,
+        Map | ShardingConstraint | Reshard | PropagationBarrier { .. } => true,
         BitcastConvert => values.shape(op.operands[0]) == values.shape(op.results[0]),
         _ => false,
     }
@@ -176,10 +176,10 @@ impl<'a> Site<'a> {
                 self.moving(operand, |dim| operand[dim] != result[dim]);
             }
             Pad(pad) => {
-                let (operand, result) = (self.operand(0), self.result());
-                let shifts =
-                    |dim: usize| pad.edge_padding_low[dim] != 0 || pad.edge_padding_high[dim] != 0;
-                self.moving(operand, |dim| operand[dim] != result[dim] || shifts(dim));
+                let edges = |dim: usize| [pad.edge_padding_low[dim], pad.edge_padding_high[dim]];
+                self.moving(self.operand(0), |dim| {
+                    edges(dim) != [0, 0] || pad.interior_padding[dim] != 0
+                });
             }
             Concatenate { dimension } => self.concatenate(*dimension),
             DynamicSlice => self.dynamic_slice(),

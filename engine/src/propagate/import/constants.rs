@@ -48,7 +48,7 @@ fn find_constants(
             | OpKind::BroadcastInDim { .. }
             | OpKind::Reshape
             | OpKind::Slice(_) => true,
-            OpKind::ShardingConstraint => false,
+            OpKind::ShardingConstraint | OpKind::Map => false,
             OpKind::ShardingGroup { .. } => return,
             OpKind::Call { callee } => {
                 if cheap[callee.0 as usize].is_none() {
