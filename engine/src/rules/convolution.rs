@@ -76,11 +76,11 @@ impl Site<'_> {
         }
         // Shardy sees the input's dimension as the product of the two, as far as it goes.
         let mut left = self.operand(INPUT)[input.1];
-        for (place, (size, kind, places)) in factors.into_iter().enumerate() {
+        for (size, kind, places) in factors {
             if size.min(left) > 1 {
                 self.builder.factor(size.min(left), kind, places);
                 left /= size.min(left);
-            } else if size > 1 && place == 1 {
+            } else if size > 1 {
                 self.builder.factor(size, Permutation, [places[1]]);
             }
         }
