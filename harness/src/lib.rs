@@ -1,11 +1,13 @@
 //! Finds miscompilations in sharding compilers.
 
 pub mod bisect;
+pub mod campaign;
 pub mod check;
 pub mod decisions;
 mod error;
 pub mod npz;
 pub mod properties;
+pub mod reduce;
 pub mod schedules;
 mod source;
 pub mod target;

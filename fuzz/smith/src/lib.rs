@@ -12,9 +12,14 @@
 
 mod buffer;
 mod dice;
+mod hygiene;
+mod mutate;
+mod reduce;
 mod tensor;
 
 pub use arbitrary::Unstructured;
 pub use buffer::{buffer_program, buffer_programs};
 pub use dice::bytes;
+pub use mutate::mutate;
+pub use reduce::{Effort, ReduceError, reduce};
 pub use tensor::{Config, Family, tensor_program, tensor_programs};

@@ -35,6 +35,7 @@ use shardcheck_oracle::{Judgement, Reference, Stop};
 
 use crate::target::Target;
 use crate::{Error, Result};
+pub(crate) use outcome::without_numbers;
 pub use outcome::{Outcome, Stage, Verdict};
 
 /// Calls `judge` unless the oracle cannot run the program at all.

@@ -66,7 +66,7 @@ pub enum Stage {
 }
 
 /// A message with each number, or list of numbers, as one `#`.
-fn without_numbers(message: &str) -> String {
+pub(crate) fn without_numbers(message: &str) -> String {
     let mut plain = String::new();
     for character in message.chars() {
         let in_number = plain.ends_with('#') && matches!(character, '0'..='9' | ',' | 'x');

@@ -132,6 +132,12 @@ impl Jaxlib {
         Self::start(Compiler::Shardy, None, settings)
     }
 
+    /// Shardy, from the same release as `target` if that names one.
+    pub(crate) fn shardy_beside(target: &Spec, settings: &Settings) -> Result<Self> {
+        let release = if let Spec::Jaxlib(_, release) = target { release.clone() } else { None };
+        Self::start(Compiler::Shardy, release, settings)
+    }
+
     /// A file of XLA's HLO text, as StableHLO.
     pub fn convert_hlo(&mut self, source: &Source) -> Result<Source> {
         let request = json!({"verb": "convert", "hlo": source.text.trim_start_matches('\u{feff}')});
@@ -263,6 +269,11 @@ impl Jaxlib {
 impl Target for Jaxlib {
     fn name(&self) -> String {
         Spec::Jaxlib(self.compiler, self.release.clone()).to_string()
+    }
+
+    fn version(&self) -> Option<String> {
+        let mut versions = self.worker.versions.split(", ");
+        versions.find_map(|each| each.strip_prefix("jaxlib ")).map(Into::into)
     }
 
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {

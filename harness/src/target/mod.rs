@@ -54,6 +54,11 @@ pub trait Target {
     /// As `--target` takes it.
     fn name(&self) -> String;
 
+    /// The compiler's release, where it has one of its own.
+    fn version(&self) -> Option<String> {
+        None
+    }
+
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure>;
 
     /// The compiler's own executable for the program that it was last given, if it made one. It may

@@ -21,6 +21,7 @@ use shardcheck_ir::{ElementType, Module, Value};
 
 use crate::dice::{BYTES, Dice};
 use builder::Builder;
+pub(crate) use sharding::meshes;
 
 /// Gives the step's result, or `None`, with nothing written, if it does not fit the value.
 type Step = fn(&mut Builder, Value) -> Option<Value>;

@@ -11,7 +11,7 @@ use crate::dice::Dice;
 const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 
 /// One mesh, and sometimes a second with the same devices in another order.
-pub(super) fn meshes(dice: &mut Dice, max_devices: usize) -> Vec<Mesh> {
+pub(crate) fn meshes(dice: &mut Dice, max_devices: usize) -> Vec<Mesh> {
     let usual: [&[usize]; 10] =
         [&[2], &[2, 2], &[2, 3], &[4], &[2, 2, 2], &[2, 2], &[3], &[2, 4], &[3, 2], &[6]];
     let mut sizes = match dice.chance(25) {

@@ -5,12 +5,15 @@ mod bisect;
 mod check;
 mod deps;
 mod explain;
+mod fuzz;
+mod generate;
 mod judging;
 mod output;
 mod partition;
 mod propagate;
 mod propagation;
 mod races;
+mod reduce;
 mod run;
 mod simulation;
 mod targets;
@@ -47,6 +50,9 @@ enum Command {
     Deps(deps::Arguments),
     Races(races::Arguments),
     Check(check::Arguments),
+    Generate(generate::Arguments),
+    Fuzz(fuzz::Arguments),
+    Reduce(reduce::Arguments),
     Bisect(bisect::Arguments),
     Artifact(artifact::Arguments),
 }
@@ -61,6 +67,9 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Deps(arguments) => deps::run(arguments),
         Command::Races(arguments) => races::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Generate(arguments) => generate::run(arguments),
+        Command::Fuzz(arguments) => fuzz::run(arguments),
+        Command::Reduce(arguments) => reduce::run(arguments),
         Command::Bisect(arguments) => bisect::run(arguments),
         Command::Artifact(arguments) => artifact::run(arguments),
     }

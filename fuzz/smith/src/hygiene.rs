@@ -1,0 +1,105 @@
+//! What real compilers ask of a program beyond what `shardcheck_ir::verify` does.
+
+use shardcheck_ir::{Axes, AxisRef, Function, Mesh, Module, OpKind, Sharding, Value};
+
+pub(crate) fn shards(axes: &[AxisRef]) -> usize {
+    axes.iter().map(|part| part.size as usize).product()
+}
+
+pub(crate) fn each_sharding(module: &mut Module, mut visit: impl FnMut(&mut Sharding)) {
+    for function in &mut module.functions {
+        function.values.iter_mut().flat_map(|value| &mut value.sharding).for_each(&mut visit);
+        function.results.iter_mut().flat_map(|result| &mut result.sharding).for_each(&mut visit);
+        function.body.walk_mut(&mut |op| {
+            op.placement.iter_mut().for_each(|placement| visit(placement));
+            if let OpKind::ManualComputation(manual) = &mut op.kind {
+                manual.in_shardings.iter_mut().for_each(&mut visit);
+            }
+        });
+    }
+}
+
+pub(crate) fn axis_lists(sharding: &mut Sharding) -> impl Iterator<Item = &mut Axes> {
+    let split = sharding.dims.iter_mut().map(|dim| &mut dim.axes);
+    split.chain([&mut sharding.replicated, &mut sharding.unreduced])
+}
+
+/// Writes meshes and shardings in the one way that Shardy's verifier accepts.
+pub(crate) fn normalise(module: &mut Module) {
+    for mesh in &mut module.meshes {
+        if !mesh.axes.is_empty() && mesh.device_ids.is_sorted() {
+            mesh.device_ids.clear();
+        }
+    }
+    each_sharding(module, |sharding| {
+        for axes in axis_lists(sharding) {
+            axes.dedup_by(|minor, major| {
+                let meet =
+                    major.axis == minor.axis && major.pre_size * major.size == minor.pre_size;
+                major.size *= if meet { minor.size } else { 1 };
+                meet
+            });
+        }
+        let whole = sharding.dims.iter_mut().filter(|dim| !dim.open && dim.axes.is_empty());
+        whole.for_each(|dim| dim.priority = None);
+    });
+}
+
+/// Whether JAX could have written it on an argument or a result: even, and along whole axes.
+pub(crate) fn fits_signature(meshes: &[Mesh], sharding: &Sharding, shape: &[usize]) -> bool {
+    let mesh = &meshes[sharding.mesh.0 as usize];
+    sharding.dims.iter().zip(shape).all(|(dim, length)| {
+        length.is_multiple_of(shards(&dim.axes))
+            && dim.axes.iter().all(|part| *part == mesh.axis(part.axis as usize))
+    })
+}
+
+fn unreduced(sharding: Option<&Sharding>) -> &[AxisRef] {
+    sharding.map_or(&[], |sharding| &sharding.unreduced)
+}
+
+/// Partial sums that are used as whole ones, or that come from nowhere.
+fn stray_partial_sums(function: &Function) -> usize {
+    let partial = |value: &Value| unreduced(function.sharding(*value));
+    let returned = function.body.returns.iter().zip(&function.results);
+    let mut count = returned
+        .filter(|(value, result)| partial(value) != unreduced(result.sharding.as_ref()))
+        .count();
+    function.body.walk(&mut |op| {
+        let made = op.results.first().map_or(&[][..], partial);
+        let sums = matches!(op.kind, OpKind::Reshard | OpKind::SdyCollective(_));
+        let is_lost =
+            |value: &&Value| !sums && !partial(value).is_empty() && partial(value) != made;
+        let is_source = |value: &Value| {
+            let dims = function.sharding(*value).into_iter().flat_map(|sharding| &sharding.dims);
+            let split: Axes =
+                dims.flat_map(|dim| &dim.axes).chain(partial(value)).copied().collect();
+            function.ty(*value).shape().is_empty() && partial(value).is_empty()
+                || made.iter().all(|axis| split.contains(axis))
+        };
+        let returns = op.regions.iter().flat_map(|region| &region.returns);
+        count += op.operands.iter().filter(is_lost).count()
+            + op.operands.iter().filter(|value| !is_source(value)).count()
+            + returns.filter(|value| !partial(value).is_empty()).count();
+    });
+    count
+}
+
+/// Counts of several things that no edit should add to a program, since a compiler may fairly
+/// refuse them, or fail on them for another reason than the one at hand.
+pub(crate) fn flaws(module: &Module) -> [usize; 3] {
+    let Some(entry) = module.entry().map(|entry| module.function(entry)) else {
+        return [usize::MAX; 3];
+    };
+    let arguments =
+        entry.body.arguments.iter().map(|&value| (entry.sharding(value), entry.ty(value)));
+    let results = entry.results.iter().map(|result| (result.sharding.as_ref(), &result.ty));
+    let misfits = arguments.chain(results).filter(|(sharding, ty)| {
+        sharding.is_some_and(|sharding| !fits_signature(&module.meshes, sharding, ty.shape()))
+    });
+    [
+        misfits.count(),
+        module.functions.iter().map(stray_partial_sums).sum(),
+        usize::from(entry.results.is_empty()),
+    ]
+}

@@ -1,0 +1,141 @@
+//! Passes that take away results and ops.
+
+use std::mem::take;
+
+use shardcheck_ir::{FunctionResult, Literal, Module, Op, OpKind, Region, Value};
+
+use super::Choice;
+use super::rewrite::{Site, each_use, entry, remove_argument, remove_result, rewrite, used};
+use crate::hygiene::fits_signature;
+
+fn only_shards(op: &Op) -> bool {
+    matches!(op.kind, OpKind::ShardingConstraint | OpKind::Reshard)
+}
+
+pub(super) fn drop_results(module: &mut Module, choice: &mut Choice) -> Option<()> {
+    let entry = entry(module)?;
+    for index in (0..entry.results.len()).rev() {
+        if choice.take() {
+            remove_result(entry, index);
+        }
+    }
+    Some(())
+}
+
+/// From the end backwards, returns an op's operands in place of its results.
+pub(super) fn cut_tail(module: &mut Module, choice: &mut Choice) -> Option<()> {
+    let meshes = module.meshes.clone();
+    let entry = entry(module)?;
+    let mut computed = vec![false; entry.values.len()];
+    for op in entry.body.ops.iter().filter(|op| !matches!(op.kind, OpKind::Constant(_))) {
+        op.results.iter().for_each(|value| computed[value.index()] = true);
+    }
+    let mut needed = vec![false; entry.values.len()];
+    for op in take(&mut entry.body.ops).into_iter().rev() {
+        if !choice.take() || op.results.iter().any(|value| needed[value.index()]) {
+            let mut kept = Region { ops: vec![op], ..Region::default() };
+            each_use(&mut kept, &mut |value| needed[value.index()] = true);
+            entry.body.ops.append(&mut kept.ops);
+            continue;
+        }
+        while let Some(at) = entry.body.returns.iter().position(|it| op.results.contains(it)) {
+            remove_result(entry, at);
+        }
+        for &operand in &op.operands {
+            if (computed[operand.index()] || only_shards(&op))
+                && !entry.body.returns.contains(&operand)
+            {
+                let ty = entry.ty(operand).clone();
+                let sharding = entry
+                    .sharding(if only_shards(&op) { op.results[0] } else { operand })
+                    .filter(|sharding| fits_signature(&meshes, sharding, ty.shape()));
+                entry.results.push(FunctionResult::new(ty, sharding.cloned()));
+                entry.body.returns.push(operand);
+            }
+        }
+    }
+    entry.body.ops.reverse();
+    Some(())
+}
+
+impl Site<'_> {
+    fn is_fit_for_signature(&self, value: Value) -> bool {
+        let (sharding, ty) = (self.function.sharding(value), self.function.ty(value));
+        sharding.is_none_or(|sharding| fits_signature(self.meshes, sharding, ty.shape()))
+    }
+
+    /// Makes `value` an argument; or, to keep a sharding that none can have, a constraint on one.
+    fn input(&mut self, value: Value) -> Option<Op> {
+        if self.is_fit_for_signature(value) {
+            self.arguments.push(value);
+            return None;
+        }
+        let argument = self.function.new_value(self.function.ty(value).clone(), None);
+        self.arguments.push(argument);
+        Some(Op::new(OpKind::ShardingConstraint, &[argument], &[value]))
+    }
+
+    /// An op that makes `value` from nothing, with elements that differ where they can.
+    fn source(&self, value: Value) -> Option<Op> {
+        let ty = self.function.ty(value).as_tensor()?;
+        let longest = (0..ty.rank()).max_by_key(|&dim| ty.shape[dim]);
+        let kind = match longest.filter(|_| ty.element.is_integer() || ty.element.is_float()) {
+            Some(iota_dimension) => OpKind::Iota { iota_dimension },
+            None => OpKind::Constant(Literal::from_integers(ty.clone(), [1])),
+        };
+        Some(Op::new(kind, &[], &[value]))
+    }
+}
+
+/// Feeds an op's results in from outside; where arguments cannot be seen, makes them from nothing.
+pub(super) fn make_arguments(module: &mut Module, choice: &mut Choice) -> Option<()> {
+    rewrite(module, &mut |site, op| {
+        let is_settled = match &op.kind {
+            OpKind::Constant(literal) => literal.ty().rank() == 0 || !site.sees_entry,
+            OpKind::Iota { .. } => !site.sees_entry,
+            OpKind::ShardingConstraint if site.arguments.contains(&op.operands[0]) => {
+                !site.is_fit_for_signature(op.results[0])
+            }
+            _ => op.results.is_empty() || site.may_count(op),
+        };
+        let tensors = op.results.iter().all(|&value| site.function.ty(value).as_tensor().is_some());
+        if is_settled || !tensors || !choice.take() {
+            return None;
+        }
+        let make =
+            |&value: &Value| if site.sees_entry { site.input(value) } else { site.source(value) };
+        Some(op.results.iter().filter_map(make).collect())
+    })
+}
+
+/// Uses an operand in place of a result of its type.
+pub(super) fn bypass(module: &mut Module, choice: &mut Choice) -> Option<()> {
+    rewrite(module, &mut |site, op| {
+        let ty = |value: &Value| site.function.ty(*value);
+        let operands = op.operands.windows(op.results.len().max(1));
+        let fitting = operands.filter(|run| run.iter().map(ty).eq(op.results.iter().map(ty)));
+        let operands = choice.among(fitting.filter(|_| !site.may_count(op)))?;
+        site.substitute(&op.results, operands);
+        Some(Vec::new())
+    })
+}
+
+/// Ops without results; and, one by one, whatever a sweep would take all at once.
+pub(super) fn drop_unused(module: &mut Module, choice: &mut Choice) -> Option<()> {
+    let uses: Vec<_> = module.functions.iter_mut().map(|it| (it.name.clone(), used(it))).collect();
+    rewrite(module, &mut |site, op| {
+        let (_, used) = uses.iter().find(|(name, _)| *name == site.function.name)?;
+        (!op.results.iter().any(|value| used[value.index()]) && choice.take()).then(Vec::new)
+    })?;
+    let entry = entry(module)?;
+    let used = used(entry);
+    for index in (0..entry.body.arguments.len()).rev() {
+        if !used[entry.body.arguments[index].index()] && choice.take() {
+            remove_argument(entry, index);
+        }
+    }
+    if choice.take() {
+        super::sweep::functions(module);
+    }
+    Some(())
+}

@@ -1,0 +1,152 @@
+//! `shardcheck fuzz`
+
+use std::fmt::Write;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+use serde_json::json;
+use shardcheck::Result;
+use shardcheck::campaign::{Campaign, Limit, Shard};
+use shardcheck::target::Spec;
+use shardcheck_reports::Record;
+
+use crate::generate::ProgramFlags;
+use crate::output::{Status, print};
+use crate::targets::TargetFlags;
+
+/// How often progress is logged where there is no terminal to show it on.
+const LOG_EVERY: Duration = Duration::from_secs(30);
+const CAUSES_SHOWN: usize = 5;
+
+/// Checks generated programs, and keeps one reduced program for each kind of finding
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  shardcheck fuzz --target xla --seconds 600 --corpus corpus/ --out run/\n  shardcheck fuzz --target xla --from model.mlir --programs 200 --out run/"
+)]
+pub struct Arguments {
+    /// The compiler under test, as for `check`
+    #[arg(long, value_name = "T", default_value = "engine")]
+    target: Spec,
+    /// Gets the run record and the findings
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Stop after this long
+    #[arg(long, value_name = "N", default_value_t = 60, conflicts_with = "programs")]
+    seconds: u64,
+    /// Stop after this many programs, counted over all shards
+    #[arg(long, value_name = "N")]
+    programs: Option<u64>,
+    /// Threads, each with a compiler of its own [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Check only every N-th program, starting at the I-th
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    /// Keep findings as they were generated
+    #[arg(long)]
+    no_reduce: bool,
+    /// Also run XLA's executable on its CPU devices, which takes several times as long
+    #[arg(long)]
+    execute: bool,
+    /// Also run each partition in N orders of its dependency graph, as `check` does
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    schedules: usize,
+    /// Also count the programs on which real Shardy and the engine decide differently
+    #[arg(long)]
+    compare_propagation: bool,
+    /// Print the record as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    generator: ProgramFlags,
+    #[command(flatten)]
+    targets: TargetFlags,
+}
+
+fn totals(record: &Record) -> String {
+    let (known, programs): (u64, _) = (record.known.values().sum(), record.programs);
+    format!(
+        "{programs} programs, {} findings, {known} known, {} inconclusive",
+        record.findings.len(),
+        record.inconclusive
+    )
+}
+
+fn summary(record: &Record, directory: &Path) -> String {
+    let mut text = format!("{}: {} in {:.0} s\n", record.target, totals(record), record.seconds);
+    for finding in &record.findings {
+        let file = directory.join(&finding.file);
+        _ = writeln!(
+            text,
+            "{:>7}x {}\n         {}",
+            finding.count,
+            finding.signature,
+            file.display()
+        );
+    }
+    for (signature, count) in &record.known {
+        _ = writeln!(text, "{count:>7}x known: {signature}");
+    }
+    let mut causes = Vec::from_iter(&record.causes);
+    causes.sort_by_key(|&(_, &count)| std::cmp::Reverse(count));
+    for (cause, count) in causes.into_iter().take(CAUSES_SHOWN) {
+        _ = writeln!(text, "{count:>7}x inconclusive: {cause}");
+    }
+    if let Some(about) = record.campaign.as_ref().filter(|about| about.decisions_compared > 0) {
+        let (differing, compared) = (about.decisions_differing, about.decisions_compared);
+        _ = writeln!(
+            text,
+            "Shardy and the engine decide differently on {differing} of {compared} programs"
+        );
+    }
+    text
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let limit = arguments
+        .programs
+        .map_or(Limit::Time(Duration::from_secs(arguments.seconds)), Limit::Programs);
+    let mut campaign = Campaign::new(arguments.target, limit, &arguments.out);
+    campaign.settings = arguments.targets.settings();
+    campaign.settings.execute = arguments.execute;
+    campaign.programs = arguments.generator.programs()?;
+    campaign.shard = arguments.shard;
+    campaign.jobs = arguments.jobs.unwrap_or(campaign.jobs);
+    campaign.reduce = !arguments.no_reduce;
+    campaign.schedules = arguments.schedules;
+    campaign.compare_propagation = arguments.compare_propagation;
+
+    let (line, started, mut logged) = (ProgressBar::new_spinner(), Instant::now(), Instant::now());
+    let record = campaign.run(|record| {
+        let seconds = started.elapsed().as_secs_f64();
+        let rate = record.programs as f64 / seconds;
+        line.set_message(format!("{seconds:.0} s: {} ({rate:.0} a second)", totals(record)));
+        if line.is_hidden() && logged.elapsed() > LOG_EVERY {
+            eprintln!("{}", line.message());
+            logged = Instant::now();
+        }
+    });
+    line.finish_and_clear();
+    let mut record = record?;
+    let status = match record.findings.is_empty() {
+        false => Status::Finding,
+        true if record.inconclusive == record.programs => Status::Inconclusive,
+        true => Status::Agree,
+    };
+    if !arguments.json {
+        return print(summary(&record, &arguments.out)).map(|()| status);
+    }
+    // The record names files from its own directory, and a script opens them from this one.
+    for finding in &mut record.findings {
+        finding.file = arguments.out.join(&finding.file).display().to_string();
+    }
+    let mut object = json!(record);
+    object["verdict"] = json!(match record.findings.first() {
+        Some(finding) => &finding.verdict,
+        None if status == Status::Agree => "agree",
+        None => "inconclusive",
+    });
+    print(format_args!("{object}\n")).map(|()| status)
+}

@@ -1,0 +1,87 @@
+//! `shardcheck reduce`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use shardcheck::campaign::{op_count, signature};
+use shardcheck::check::Options;
+use shardcheck::reduce::{Effort, ReduceError, reduce};
+use shardcheck::target::Spec;
+use shardcheck::{Error, Result, Source, schedules};
+
+use crate::output::{Status, print};
+use crate::simulation::LimitFlags;
+use crate::targets::TargetFlags;
+
+/// Prints the smallest program with the same finding
+#[derive(clap::Args)]
+#[command(
+    after_help = "It exits 0 when it prints a program, and 2 if there is no finding to reduce.\n\nExample:\n  shardcheck reduce model.mlir --target xla > small.mlir"
+)]
+pub struct Arguments {
+    /// A program on which `check` has a finding; `-` is standard input
+    file: PathBuf,
+    /// The compiler under test, as for `check`
+    #[arg(long, value_name = "T", default_value = "engine")]
+    target: Spec,
+    /// Seeds the inputs that are drawn
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Also run each partition in N orders of its dependency graph, as `check` does
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    schedules: usize,
+    /// The most smaller programs to try
+    #[arg(long, value_name = "N", default_value_t = Effort::default().tries)]
+    tries: usize,
+    /// Print one JSON object: the outcome, with the program as `program`
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    targets: TargetFlags,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let source = Source::read(&arguments.file)?;
+    let program = source.program()?;
+    let (mut options, mut settings) = (Options::default(), arguments.targets.settings());
+    (options.seed, options.limits) = (arguments.seed, arguments.limits.limits());
+    let mut target = arguments.target.open(&settings)?;
+    let mut outcome = schedules::check(&program, &mut *target, &options, arguments.schedules)?;
+    // Running XLA's executable takes most of the time, so it is left out unless the fault needs it.
+    if !outcome.verdict.is_finding() && matches!(arguments.target, Spec::Jaxlib(..)) {
+        settings.execute = true;
+        target = arguments.target.open(&settings)?;
+        outcome = schedules::check(&program, &mut *target, &options, arguments.schedules)?;
+    }
+    if !outcome.verdict.is_finding() {
+        let why = format!("there is no finding to reduce; on {} it is {outcome}", target.name());
+        return Err(Error::about(&source.name, why.trim_end()));
+    }
+    let (mut effort, spinner) = (Effort::default(), ProgressBar::new_spinner());
+    effort.tries = arguments.tries;
+    spinner.enable_steady_tick(Duration::from_millis(200));
+    let reduced = reduce(&program, &outcome, effort, &mut |candidate| {
+        spinner.inc(1);
+        spinner.set_message(format!("try {}: {} ops", spinner.position(), op_count(candidate)));
+        schedules::check(candidate, &mut *target, &options, arguments.schedules)
+    });
+    spinner.finish_and_clear();
+    let reduced = reduced.map_err(|error| match error {
+        ReduceError::Predicate(error) => error,
+        why => Error::about(&source.name, format_args!("it cannot be reduced: {why}")),
+    })?;
+    let name = signature(&reduced.program, &reduced.outcome);
+    if arguments.json {
+        let mut object = serde_json::to_value(&reduced.outcome)
+            .map_err(|error| Error::about(&source.name, error))?;
+        (object["file"], object["signature"]) = (source.name.into(), name.into());
+        object["program"] = reduced.program.to_string().into();
+        return print(format_args!("{object}\n")).map(|()| Status::Agree);
+    }
+    let (from, to, tries) = (op_count(&program), op_count(&reduced.program), spinner.position());
+    eprintln!("{}: from {from} ops to {to} in {tries} tries; {name}", source.name);
+    print(&reduced.program).map(|()| Status::Agree)
+}

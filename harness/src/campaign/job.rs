@@ -1,0 +1,221 @@
+//! What one thread of a campaign does with one program.
+
+use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use shardcheck_ir::{Module, OpKind, PerDevice, parse};
+use shardcheck_oracle::{Cause, Judgement};
+
+use super::Campaign;
+use super::known::Steering;
+use super::ledger::Ledger;
+use super::trigger::{is_bare, sharded_ops, signature};
+use crate::check::{Options, Outcome, Verdict};
+use crate::decisions::Tagged;
+use crate::reduce::{Effort, ReduceError, Reduced, Reduction, decided};
+use crate::target::{Executable, Failure, Jaxlib, Target};
+use crate::{Error, Result, schedules};
+
+/// One program in this many is never steered, so that another fault behind a known trigger shows.
+const UNSTEERED: u64 = 13;
+const MAX_ATTEMPTS: u64 = 32;
+
+/// A target that notes which collectives its last partition has.
+struct Watched {
+    target: Box<dyn Target + Send>,
+    collectives: Vec<&'static str>,
+}
+
+impl Target for Watched {
+    fn name(&self) -> String {
+        self.target.name()
+    }
+
+    fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {
+        let partition = self.target.compile(program)?;
+        for function in &partition.module.functions {
+            function.body.walk(&mut |op| {
+                if let OpKind::Collective(collective) = &op.kind {
+                    self.collectives.push(collective.name().trim_start_matches("stablehlo."));
+                }
+            });
+        }
+        self.collectives.sort_unstable();
+        self.collectives.dedup();
+        Ok(partition)
+    }
+
+    fn executable(&mut self) -> Option<&mut dyn Executable> {
+        self.target.executable()
+    }
+}
+
+pub(super) struct Job<'a> {
+    campaign: &'a Campaign,
+    target: Watched,
+    /// To compare the engine's propagation with.
+    shardy: Option<Jaxlib>,
+    /// When reductions are cut short.
+    pub deadline: Option<Instant>,
+}
+
+pub(super) fn lock<'m, 'a>(ledger: &'m Mutex<Ledger<'a>>) -> MutexGuard<'m, Ledger<'a>> {
+    ledger.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn new(campaign: &'a Campaign, target: Box<dyn Target + Send>) -> Result<Self> {
+        let shardy = campaign
+            .compare_propagation
+            .then(|| Jaxlib::shardy_beside(&campaign.target, &campaign.settings));
+        let target = Watched { target, collectives: Vec::new() };
+        Ok(Self { campaign, target, shardy: shardy.transpose()?, deadline: None })
+    }
+
+    /// A fault of the oracle's own costs one program, and not the night.
+    fn check(&mut self, program: &Module) -> Result<Outcome> {
+        self.target.collectives.clear();
+        let options = Options::default();
+        let check = || match self.campaign.schedules {
+            0 => crate::check::check(program, &mut self.target, &options),
+            count => schedules::check(program, &mut self.target, &options, count),
+        };
+        catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
+            Ok(Judgement::Inconclusive(vec![Cause::unplaced("shardcheck itself panicked")]).into())
+        })
+    }
+
+    /// Whether it could be reduced. If not, the outcome says why.
+    fn shrink(
+        &mut self,
+        found: &mut Reduced,
+        sizes: bool,
+        admits: &dyn Fn(&Module) -> bool,
+    ) -> Result<bool> {
+        let mut effort = Effort::default();
+        effort.sizes = sizes;
+        let reduction = Reduction { effort, deadline: self.deadline, admits };
+        match reduction.run(&found.program, &found.outcome, &mut |program| self.check(program)) {
+            Ok(reduced) => *found = reduced,
+            Err(ReduceError::Predicate(error)) => return Err(error),
+            Err(why) => {
+                found.outcome.causes.push(Cause::unplaced(format!("it is not reduced: {why}")));
+                return Ok(false);
+            }
+        }
+        Ok(self.deadline.is_none_or(|end| Instant::now() < end))
+    }
+
+    /// Learns how the known findings show on this target.
+    pub(super) fn steering(&mut self) -> Result<Steering> {
+        let mut steering = Steering::default();
+        for known in &self.campaign.known {
+            steering.signatures.extend(known.signature.clone());
+            let outcome = match known.verdict {
+                Verdict::Timeout => Outcome::new(Verdict::Timeout, "", Vec::new()),
+                _ => self.check(&known.program)?,
+            };
+            if outcome.verdict != known.verdict {
+                continue;
+            }
+            let mut found = Reduced { program: known.program.clone(), outcome };
+            steering.signatures.insert(signature(&found.program, &found.outcome));
+            if known.verdict != Verdict::Timeout && self.campaign.reduce {
+                self.shrink(&mut found, false, &|_| true)?;
+                steering.signatures.insert(signature(&found.program, &found.outcome));
+            }
+            steering.avoid(&found.program);
+        }
+        Ok(steering)
+    }
+
+    pub(super) fn run(
+        &mut self,
+        index: u64,
+        steering: &Steering,
+        ledger: &Mutex<Ledger>,
+    ) -> Result<()> {
+        let mut attempt = 0;
+        let (program, decided) = loop {
+            let program = self.campaign.programs.draw(index, attempt);
+            let decided = decided(&program);
+            let may_steer = attempt < MAX_ATTEMPTS && !index.is_multiple_of(UNSTEERED);
+            if !(may_steer && decided.as_ref().is_some_and(|it| steering.is_triggered_by(it))) {
+                break (program, decided);
+            }
+            attempt += 1;
+        };
+        let outcome = self.check(&program)?;
+        let ops = sharded_ops(decided.as_ref().unwrap_or(&program));
+        {
+            let mut ledger = lock(ledger);
+            ledger.count(&outcome, &ops, &self.target.collectives);
+            ledger.campaign().steered += attempt;
+        }
+        if let Some(differs) = self.decisions_differ(&program)? {
+            lock(ledger).compared(index, differs.then(|| program.to_string()))?;
+        }
+        match outcome.verdict.is_finding() {
+            true => self.report(index, Reduced { program, outcome }, steering, ledger),
+            false => Ok(()),
+        }
+    }
+
+    /// `None` where either propagation gives no answer.
+    fn decisions_differ(&mut self, program: &Module) -> Result<Option<bool>> {
+        let Some(shardy) = &mut self.shardy else { return Ok(None) };
+        let tagged = Tagged::new(program.clone());
+        let theirs = match shardy.propagate(&tagged.program) {
+            Err(Failure::Unavailable(error)) => return Err(error),
+            theirs => theirs.ok(),
+        };
+        let both = decided(&tagged.program).zip(theirs);
+        Ok(both.map(|(ours, theirs)| !tagged.compare([&ours, &theirs]).0.is_empty()))
+    }
+
+    fn report(
+        &mut self,
+        index: u64,
+        mut found: Reduced,
+        steering: &Steering,
+        ledger: &Mutex<Ledger>,
+    ) -> Result<()> {
+        let (bare, mut may_reduce) = (is_bare(&found.outcome), self.campaign.reduce);
+        // Its name depends on what is left of it, and until then it has a file of its own.
+        let waiting = self.campaign.directory.join(format!("unreduced-{index}.mlir"));
+        if bare && may_reduce {
+            fs::write(&waiting, found.program.to_string())
+                .map_err(|error| Error::about(waiting.display(), error))?;
+            may_reduce = self.shrink(&mut found, self.campaign.is_cheap(), &|_| true)?;
+        }
+        let name = signature(&found.program, &found.outcome);
+        let stands = {
+            let mut ledger = lock(ledger);
+            if steering.signatures.contains(&name) {
+                *ledger.record.known.entry(name.clone()).or_default() += 1;
+                false
+            } else {
+                let stands = ledger.claim(&name, index);
+                ledger.keep(&name, index, &found, false).map(|()| stands)?
+            }
+        };
+        _ = fs::remove_file(waiting);
+        if !stands {
+            return Ok(());
+        }
+        let outcome = found.outcome.clone();
+        let reduced =
+            may_reduce && self.shrink(&mut found, true, &|it| signature(it, &outcome) == name)?;
+        // A program that was built in code has no lines for its outcome to name.
+        if !self.campaign.reduce
+            && let Ok(program) = parse(&found.program.to_string())
+        {
+            found.outcome = Some(self.check(&program)?)
+                .filter(|it| it.verdict == outcome.verdict)
+                .unwrap_or(outcome);
+        }
+        lock(ledger).keep(&name, index, &found, reduced)
+    }
+}

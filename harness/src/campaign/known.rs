@@ -1,0 +1,67 @@
+//! Findings that a campaign need not report again, and should spend little time on.
+
+use std::collections::BTreeSet;
+
+use shardcheck_ir::Module;
+
+use super::trigger::{Sharded, rarities, sharded_ops};
+use crate::check::Verdict;
+use crate::reduce::decided;
+
+/// A program with a finding that has been seen before.
+#[derive(Clone, Debug)]
+pub struct Known {
+    pub(super) program: Module,
+    pub(super) verdict: Verdict,
+    pub(super) signature: Option<String>,
+}
+
+impl Known {
+    /// A campaign checks the program when it starts, so the signature may be left out.
+    pub fn new(program: Module, verdict: Verdict, signature: Option<String>) -> Self {
+        Self { program, verdict, signature }
+    }
+}
+
+/// What a program must have to show a known finding, as far as one example can tell.
+struct Trigger {
+    /// Each op's name, with its features and kinds of sharding.
+    ops: Vec<(String, Vec<&'static str>)>,
+    rarities: Vec<&'static str>,
+}
+
+#[derive(Default)]
+pub(super) struct Steering {
+    pub signatures: BTreeSet<String>,
+    triggers: Vec<Trigger>,
+}
+
+impl Steering {
+    pub(super) fn avoid(&mut self, program: &Module) {
+        let Some(decided) = decided(program) else { return };
+        let describe = |op: Sharded| (op.name.to_owned(), [op.features, op.kinds].concat());
+        let ops: Vec<_> = sharded_ops(&decided).into_iter().map(describe).collect();
+        let rarities = rarities(&decided);
+        // Every program reshards, so that alone is nothing to steer around.
+        if !ops.is_empty() || !rarities.is_empty() {
+            self.triggers.push(Trigger { ops, rarities });
+        }
+    }
+
+    pub(super) fn is_triggered_by(&self, decided: &Module) -> bool {
+        if self.triggers.is_empty() {
+            return false;
+        }
+        let (ops, rarities) = (sharded_ops(decided), rarities(decided));
+        let is_present = |(name, facts): &(String, Vec<&str>)| {
+            let mut named = ops.iter().filter(|op| op.name == name);
+            named.any(|op| {
+                facts.iter().all(|fact| op.features.contains(fact) || op.kinds.contains(fact))
+            })
+        };
+        self.triggers.iter().any(|trigger| {
+            trigger.ops.iter().all(is_present)
+                && trigger.rarities.iter().all(|it| rarities.contains(it))
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! Checks many generated programs, and hands back a few small findings.
+//!
+//! A program depends only on the seed, its index and the known findings, and a signature is stood
+//! for by its lowest index. So neither the number of threads nor of shards changes what is found.
+//!
+//! ```
+//! use shardcheck::campaign::{Campaign, Limit};
+//! use shardcheck::target::Spec;
+//!
+//! let directory = tempfile::tempdir()?;
+//! let record = Campaign::new(Spec::Engine, Limit::Programs(20), directory.path()).run(|_| {})?;
+//! assert_eq!((record.programs, record.findings.len()), (20, 0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod job;
+mod known;
+mod ledger;
+mod programs;
+mod trigger;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use shardcheck_reports::Record;
+
+use crate::target::{Settings, Spec, Target};
+use crate::{Error, Result};
+use job::{Job, lock};
+pub use known::Known;
+use ledger::Ledger;
+pub use programs::{Programs, Shard};
+pub use trigger::{op_count, signature};
+
+/// Calls and regions both nest to their limits, and each level takes a few frames.
+const STACK_BYTES: usize = 256 << 20;
+const PROGRESS_EVERY: Duration = Duration::from_millis(200);
+const SAVE_EVERY: Duration = Duration::from_secs(5);
+/// How long reductions may go on once the time is up.
+const GRACE: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    Time(Duration),
+    /// Of the whole campaign, which its shards share.
+    Programs(u64),
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Campaign {
+    pub target: Spec,
+    pub settings: Settings,
+    pub limit: Limit,
+    /// Gets the record and the findings.
+    pub directory: PathBuf,
+    pub programs: Programs,
+    pub shard: Shard,
+    pub jobs: NonZeroUsize,
+    pub reduce: bool,
+    /// In how many orders of its dependency graph each partition is also run.
+    pub schedules: usize,
+    /// Whether real Shardy's decisions on each program are compared with the engine's.
+    pub compare_propagation: bool,
+    pub known: Vec<Known>,
+}
+
+impl Campaign {
+    pub fn new(target: Spec, limit: Limit, directory: &Path) -> Self {
+        Self {
+            target,
+            settings: Settings::default(),
+            limit,
+            directory: directory.into(),
+            programs: Programs::default(),
+            shard: Shard::default(),
+            jobs: thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            reduce: true,
+            schedules: 0,
+            compare_propagation: false,
+            known: Vec::new(),
+        }
+    }
+
+    /// Whether a check is so quick that every finding can be reduced in full before it is named.
+    fn is_cheap(&self) -> bool {
+        self.target == Spec::Engine
+    }
+
+    /// What `check` needs to see a finding again.
+    fn flags(&self) -> String {
+        let mut words = vec!["--target".to_owned(), self.target.to_string()];
+        let timeout = Some(self.settings.timeout).filter(|&it| it != Settings::default().timeout);
+        let flags = [
+            ("--pipeline", self.settings.pipeline.clone()),
+            ("--timeout", timeout.map(|timeout| timeout.as_secs().to_string())),
+            ("--schedules", (self.schedules > 0).then(|| self.schedules.to_string())),
+        ];
+        words.extend(
+            flags.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten(),
+        );
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+    }
+
+    /// `progress` is called a few times a second.
+    pub fn run(&self, progress: impl FnMut(&Record)) -> Result<Record> {
+        self.run_on(&|| self.target.open(&self.settings), progress)
+    }
+
+    /// The same on a target of your own, which `open` makes once for each thread.
+    pub fn run_on(
+        &self,
+        open: &(dyn Fn() -> Result<Box<dyn Target + Send>> + Sync),
+        mut progress: impl FnMut(&Record),
+    ) -> Result<Record> {
+        let target = open()?;
+        let mut record = Record::new(env!("CARGO_PKG_VERSION"), &target.name());
+        record.target_version = target.version();
+        let mut ledger = Ledger::new(record, &self.directory, self.flags());
+        let about = ledger.campaign();
+        (about.seed, about.shard, about.shards) =
+            (self.programs.seed, self.shard.number, self.shard.count);
+        ledger.save()?;
+        let mut first = Job::new(self, target)?;
+        let (steering, ledger) = (first.steering()?, Mutex::new(ledger));
+        let (end, programs) = match self.limit {
+            Limit::Time(time) => (Instant::now().checked_add(time), u64::MAX),
+            Limit::Programs(programs) => (None, programs),
+        };
+        let (turns, failed) = (AtomicU64::new(0), AtomicBool::new(false));
+        let work = |job: Option<Job>| {
+            let mut job = job.map_or_else(|| Job::new(self, open()?), Ok)?;
+            job.deadline = end.and_then(|end| end.checked_add(GRACE));
+            while !failed.load(Ordering::Relaxed)
+                && end.is_none_or(|end| Instant::now() < end)
+                && let Some(index) = self.shard.index(turns.fetch_add(1, Ordering::Relaxed))
+                && index < programs
+            {
+                job.run(index, &steering, &ledger)?;
+            }
+            Ok(())
+        };
+        let ended = thread::scope(|scope| {
+            let (sender, endings) = channel::<Result<()>>();
+            let (mut first, mut ended, mut saved) = (Some(first), Ok(()), Instant::now());
+            for _ in 0..self.shard.share(programs).min(self.jobs.get() as u64) {
+                let (job, sender, work) = (first.take(), sender.clone(), &work);
+                let builder = thread::Builder::new().stack_size(STACK_BYTES);
+                let spawned = builder.spawn_scoped(scope, move || sender.send(work(job)));
+                ended = ended.and(spawned.map(drop).map_err(|error| Error::about("--jobs", error)));
+            }
+            drop(sender);
+            loop {
+                failed.store(ended.is_err(), Ordering::Relaxed);
+                match endings.recv_timeout(PROGRESS_EVERY) {
+                    Ok(ending) => ended = ended.and(ending),
+                    Err(RecvTimeoutError::Timeout) => progress(&lock(&ledger).record),
+                    Err(RecvTimeoutError::Disconnected) => return ended,
+                }
+                if saved.elapsed() > SAVE_EVERY {
+                    (ended, saved) = (ended.and(lock(&ledger).save()), Instant::now());
+                }
+            }
+        });
+        let mut ledger = lock(&ledger);
+        ledger.record.finished = ended.is_ok();
+        ended.and(ledger.save()).map(|()| ledger.record.clone())
+    }
+}

@@ -1,0 +1,101 @@
+//! Shrinks a program while it keeps its finding.
+
+use std::time::Instant;
+
+use shardcheck_ir::Module;
+use shardcheck_oracle::Fault;
+pub use shardcheck_smith::{Effort, ReduceError};
+
+use crate::check::{Outcome, Verdict};
+use crate::{Error, Result};
+
+/// Each try of a program that hangs costs the whole time limit.
+const TRIES_OF_A_TIMEOUT: usize = 40;
+
+/// A program, as it is read from its own text, and what a check says of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reduced {
+    pub program: Module,
+    pub outcome: Outcome,
+}
+
+/// Whether two outcomes can be one finding. The op at which a wrong result starts may change, since
+/// a compiler that keeps no locations names none.
+fn is_same(one: &Outcome, other: &Outcome) -> bool {
+    let fault = |outcome: &Outcome| {
+        let fault = outcome.witness.as_ref().map(|witness| witness.fault);
+        (
+            fault.map(|fault| if fault == Fault::Padding { Fault::Value } else { fault }),
+            outcome.stage,
+        )
+    };
+    one.verdict == other.verdict
+        && fault(one) == fault(other)
+        && (one.verdict == Verdict::WrongResult || one.signature == other.signature)
+}
+
+/// The program with the engine's decisions written on it. An op can then be cut from those that
+/// gave it its shardings.
+pub(crate) fn decided(program: &Module) -> Option<Module> {
+    let propagate = || shardcheck_engine::propagate(program.clone(), &Default::default()).ok();
+    std::panic::catch_unwind(propagate).ok()?
+}
+
+/// The smallest program found that `check` gives the same finding as `outcome`.
+pub fn reduce(
+    program: &Module,
+    outcome: &Outcome,
+    effort: Effort,
+    check: &mut dyn FnMut(&Module) -> Result<Outcome>,
+) -> Result<Reduced, ReduceError<Error>> {
+    Reduction { effort, deadline: None, admits: &|_| true }.run(program, outcome, check)
+}
+
+pub(crate) struct Reduction<'a> {
+    pub effort: Effort,
+    /// After it, nothing new is tried.
+    pub deadline: Option<Instant>,
+    /// What else must stay true of the program.
+    pub admits: &'a dyn Fn(&Module) -> bool,
+}
+
+impl Reduction<'_> {
+    pub(crate) fn run(
+        mut self,
+        program: &Module,
+        outcome: &Outcome,
+        check: &mut dyn FnMut(&Module) -> Result<Outcome>,
+    ) -> Result<Reduced, ReduceError<Error>> {
+        if outcome.verdict == Verdict::Timeout {
+            self.effort.tries = self.effort.tries.min(TRIES_OF_A_TIMEOUT);
+        }
+        let mut best: Option<Reduced> = None;
+        let mut shows = |candidate: &Module| {
+            if let Some(best) =
+                best.as_ref().filter(|_| self.deadline.is_some_and(|end| end < Instant::now()))
+            {
+                return Ok(best.program == *candidate);
+            }
+            if !(self.admits)(candidate) {
+                return Ok(false);
+            }
+            let found = check(candidate)?;
+            let same = is_same(outcome, &found);
+            if same {
+                best = Some(Reduced { program: candidate.clone(), outcome: found });
+            }
+            Ok(same)
+        };
+        let from_decided =
+            decided(program).map(|start| shardcheck_smith::reduce(&start, self.effort, &mut shows));
+        match from_decided {
+            None | Some(Err(ReduceError::NotInteresting)) => {
+                shardcheck_smith::reduce(program, self.effort, shows)
+            }
+            Some(reduced) => reduced,
+        }?;
+        // The reducer's last question is about its result.
+        best.ok_or(ReduceError::NotInteresting)
+    }
+}
