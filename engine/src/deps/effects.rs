@@ -1,5 +1,7 @@
 //! What an op without regions does to memory and to channels.
 
+use std::sync::Arc;
+
 use shardcheck_ir::buffer::{Kind, Op, Touch, Type, Value};
 
 use super::linear::Linear;
@@ -19,13 +21,13 @@ pub(super) enum Mode {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Access {
     pub root: Root,
-    pub region: Region,
+    pub region: Arc<Region>,
     pub mode: Mode,
 }
 
 impl Access {
     pub fn whole(root: Root, mode: Mode) -> Self {
-        Self { root, region: Region::whole(), mode }
+        Self { root, region: Region::whole().into(), mode }
     }
 }
 
@@ -36,11 +38,19 @@ const CONTAINED: [&str; 9] =
 impl<'a> Walker<'a> {
     /// The op's accesses, or `None` if it only computes values.
     pub(super) fn accesses(&mut self, op: &'a Op) -> Option<Vec<Access>> {
-        let (places, program) = (&self.places, self.program);
+        let (places, program, regions) = (&self.places, self.program, &mut self.regions);
         let mut all = Vec::new();
         let mut add = |place: &Place, mode| {
             let mode = if place.root == Root::ANY { Mode::Write } else { mode };
-            all.extend(place.region().map(|region| Access { root: place.root, region, mode }));
+            all.extend(place.region().map(|region| {
+                // Most programs have few distinct regions, and sharing them keeps the steps small.
+                let region = regions.get(&region).cloned().unwrap_or_else(|| {
+                    let new = Arc::new(region);
+                    regions.insert(new.clone());
+                    new
+                });
+                Access { root: place.root, region, mode }
+            }));
         };
         let buffers = |values: &[Value]| -> Vec<_> {
             let buffers =
@@ -148,7 +158,7 @@ impl<'a> Walker<'a> {
                 offset.plus(stride, &places.integer(index)?)
             });
         let region = offset.map_or_else(Region::whole, |offset| Region::new(offset, []));
-        Access { root, region, mode: Mode::Channel }
+        Access { root, region: region.into(), mode: Mode::Channel }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the earlier steps of a block did to one buffer, as far as later steps can still meet it.
 
 use std::mem;
+use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
@@ -31,7 +32,7 @@ pub(super) struct History {
 
 impl History {
     /// Records a read, and gives the steps whose writes it must wait for.
-    pub fn read(&mut self, step: usize, region: &Region) -> Steps {
+    pub fn read(&mut self, step: usize, region: &Arc<Region>) -> Steps {
         if let Some(slot) = self.reads.find(region) {
             let (_, reads) = self.reads.slot(slot);
             if !reads.overwriters.is_empty() {
@@ -50,7 +51,7 @@ impl History {
     }
 
     /// Records a write, and tells `wait` each step that it must follow and whether that one wrote.
-    pub fn write(&mut self, step: usize, region: &Region, wait: &mut impl FnMut(usize, bool)) {
+    pub fn write(&mut self, step: usize, region: &Arc<Region>, wait: &mut impl FnMut(usize, bool)) {
         let (written, read) = (self.writes.meeting(region), self.reads.meeting(region));
         let mut uncertain = 0;
         for slot in written {
@@ -72,15 +73,15 @@ impl History {
         }
         self.writes.insert(region.clone(), step);
         if uncertain > MAX_UNCERTAIN {
-            self.write(step, &Region::whole(), wait);
+            self.write(step, &Region::whole().into(), wait);
         }
     }
 
     /// Each access that no later one hides: its region, its step and whether it wrote.
     pub fn live(&self) -> impl Iterator<Item = (&Region, usize, bool)> {
         let reads = self.reads.iter().flat_map(|(region, reads)| {
-            reads.readers.iter().map(move |&step| (region, step, false))
+            reads.readers.iter().map(move |&step| (&**region, step, false))
         });
-        reads.chain(self.writes.iter().map(|(region, step)| (region, *step, true)))
+        reads.chain(self.writes.iter().map(|(region, step)| (&**region, *step, true)))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -13,7 +14,7 @@ const FEW: usize = 12;
 
 /// A map from regions to `T`.
 pub(super) struct RegionIndex<T> {
-    slots: Vec<Option<(Region, T)>>,
+    slots: Vec<Option<(Arc<Region>, T)>>,
     free: Vec<usize>,
     /// Made when `slots` outgrows [`FEW`].
     search: Option<Box<Search>>,
@@ -21,7 +22,7 @@ pub(super) struct RegionIndex<T> {
 
 #[derive(Default)]
 struct Search {
-    exact: FxHashMap<Region, usize>,
+    exact: FxHashMap<Arc<Region>, usize>,
     /// By symbolic offset, outermost stride and the span's order of magnitude.
     groups: FxHashMap<(Terms, i128, u32), Group>,
 }
@@ -56,11 +57,11 @@ impl<T> Default for RegionIndex<T> {
 }
 
 impl<T> RegionIndex<T> {
-    pub fn iter(&self) -> impl Iterator<Item = &(Region, T)> {
+    pub fn iter(&self) -> impl Iterator<Item = &(Arc<Region>, T)> {
         self.slots.iter().flatten()
     }
 
-    pub fn slot(&mut self, slot: usize) -> &mut (Region, T) {
+    pub fn slot(&mut self, slot: usize) -> &mut (Arc<Region>, T) {
         self.slots[slot].as_mut().expect("a slot that was found is filled")
     }
 
@@ -68,13 +69,13 @@ impl<T> RegionIndex<T> {
         match &self.search {
             Some(search) => search.exact.get(region).copied(),
             None => {
-                self.slots.iter().position(|slot| slot.as_ref().is_some_and(|s| s.0 == *region))
+                self.slots.iter().position(|slot| slot.as_ref().is_some_and(|s| *s.0 == *region))
             }
         }
     }
 
     /// Adds a region that is not yet here.
-    pub fn insert(&mut self, region: Region, value: T) {
+    pub fn insert(&mut self, region: Arc<Region>, value: T) {
         let slot = self.free.pop().unwrap_or_else(|| {
             self.slots.reserve_exact(usize::from(self.slots.is_empty()));
             self.slots.push(None);
@@ -110,7 +111,7 @@ impl<T> RegionIndex<T> {
 }
 
 impl Search {
-    fn insert(&mut self, region: &Region, slot: usize) {
+    fn insert(&mut self, region: &Arc<Region>, slot: usize) {
         self.exact.insert(region.clone(), slot);
         let (key, start) = (key(region), region.lattice.start);
         let period = key.1;

@@ -109,7 +109,7 @@ impl Orderer<'_> {
                     (earlier.entry((root, wrote)).or_default(), region.over_all(iteration.number));
                 match index.find(&reach) {
                     Some(slot) => index.slot(slot).1.push((region, step)),
-                    None => index.insert(reach, vec![(region, step)]),
+                    None => index.insert(reach.into(), vec![(region, step)]),
                 }
             }
         }
@@ -126,8 +126,8 @@ impl Orderer<'_> {
                 let hidden = hidden.entry(access.root).or_default();
                 if hidden.find(&access.region).is_some() {
                     continue;
-                } else if writes && reach == access.region {
-                    hidden.insert(reach.clone(), ());
+                } else if writes && reach == *access.region {
+                    hidden.insert(access.region.clone(), ());
                 }
                 for wrote in [true, false].into_iter().filter(|&wrote| wrote || writes) {
                     let Some(index) = earlier.get_mut(&(access.root, wrote)) else { continue };

@@ -19,11 +19,13 @@ struct Vertex {
 /// A node's ancestors among the last thousand or so nodes, as bits. Word `k` holds the nodes whose
 /// number divided by 64 is `k` less than its own.
 type Recent = [u64; 16];
+const WINDOW: usize = 16 * 64;
 
 /// Most edges are short, and are settled by `recent`; a longer one takes a search.
 #[derive(Clone, Default)]
 pub(super) struct Reducer {
     vertices: Vec<Vertex>,
+    /// A ring, since older nodes' sets are never read.
     recent: Vec<Recent>,
 }
 
@@ -50,14 +52,17 @@ impl Reducer {
                 recent
                     .iter_mut()
                     .skip(word)
-                    .zip(self.recent[from])
+                    .zip(self.recent[from % WINDOW])
                     .for_each(|(ours, theirs)| *ours |= theirs);
             }
             self.mark(from as u32, node, &mut frontier);
             !implied
         });
         wanted.reverse();
-        self.recent.push(recent);
+        match self.recent.get_mut(node as usize % WINDOW) {
+            Some(slot) => *slot = recent,
+            None => self.recent.push(recent),
+        }
         wanted.iter().for_each(|&(from, _)| self.vertices[from].successors.push(node));
         let predecessors = wanted.iter().map(|edge| edge.0 as u32).collect();
         self.vertices.push(Vertex { predecessors, ..Vertex::default() });

@@ -1,5 +1,7 @@
 //! Turns each block into steps: the ops that take time, with what each touches and uses.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use shardcheck_ir::buffer::{Block, Bounds, Function, Kind, Level, Op, Program, Type, Value, View};
 use smallvec::{SmallVec, smallvec};
@@ -7,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::effects::{Access, Mode, is_contained};
 use super::linear::{Linear, Symbol, UNBOUNDED};
 use super::places::{Places, Root};
+use super::region::Region;
 use super::{EdgeKind, Node};
 
 /// How a step is made to wait, and to be waited for.
@@ -60,6 +63,7 @@ pub(super) struct Walker<'a> {
     pub channels: FxHashMap<&'a str, [Root; 2]>,
     /// Functions that may touch more than their arguments.
     pub uncontained: FxHashSet<&'a str>,
+    pub regions: FxHashSet<Arc<Region>>,
     called: FxHashSet<&'a str>,
     globals: FxHashMap<&'a str, Root>,
     /// For each value, the steps that must finish before it can be used.
@@ -102,6 +106,7 @@ impl<'a> Walker<'a> {
             nodes: Vec::new(),
             channels: FxHashMap::default(),
             uncontained,
+            regions: FxHashSet::default(),
             called,
             globals: FxHashMap::default(),
             producers: vec![Uses::new(); program.value_count()],
@@ -405,7 +410,8 @@ impl<'a> Walker<'a> {
             step.uses.extend(outer_uses.copied());
             for access in inner.accesses.iter().filter(|a| self.places.depth(a.root) <= self.depth)
             {
-                let access = Access { region: access.region.over_all(first_symbol), ..*access };
+                let access =
+                    Access { region: access.region.over_all(first_symbol).into(), ..*access };
                 if seen.insert(access.clone()) {
                     step.accesses.push(access);
                 }

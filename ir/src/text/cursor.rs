@@ -287,12 +287,22 @@ impl<'a> Cursor<'a> {
         &mut self,
         open: &str,
         close: &str,
-        mut item: impl FnMut(&mut Self) -> Result<T>,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        Cursor::list_by(self, |cursor| cursor, [open, close], item)
+    }
+
+    /// The same, for a `reader` that holds a cursor.
+    pub(crate) fn list_by<R, T>(
+        reader: &mut R,
+        cursor: impl Fn(&mut R) -> &mut Self,
+        [open, close]: [&str; 2],
+        mut item: impl FnMut(&mut R) -> Result<T>,
     ) -> Result<Vec<T>> {
         let mut items = Vec::new();
-        self.expect(open)?;
-        while self.next_item(close, items.is_empty())? {
-            items.push(item(self)?);
+        cursor(reader).expect(open)?;
+        while cursor(reader).next_item(close, items.is_empty())? {
+            items.push(item(reader)?);
         }
         Ok(items)
     }

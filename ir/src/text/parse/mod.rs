@@ -97,14 +97,9 @@ impl<'a, 'c> Parser<'a, 'c> {
         &mut self,
         open: &str,
         close: &str,
-        mut item: impl FnMut(&mut Self) -> Result<T>,
+        item: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let mut items = Vec::new();
-        self.cursor.expect(open)?;
-        while self.cursor.next_item(close, items.is_empty())? {
-            items.push(item(self)?);
-        }
-        Ok(items)
+        Cursor::list_by(self, |parser| &mut parser.cursor, [open, close], item)
     }
 
     /// Reads something elsewhere in the text, and comes back.
