@@ -43,6 +43,46 @@ pub struct Record {
     /// One for each signature that is not known.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// What a replay made of each corpus case.
+    #[serde(default)]
+    pub cases: Vec<Case>,
+}
+
+/// How a case's outcome compares with what the corpus expects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Standing {
+    /// The target is missing.
+    #[default]
+    Skipped,
+    AsExpected,
+    /// A known bug no longer shows.
+    Mended,
+    Regressed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Case {
+    /// Its path in the corpus, without an extension.
+    pub name: String,
+    pub title: String,
+    pub standing: Standing,
+    pub expected: Option<String>,
+    /// `None` if it was skipped.
+    pub verdict: Option<String>,
+    /// Why it regressed or was skipped.
+    pub detail: String,
+    /// As MLIR; kept only where the case shows a finding or regressed.
+    pub program: String,
+    /// What `check --json` or `races --json` gives for it.
+    pub outcome: serde_json::Value,
+    /// For a race, what `deps --emit json` gives.
+    pub graph: serde_json::Value,
+    /// Shows it again.
+    pub command: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,6 +162,7 @@ impl Record {
             coverage: Vec::new(),
             known: BTreeMap::new(),
             findings: Vec::new(),
+            cases: Vec::new(),
         }
     }
 

@@ -14,6 +14,7 @@ mod propagate;
 mod propagation;
 mod races;
 mod reduce;
+mod report;
 mod run;
 mod simulation;
 mod targets;
@@ -54,6 +55,7 @@ enum Command {
     Fuzz(fuzz::Arguments),
     Reduce(reduce::Arguments),
     Bisect(bisect::Arguments),
+    Report(report::Arguments),
     Artifact(artifact::Arguments),
 }
 
@@ -71,6 +73,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Fuzz(arguments) => fuzz::run(arguments),
         Command::Reduce(arguments) => reduce::run(arguments),
         Command::Bisect(arguments) => bisect::run(arguments),
+        Command::Report(arguments) => report::run(arguments),
         Command::Artifact(arguments) => artifact::run(arguments),
     }
 }

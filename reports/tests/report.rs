@@ -1,0 +1,171 @@
+//! Merging, comparing with a baseline, and the three forms.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+use shardcheck_reports::{Record, Report};
+
+const HOSTILE: &str = "</pre><script>document.title='x'</script> ]]> | `a` [b](c) \u{1b}[31m \"&";
+
+fn record(target: &str, release: &str, day: u64, fields: Value) -> Record {
+    let mut record = json!({"format": 1, "shardcheck": "0.1.0", "target": target, "target_version": release, "started": day * 86_400, "programs": 10, "finished": true});
+    fields.as_object().unwrap().iter().for_each(|(name, value)| record[name] = value.clone());
+    serde_json::from_value(record).unwrap()
+}
+
+fn campaign(day: u64, findings: &[(&str, u64)]) -> Record {
+    let witness = json!({
+        "result": 0, "device": 1, "index": [2, 0], "expected": "3", "actual": "7", "differing": 4, "elements": 16, "round": "ties",
+        "wrong_devices": [1, 3], "mesh": {"axes": [["x", 2], [HOSTILE, 2]], "devices": [0, 1, 2, 3]},
+    });
+    let finding = |&(signature, index): &(&str, u64)| {
+        json!({
+            "verdict": "wrong-result", "signature": signature, "count": 2, "index": index, "reduced": true, "file": "f.mlir",
+            "program": format!("// {index} {HOSTILE}"), "command": HOSTILE, "outcome": {"witness": witness, "causes": [{"message": HOSTILE}]},
+        })
+    };
+    let coverage = json!([{"op": "pad", "sharding": "uneven", "collective": "collective_permute", "programs": 9}]);
+    record(
+        "xla",
+        "0.12.1",
+        day,
+        json!({"campaign": {}, "coverage": coverage, "findings": findings.iter().map(finding).collect::<Vec<_>>()}),
+    )
+}
+
+fn replay(release: &str, cases: &[(&str, &str, &str)]) -> Record {
+    let case = |(name, standing, verdict): &(&str, &str, &str)| json!({"name": name, "standing": standing, "verdict": verdict});
+    record(
+        &format!("xla@{release}"),
+        release,
+        1,
+        json!({"cases": cases.iter().map(case).collect::<Vec<_>>()}),
+    )
+}
+
+fn report(runs: Vec<Record>, baseline: Vec<Record>) -> Report {
+    Report::new(runs.into_iter().map(|record| ("run".into(), record)).collect(), baseline)
+}
+
+#[test]
+fn findings_are_merged_under_the_earliest_program() {
+    let merged = report(vec![campaign(1, &[("a", 5), ("b", 1)]), campaign(1, &[("a", 2)])], vec![])
+        .findings();
+    let seen: Vec<_> = merged
+        .iter()
+        .map(|(target, finding)| (&**target, &*finding.signature, finding.count, finding.index))
+        .collect();
+    assert_eq!(seen, [("xla@0.12.1", "a", 4, 2), ("xla@0.12.1", "b", 2, 1)]);
+}
+
+#[test]
+fn what_changed_is_said_and_what_did_not_is_not() {
+    let (wrong, right) = (("as-expected", "wrong-result"), ("as-expected", "agree"));
+    let cases = |old, new| {
+        [("old", old), ("new", new), ("always", wrong)]
+            .map(|(name, (standing, verdict))| (name, standing, verdict))
+    };
+    let baseline = vec![replay("0.4.38", &cases(wrong, right))];
+    let summary = report(vec![replay("0.12.1", &cases(right, wrong))], baseline).markdown();
+    assert!(
+        summary.contains(
+            "| mended | ` old ` | ` xla@0.12.1 ` | ` agree; it was wrong-result on xla@0.4.38 ` |"
+        ),
+        "{summary}"
+    );
+    assert!(
+        summary.contains("| newly failing | ` new ` |") && !summary.contains("always"),
+        "{summary}"
+    );
+
+    let tonight = report(
+        vec![campaign(2, &[("kept", 0), ("fresh", 1)])],
+        vec![campaign(1, &[("kept", 0), ("gone", 1)])],
+    );
+    let summary = tonight.markdown();
+    assert!(
+        tonight.has_bad_news()
+            && summary.contains("| new finding | ` fresh `")
+            && summary.contains("| not seen again | ` gone `")
+    );
+    assert!(
+        !report(vec![campaign(2, &[("kept", 0)])], vec![campaign(1, &[("kept", 3)])])
+            .has_bad_news()
+    );
+}
+
+/// One of everything, with markup wherever text can stand.
+fn full() -> Report {
+    let graph = json!({"nodes": [{"id": 0, "op": "memref.alloc", "line": 2}, {"id": 1, "op": HOSTILE, "line": 4}, {"id": 2, "op": "memref.copy", "line": 6}], "edges": [{"from": 0, "to": 1}, {"from": 0, "to": 2}]});
+    let outcome = json!({"findings": [{"fault": "race", "buffer": "%a", "element": [3], "first": {"line": 4}, "second": {"line": 6}}]});
+    let race = json!({"name": HOSTILE, "title": HOSTILE, "standing": "regressed", "verdict": "race", "detail": HOSTILE, "graph": graph, "outcome": outcome});
+    let mut report = report(
+        vec![campaign(2, &[(HOSTILE, 0)]), record("engine", "1", 2, json!({"cases": [race]}))],
+        vec![campaign(1, &[])],
+    );
+    report.add_damaged(HOSTILE.into(), HOSTILE.into());
+    report
+}
+
+#[test]
+fn text_stays_text_in_every_form() {
+    let report = full();
+    for markup in [report.html(), report.junit()] {
+        assert!(
+            markup.contains("&lt;script&gt;")
+                && !markup.contains("<script")
+                && !markup.contains(['\u{1b}'])
+                && !markup.contains("]]>")
+        );
+    }
+    assert!(report.junit().contains(r#"tests="3" failures="2" errors="1""#));
+    assert!(report.markdown().contains(
+        "| `` </pre><script>document.title='x'</script> ]]> \\| `a` [b](c) \u{fffd}[31m \"& `` |"
+    ));
+}
+
+/// The page forbids scripts, so another page holds it in a narrow frame and takes its measure.
+const MEASURE: &str = r#"<iframe src="index.html" width="360" height="600" onload="
+  const page = this.contentDocument, count = (selector) => page.querySelectorAll(selector).length;
+  const style = getComputedStyle(page.body), bright = (colour) => parseInt(colour.slice(4)) > 128;
+  document.body.textContent = ['first', page.querySelector('section').id, 'scripts', count('script'), 'wrong', count('.mesh .wrong'),
+    'missing', count('.graph .missing'), 'nights', count('#trends tr') - 1, 'heat', count('.heat'),
+    'overflows', page.documentElement.scrollWidth > 360, 'bright', bright(style.backgroundColor), bright(style.color)].join(' ');
+"></iframe>"#;
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_page_works_in_a_narrow_browser_in_light_and_dark() {
+    let directory = tempfile::tempdir().unwrap();
+    std::fs::write(directory.path().join("index.html"), full().html()).unwrap();
+    std::fs::write(directory.path().join("measure.html"), MEASURE).unwrap();
+    for (scheme, colours) in [(1, "true false"), (0, "false true")] {
+        let mut browser = Command::new("chromium");
+        browser.args([
+            "--headless",
+            "--disable-gpu",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+        ]);
+        // Chromium will not start as root with its sandbox on.
+        browser.args(
+            (Command::new("id").arg("-u").output().unwrap().stdout == b"0\n")
+                .then_some("--no-sandbox"),
+        );
+        browser.args([
+            "--allow-file-access-from-files",
+            "--dump-dom",
+            &format!("--blink-settings=preferredColorScheme={scheme}"),
+        ]);
+        browser.arg(format!("--user-data-dir={}", directory.path().join("profile").display()));
+        let page = String::from_utf8(
+            browser.arg(directory.path().join("measure.html")).output().unwrap().stdout,
+        )
+        .unwrap();
+        let expected = format!(
+            "first changes scripts 0 wrong 2 missing 1 nights 2 heat 2 overflows false bright {colours}"
+        );
+        assert!(page.contains(&expected), "{page}");
+    }
+}
