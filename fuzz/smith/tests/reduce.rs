@@ -1,0 +1,92 @@
+//! The reducer and the mutator, under predicates that need no compiler.
+
+use std::convert::Infallible;
+
+use shardcheck_ir::{Module, OpKind, parse, verify};
+use shardcheck_smith::{
+    Config, Effort, ReduceError, Unstructured, bytes, mutate, reduce, tensor_program,
+};
+
+fn generated(index: u64) -> Module {
+    tensor_program(&mut Unstructured::new(&bytes(3, index)), &Config::default())
+}
+
+fn names(program: &Module) -> Vec<&str> {
+    let mut names = Vec::new();
+    program.functions.iter().for_each(|it| it.body.walk(&mut |op| names.push(op.kind.name())));
+    names
+}
+
+fn shrunk(program: &Module, holds: impl Fn(&Module) -> bool) -> Module {
+    reduce(program, Effort::default(), |it| Ok::<_, Infallible>(holds(it))).unwrap()
+}
+
+#[test]
+fn any_op_is_cut_out_of_its_program_and_made_small() {
+    for index in 0..300 {
+        let program = generated(index);
+        let ops = program.function(program.entry().unwrap()).body.ops.iter();
+        let Some(kept) = ops.map(|op| op.kind.name()).rfind(|name| name.starts_with("stablehlo"))
+        else {
+            continue;
+        };
+        let small = shrunk(&program, |it| names(it).contains(&kept));
+        let entry = small.function(small.entry().unwrap());
+        let work = entry.body.ops.iter().filter(|op| !matches!(op.kind, OpKind::Constant(_)));
+        assert!(work.count() <= 3 && small.device_count() <= 2, "{kept} in {program}\n{small}");
+    }
+}
+
+#[test]
+fn an_op_leaves_its_call_its_loop_and_its_dimensions() {
+    let program = parse(
+        r#"sdy.mesh @mesh = <["x"=2, "y"=4], device_ids=[7, 6, 5, 4, 3, 2, 1, 0]>
+        func.func @main(%a: tensor<16x6xbf16> {sdy.sharding = #sdy.sharding<@mesh, [{"y"}, {"x"}]>}, %go: tensor<i1>) -> tensor<16x6xbf16> {
+          %0 = stablehlo.while(%b = %a) : tensor<16x6xbf16> cond { stablehlo.return %go : tensor<i1> } do {
+            %1 = func.call @f(%b) : (tensor<16x6xbf16>) -> tensor<16x6xbf16>
+            stablehlo.return %1 : tensor<16x6xbf16>
+          }
+          return %0 : tensor<16x6xbf16>
+        }
+        func.func private @f(%a: tensor<16x6xbf16>) -> tensor<16x6xbf16> {
+          %0 = stablehlo.tanh %a : tensor<16x6xbf16>
+          %1 = stablehlo.reverse %0, dims = [0, 1] : tensor<16x6xbf16>
+          return %1 : tensor<16x6xbf16>
+        }"#,
+    )
+    .unwrap();
+    let small = shrunk(&program, |it| it.to_string().contains("dims = [0"));
+    assert_eq!(names(&small), ["stablehlo.reverse"]);
+    assert!(small.to_string().contains("dims = [0] : tensor<1xf32>"), "{small}");
+    assert!(small.device_count() == 2 && small.meshes[0].device_ids.is_empty());
+}
+
+#[test]
+fn a_predicate_is_not_trusted() {
+    let run = |holds: &dyn Fn(usize) -> bool| {
+        let mut asked = 0;
+        reduce(&generated(0), Effort::default(), |_| {
+            asked += 1;
+            Ok::<_, Infallible>(holds(asked))
+        })
+    };
+    assert_eq!(run(&|_| false), Err(ReduceError::NotInteresting));
+    assert_eq!(run(&|_| true), Err(ReduceError::AlwaysInteresting));
+    assert_eq!(run(&|asked| asked == 1), Err(ReduceError::Flaky));
+}
+
+#[test]
+fn a_mutant_is_valid_and_has_the_same_ops() {
+    let mut changed = 0;
+    for index in 0..500 {
+        let program = generated(index);
+        let mutant = mutate(&program, &mut Unstructured::new(&bytes(4, index)), &Config::default());
+        verify(&mutant).unwrap_or_else(|error| panic!("{error}\n{program}"));
+        let [before, after] = [&program, &mutant].map(|it| {
+            Vec::from_iter(names(it).into_iter().filter(|name| *name != "sdy.sharding_constraint"))
+        });
+        assert_eq!(before, after);
+        changed += usize::from(mutant != program);
+    }
+    assert!(changed > 400, "{changed}");
+}
