@@ -103,6 +103,9 @@ def main() -> None:
     try:
         import compilers
 
+        # Made here once, it is not made again after each crash.
+        compilers.context()
+
         # It loads MLIR's dialects, which each child would otherwise do again.
         compilers.context()
     except Exception as error:

@@ -103,3 +103,11 @@ pub(crate) fn flaws(module: &Module) -> [usize; 3] {
         usize::from(entry.results.is_empty()),
     ]
 }
+
+/// How many dimensions have fewer elements than shards.
+pub(crate) fn short_dimensions(module: &Module) -> usize {
+    let values = module.functions.iter().flat_map(|function| &function.values);
+    let dims =
+        values.filter_map(|value| Some(value.sharding.as_ref()?.dims.iter().zip(value.ty.shape())));
+    dims.flatten().filter(|(dim, length)| **length < shards(&dim.axes)).count()
+}

@@ -216,7 +216,9 @@ fn overlook_shift(op: &mut Op, facts: &Facts) -> Option<()> {
     let shifts = matches!(op.kind, OpKind::Binary(BinaryOp::Add | BinaryOp::Subtract))
         && facts.is_made_by(op.operands[0], is_iota);
     let indexes = |user: &Op| {
+        let split = |value| facts.function.sharding(value).into_iter().flat_map(|it| &it.dims);
         matches!(user.kind, OpKind::Gather(_) | OpKind::Scatter(_))
+            && split(user.operands[0]).any(|dim| !dim.axes.is_empty())
             && facts.comes_from(user.operands[user.results.len()], &|it| it.results == op.results)
     };
     (shifts && facts.definitions.values().any(indexes)).then(|| skip(op, 0))
@@ -244,6 +246,8 @@ impl Target for Planted {
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {
         let mut seen = program.clone();
         if let Fault::Analysis(spoil) = self.fault {
+            seen =
+                shardcheck_engine::propagate(seen, &Default::default()).unwrap_or(program.clone());
             plant(&mut seen, spoil);
         }
         let mut partition = self.engine.compile(&seen)?;

@@ -195,6 +195,13 @@ impl Fitter<'_> {
         self.set(output, room.map_or(0, |room| room / window.stride + 1))
     }
 
+    /// An index vector that has grown shorter loses its last components.
+    fn components(&self, map: &mut Dims, vector: Dimension) {
+        if vector.1 < self.rank(vector.0) {
+            map.truncate(self.get(vector));
+        }
+    }
+
     fn slices(&mut self, gather: &mut Gather, operand: Value, slices: Value) -> Option<()> {
         let dropped = [&gather.collapsed_slice_dims[..], &gather.operand_batching_dims];
         for (dim, &offset) in
@@ -253,8 +260,16 @@ impl Fitter<'_> {
             OpKind::DynamicUpdateSlice => {
                 dims.try_for_each(|dim| self.within((op.operands[1], dim), (x, dim)))
             }
-            OpKind::Gather(gather) => self.slices(gather, x, y),
+            OpKind::Gather(gather) => {
+                self.components(
+                    &mut gather.start_index_map,
+                    (op.operands[1], gather.index_vector_dim),
+                );
+                self.slices(gather, x, y)
+            }
             OpKind::Scatter(scatter) => {
+                let vector = (op.operands[op.results.len()], scatter.index_vector_dim);
+                self.components(&mut scatter.scatter_dims_to_operand_dims, vector);
                 self.slices(&mut as_gather(scatter), x, *op.operands.last()?)
             }
             OpKind::ReduceWindow { window } => {

@@ -5,6 +5,7 @@
 //! printed and read back, and only then put to the predicate.
 
 mod attributes;
+mod feeds;
 mod lengths;
 mod ops;
 mod rank;
@@ -21,7 +22,7 @@ use std::ops::Range;
 
 use shardcheck_ir::{Function, Module, parse, verify};
 
-use crate::hygiene::{flaws, normalise};
+use crate::hygiene::{flaws, normalise, short_dimensions};
 
 /// How far [`reduce`] goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +109,8 @@ const STRUCTURE: &[Pass] = &[
     Pass::Bulk(regions::inline),
     Pass::Bulk(ops::drop_unused),
     Pass::Bulk(ops::bypass),
+    Pass::Single(feeds::drop_components),
+    Pass::Single(feeds::absorb_shapes),
     Pass::Single(regions::unwrap_manual),
     Pass::Single(regions::drop_carried),
     Pass::Single(regions::narrow_functions),
@@ -138,6 +141,9 @@ struct Reducer<'a, E> {
     tries_left: usize,
     /// False while the finding needs something unused, which must then go piece by piece.
     sweeping: bool,
+    /// Whether sizes are being shrunk. Compilers have faults of their own on a dimension that is
+    /// shorter than its shards are many, and every finding would otherwise end as one of those.
+    resizing: bool,
 }
 
 impl<E> Reducer<'_, E> {
@@ -148,6 +154,7 @@ impl<E> Reducer<'_, E> {
         normalise(&mut candidate);
         if self.tries_left == 0
             || verify(&candidate).is_err()
+            || self.resizing && short_dimensions(&candidate) > short_dimensions(&self.best)
             || flaws(&candidate).iter().zip(flaws(&self.best)).any(|(new, old)| *new > old)
         {
             return Ok(false);
@@ -201,7 +208,11 @@ impl<E> Reducer<'_, E> {
     fn shrink(&mut self, sizes: bool) -> Result<(), E> {
         loop {
             while self.run_all(STRUCTURE)? {}
-            if !(self.run_all(FEATURES)? | (sizes && self.run_all(SIZES)?)) {
+            let plainer = self.run_all(FEATURES)?;
+            self.resizing = true;
+            let smaller = sizes && self.run_all(SIZES)?;
+            self.resizing = false;
+            if !plainer && !smaller {
                 return Ok(());
             }
         }
@@ -246,6 +257,7 @@ pub fn reduce<E>(
         hasher,
         tries_left: effort.tries,
         sweeping: false,
+        resizing: false,
     };
     reducer.shrink(effort.sizes).map_err(ReduceError::Predicate)?;
     let best = reducer.best;

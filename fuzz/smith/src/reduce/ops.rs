@@ -122,9 +122,9 @@ pub(super) fn bypass(module: &mut Module, choice: &mut Choice) -> Option<()> {
 
 /// Ops without results; and, one by one, whatever a sweep would take all at once.
 pub(super) fn drop_unused(module: &mut Module, choice: &mut Choice) -> Option<()> {
-    let uses: Vec<_> = module.functions.iter_mut().map(|it| (it.name.clone(), used(it))).collect();
+    let uses: Vec<_> = module.functions.iter_mut().map(used).collect();
     rewrite(module, &mut |site, op| {
-        let (_, used) = uses.iter().find(|(name, _)| *name == site.function.name)?;
+        let used = &uses[site.index];
         (!op.results.iter().any(|value| used[value.index()]) && choice.take()).then(Vec::new)
     })?;
     let entry = entry(module)?;

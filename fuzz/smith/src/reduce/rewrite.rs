@@ -8,6 +8,8 @@ use shardcheck_ir::{Function, Mesh, Module, Op, OpKind, Region, Value};
 /// What an edit of one op may know and change.
 pub(super) struct Site<'a> {
     pub meshes: &'a [Mesh],
+    /// The function's place in the module.
+    pub index: usize,
     /// Without its body.
     pub function: &'a mut Function,
     /// Whether a new argument of the entry function could be used here.
@@ -68,6 +70,7 @@ pub(super) fn rewrite(module: &mut Module, edit: &mut Editor) -> Option<()> {
         let mut body = take(&mut function.body);
         let mut site = Site {
             meshes: &module.meshes,
+            index,
             function,
             sees_entry: index == entry,
             arguments: take(&mut body.arguments),

@@ -7,6 +7,7 @@ use shardcheck_ir::{
 
 use super::builder::Builder;
 use crate::dice::Dice;
+pub(super) use crate::hygiene::shards;
 
 const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 
@@ -35,10 +36,6 @@ pub(crate) fn meshes(dice: &mut Dice, max_devices: usize) -> Vec<Mesh> {
         mesh
     };
     (0..count).map(mesh).collect()
-}
-
-pub(super) fn shards(axes: &[AxisRef]) -> usize {
-    axes.iter().map(|part| part.size as usize).product()
 }
 
 /// Shardy wants two parts of an axis that meet written as one.
