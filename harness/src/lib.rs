@@ -3,6 +3,7 @@
 pub mod bisect;
 pub mod campaign;
 pub mod check;
+pub mod corpus;
 pub mod decisions;
 mod error;
 pub mod npz;

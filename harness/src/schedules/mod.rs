@@ -11,28 +11,8 @@ use shardcheck_oracle::races::{self, Scheduler};
 use shardcheck_oracle::{Cause, Judgement, Reference};
 
 use crate::check::{Options, Outcome, Verdict, with_reference};
-use crate::target::{Executable, Failure, Target};
+use crate::target::{Recorder, Target};
 use crate::{Error, Result};
-
-/// A target that keeps the partition that it last made.
-struct Recorder<'a> {
-    target: &'a mut dyn Target,
-    partition: Option<PerDevice>,
-}
-
-impl Target for Recorder<'_> {
-    fn name(&self) -> String {
-        self.target.name()
-    }
-
-    fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {
-        Ok(self.partition.insert(self.target.compile(program)?).clone())
-    }
-
-    fn executable(&mut self) -> Option<&mut dyn Executable> {
-        self.target.executable()
-    }
-}
 
 /// As [`check`](crate::check::check), and if that agrees, also in `count` schedules.
 pub fn check(
@@ -41,7 +21,7 @@ pub fn check(
     options: &Options,
     count: usize,
 ) -> Result<Outcome> {
-    let mut recorder = Recorder { target, partition: None };
+    let mut recorder = Recorder::new(target);
     let mut outcome = crate::check::check(program, &mut recorder, options)?;
     let Some(checked) = outcome.checked.as_mut().filter(|_| count > 0) else { return Ok(outcome) };
     let Some(partition) = recorder.partition else {

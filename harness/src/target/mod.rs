@@ -16,6 +16,7 @@ mod environment;
 mod gspmd;
 mod guard;
 mod jaxlib;
+mod recorder;
 mod repro;
 mod signature;
 mod spec;
@@ -27,6 +28,7 @@ use shardcheck_ir::{Layouts, Literal, Module, PerDevice};
 use crate::Error;
 pub use environment::releases;
 pub use jaxlib::{Jaxlib, SHARDY_PIPELINE};
+pub(crate) use recorder::Recorder;
 pub use repro::write_repro;
 pub use spec::{Compiler, Release, Settings, Spec};
 

@@ -33,7 +33,8 @@ pub enum Compiler {
 }
 
 /// A version of jaxlib, such as `0.4.38`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Release(Vec<u32>);
 
 #[derive(Clone, Debug)]
@@ -137,6 +138,20 @@ impl FromStr for Release {
             Ok(numbers) if numbers.len() >= 3 => Ok(Self(numbers)),
             _ => Err(Error::new(format!("`{text}` is not a version of jaxlib, such as 0.4.38"))),
         }
+    }
+}
+
+impl TryFrom<String> for Release {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<Release> for String {
+    fn from(release: Release) -> Self {
+        release.to_string()
     }
 }
 

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use serde_json::json;
-use shardcheck::Result;
-use shardcheck::campaign::{Campaign, Limit, Shard};
+use shardcheck::campaign::{Campaign, Known, Limit, Shard};
 use shardcheck::target::Spec;
+use shardcheck::{Result, Source, corpus};
 use shardcheck_reports::Record;
 
 use crate::generate::ProgramFlags;
@@ -44,6 +44,9 @@ pub struct Arguments {
     /// Check only every N-th program, starting at the I-th
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
+    /// Count the findings that its cases show as known, and steer around them
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
     /// Keep findings as they were generated
     #[arg(long)]
     no_reduce: bool,
@@ -108,7 +111,14 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let limit = arguments
         .programs
         .map_or(Limit::Time(Duration::from_secs(arguments.seconds)), Limit::Programs);
+    let mut known = Vec::new();
+    for case in arguments.corpus.as_deref().map(corpus::load).transpose()?.unwrap_or_default() {
+        if let Some(verdict) = case.finding_on(&arguments.target) {
+            known.push(Known::new(Source::read(&case.program_path())?.program()?, verdict, None));
+        }
+    }
     let mut campaign = Campaign::new(arguments.target, limit, &arguments.out);
+    campaign.known = known;
     campaign.settings = arguments.targets.settings();
     campaign.settings.execute = arguments.execute;
     campaign.programs = arguments.generator.programs()?;

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file with its `Arguments` and its `run`.
 
+mod add;
 mod artifact;
 mod bisect;
 mod check;
@@ -14,6 +15,7 @@ mod propagate;
 mod propagation;
 mod races;
 mod reduce;
+mod replay;
 mod report;
 mod run;
 mod simulation;
@@ -55,6 +57,8 @@ enum Command {
     Fuzz(fuzz::Arguments),
     Reduce(reduce::Arguments),
     Bisect(bisect::Arguments),
+    Add(add::Arguments),
+    Replay(replay::Arguments),
     Report(report::Arguments),
     Artifact(artifact::Arguments),
 }
@@ -73,6 +77,8 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Fuzz(arguments) => fuzz::run(arguments),
         Command::Reduce(arguments) => reduce::run(arguments),
         Command::Bisect(arguments) => bisect::run(arguments),
+        Command::Add(arguments) => add::run(arguments),
+        Command::Replay(arguments) => replay::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Artifact(arguments) => artifact::run(arguments),
     }

@@ -1,0 +1,5 @@
+sdy.mesh @mesh = <["x"=2, "y"=2]>
+func.func @main(%a: tensor<4x4xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}, {?}]>}, %b: tensor<4x4xf32>) -> (tensor<4x4xf32> {sdy.sharding = #sdy.sharding<@mesh, [{?}, {"y"}]>}) {
+  %0 = stablehlo.add %a, %b : tensor<4x4xf32>
+  return %0 : tensor<4x4xf32>
+}

@@ -1,0 +1,5 @@
+version: 1
+title: An unevenly sharded reshape ends the compiler with a segmentation fault
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, verdict: crash}

@@ -1,0 +1,5 @@
+version: 1
+title: The identity function, resharded on a 2x3 mesh, aborts the compiler
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, verdict: crash}

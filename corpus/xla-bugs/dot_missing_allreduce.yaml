@@ -1,0 +1,5 @@
+version: 1
+title: A dot with three sharded contracting dimensions is not summed over one axis
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, verdict: wrong-result}

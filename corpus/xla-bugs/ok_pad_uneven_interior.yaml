@@ -1,0 +1,5 @@
+version: 1
+title: Pad uneven interior, which XLA gets right
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, verdict: agree}

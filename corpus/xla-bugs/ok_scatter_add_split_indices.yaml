@@ -1,0 +1,5 @@
+version: 1
+title: Scatter add split indices, which XLA gets right
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, verdict: agree}
