@@ -12,7 +12,7 @@ pub use crate::reshard::Fallback;
 use crate::{PropagationOptions, Unsupported, collectives, propagate, reshard, rewrite};
 use local::Record;
 
-/// The stages before the last, each of which gives a program on whole tensors.
+/// All but the last give a program on whole tensors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Stage {
@@ -22,6 +22,8 @@ pub enum Stage {
     Reshard,
     /// Each reshard has become Shardy's collectives.
     Collectives,
+    /// The per-device program.
+    PerDevice,
 }
 
 /// A program on its way through the stages.
@@ -76,16 +78,16 @@ impl Compilation {
 pub fn partition(module: Module, options: &PropagationOptions) -> Result<PerDevice, Unsupported> {
     let Compilation { mut module, layouts, copies, .. } =
         Compilation::through(module, options, Stage::Collectives)?;
-    let mut record = Record::default();
+    let mut record = Record { pieces: Some(Vec::new()), ..Record::default() };
     local::lower(&mut module, layouts.device_count, &mut record);
     let mut per_device = PerDevice::new(module, layouts);
     // Executions are matched by counting, so an op is tied only if none of its copies has gone.
-    let mut missing = copies;
-    for piece in &record.pieces {
+    let (mut missing, mut pieces) = (copies, record.pieces.unwrap_or_default());
+    for piece in &pieces {
         missing.entry(piece.source).and_modify(|missing| *missing = missing.wrapping_sub(1));
     }
-    record.pieces.retain(|piece| missing.get(&piece.source) == Some(&0));
-    per_device.pieces = record.pieces;
+    pieces.retain(|piece| missing.get(&piece.source) == Some(&0));
+    per_device.pieces = pieces;
     Ok(per_device)
 }
 
@@ -95,7 +97,11 @@ pub fn partition_until(
     options: &PropagationOptions,
     stage: Stage,
 ) -> Result<Module, Unsupported> {
-    Ok(Compilation::through(module, options, stage)?.module)
+    let Compilation { mut module, layouts, .. } = Compilation::through(module, options, stage)?;
+    if stage == Stage::PerDevice {
+        local::lower(&mut module, layouts.device_count, &mut Record::default());
+    }
+    Ok(module)
 }
 
 /// Each collective of the partition with its cause, and the memory that a device needs.

@@ -185,25 +185,28 @@ impl<'a> Inserter<'a> {
         new
     }
 
+    fn version(&self, value: Value, layout: &Layout) -> Option<Value> {
+        let mut versions = self.versions[value.index()].iter();
+        versions
+            .find(|(number, _)| self.layouts[*number as usize] == *layout)
+            .map(|&(_, found)| found)
+    }
+
     /// The source's `value` in `layout`, made from the nearest version if it does not exist yet.
     fn get(&mut self, value: Value, layout: &Layout, origin: Origin) -> Value {
-        let find = |this: &Self| {
-            this.versions[value.index()]
-                .iter()
-                .find(|(number, _)| this.layouts[*number as usize] == *layout)
-                .map(|&(_, found)| found)
-        };
         if let Some(op) = self
             .definitions
             .op(value)
-            .filter(|_| self.deferred.contains_key(&value) && find(self).is_none())
+            .filter(|_| self.deferred.contains_key(&value) && self.version(value, layout).is_none())
         {
             let wanted = Layout::new(layout.mesh, layout.dims.clone(), Axes::new(), Reduction::Sum);
-            let layouts = self.choose(op, |chooser| chooser.follow_result(&wanted));
+            let layouts = self
+                .all_like(op, &wanted)
+                .unwrap_or_else(|| self.choose(op, |chooser| chooser.follow_result(&wanted)));
             let result = self.fresh(value);
             self.emit(op, &[result], layouts);
         }
-        find(self).unwrap_or_else(|| {
+        self.version(value, layout).unwrap_or_else(|| {
             let cost = |(number, _): &&(u32, Value)| {
                 self.planner.cost(
                     self.definitions.shape(value),
@@ -304,7 +307,9 @@ impl<'a> Inserter<'a> {
             }
             _ if self.defer(op) => {}
             _ => {
-                let layouts = self.choose(op, |chooser| chooser.choose());
+                let layouts = self
+                    .as_wished(op)
+                    .unwrap_or_else(|| self.choose(op, |chooser| chooser.choose()));
                 self.fallbacks.extend(fallback::find(self.module, op, self.definitions, &layouts));
                 self.emit(op, &op.results, layouts);
                 // A single user can ask for what it needs; several share the layout that was wished.
@@ -406,6 +411,27 @@ impl<'a> Inserter<'a> {
             self.get(operand, &Layout::replicated(0), op.origin);
         }
         depth.map(|depth| self.deferred.insert(op.results[0], depth + 1)).is_some()
+    }
+
+    /// `layout` for every tensor but the scalars, where the op works on each element alone.
+    fn all_like(&self, op: &Op, layout: &Layout) -> Option<Vec<Layout>> {
+        let shape = |&value: &Value| self.definitions.shape(value);
+        let spreads_scalar =
+            matches!(op.kind, OpKind::BroadcastInDim { .. }) && shape(&op.operands[0]).is_empty();
+        let like =
+            |value| if shape(value).is_empty() { Layout::replicated(0) } else { layout.clone() };
+        let applies = layout.unreduced.is_empty() && !shape(&op.results[0]).contains(&0);
+        (applies && (spreads_scalar || rules::is_elementwise(op, self.definitions)))
+            .then(|| op.operands.iter().chain(&op.results).map(like).collect())
+    }
+
+    /// Most ops need no choice: their operands already lie as their result should.
+    fn as_wished(&self, op: &Op) -> Option<Vec<Layout>> {
+        let layouts = self.all_like(op, &self.wish(*op.results.first()?))?;
+        let is_ready = |(value, layout): (&Value, &Layout)| {
+            self.version(*value, layout).is_some() || self.deferred.contains_key(value)
+        };
+        op.operands.iter().zip(&layouts).all(is_ready).then_some(layouts)
     }
 
     /// The layouts of an op's operands and results. Without a rule, or with nothing to split, all are replicated.

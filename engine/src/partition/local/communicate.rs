@@ -9,14 +9,19 @@ use crate::grid::Grid;
 use crate::halo::{Need, Transfer};
 use crate::rewrite::Combiner;
 
+const MAX_LISTED_DEVICES: usize = 64;
+
+/// A collective's result, its name, and the axes that it runs along.
+type Noted = (Value, &'static str, Option<(MeshId, Axes)>);
+
 /// What all functions of a module share.
 pub(super) struct Network<'m> {
     pub meshes: &'m [Mesh],
     pub device_count: usize,
     pub last_channel: i64,
     pub groups: FxHashMap<(MeshId, Axes), Vec<Vec<usize>>>,
-    /// The result of each collective written since this was last emptied, with its axes.
-    pub written: Vec<(Value, &'static str, Option<(MeshId, Axes)>)>,
+    /// The collectives written since this was last emptied.
+    pub written: Vec<Noted>,
 }
 
 impl<'m> Network<'m> {
@@ -38,13 +43,21 @@ impl<'m> Network<'m> {
 
     /// All devices, without a split.
     fn participants(&mut self, split: Option<Split>) -> Participants {
-        let groups = split
-            .map_or(vec![(0..self.device_count).collect()], |split| self.groups(split).clone());
-        Participants {
-            replica_groups: ReplicaGroups::Listed(groups),
-            channel_id: self.channel(),
-            use_global_device_ids: true,
-        }
+        let replica_groups = match split {
+            None => ReplicaGroups::Listed(vec![(0..self.device_count).collect()]),
+            Some(Split { mesh, axes }) if self.names_axes() => {
+                ReplicaGroups::MeshAxes { mesh, axes: axes.into() }
+            }
+            Some(split) => ReplicaGroups::Listed(self.groups(split).clone()),
+        };
+        Participants { replica_groups, channel_id: self.channel(), use_global_device_ids: true }
+    }
+
+    /// Whether groups are given by mesh axes. Every reader takes lists, but those of many devices
+    /// would be most of the text.
+    pub(super) fn names_axes(&self) -> bool {
+        self.device_count > MAX_LISTED_DEVICES
+            && self.meshes.iter().all(|mesh| mesh.device_ids.is_empty())
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) struct Written {
 /// What else to find out on the way.
 #[derive(Default)]
 pub(super) struct Record {
-    pub pieces: Vec<Piece>,
+    pub pieces: Option<Vec<Piece>>,
     pub collectives: Option<Vec<Written>>,
     /// Each function's values as they were, kept if collectives are noted.
     pub global_values: Vec<Vec<ValueInfo>>,
@@ -104,7 +104,9 @@ pub(super) fn lower(module: &mut Module, device_count: usize, record: &mut Recor
         slot.body = body;
         record.global_values.extend(record.collectives.is_some().then_some(global));
     }
-    module.meshes.clear();
+    if !network.names_axes() {
+        module.meshes.clear();
+    }
     module.attributes.retain(|(name, _)| !name.starts_with("mhlo.num_"));
     module.attributes.extend([
         ("mhlo.num_partitions".into(), format!("{device_count} : i32")),
@@ -224,7 +226,7 @@ impl<'a> Lowering<'a, '_> {
     /// Notes the pieces that were computed for the op just lowered, as opposed to passed on.
     fn tie(&mut self, results: &[Value], first_new: usize) {
         let source = self.emit.origin.position;
-        if self.in_manual || source.line == 0 {
+        if self.in_manual || source.line == 0 || self.record.pieces.is_none() {
             return;
         }
         for (index, &result) in results.iter().enumerate() {
@@ -234,7 +236,13 @@ impl<'a> Lowering<'a, '_> {
             {
                 let (function, sharding) =
                     (FunctionId(self.number as u32), self.sharding(result).cloned());
-                self.record.pieces.push(Piece { function, value, source, result: index, sharding });
+                self.record.pieces.get_or_insert_default().push(Piece {
+                    function,
+                    value,
+                    source,
+                    result: index,
+                    sharding,
+                });
             }
         }
     }
@@ -322,7 +330,7 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    /// A per-device program has no meshes for its groups to name.
+    /// A per-device program may have no meshes for its groups to name.
     fn list_groups(&mut self, collective: &mut Collective) {
         let Some(participants) = collective.participants_mut() else { return };
         if let ReplicaGroups::MeshAxes { mesh, axes } = &participants.replica_groups {

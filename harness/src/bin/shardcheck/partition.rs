@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use shardcheck::{Result, Source};
-use shardcheck_engine::partition::{self, partition, partition_until};
+use shardcheck_engine::partition::{self, partition_until};
 
 use crate::output::Status;
 use crate::propagation::{PropagationArguments, print_each};
@@ -36,15 +36,13 @@ enum Stage {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let options = arguments.propagation.options()?;
+    let stage = match arguments.stop_after {
+        Stage::Propagate => partition::Stage::Propagate,
+        Stage::Reshard => partition::Stage::Reshard,
+        Stage::Collectives => partition::Stage::Collectives,
+        Stage::Partition => partition::Stage::PerDevice,
+    };
     print_each(&Source::read(&arguments.file)?, |program| {
-        let module = match arguments.stop_after {
-            Stage::Propagate => partition_until(program, &options, partition::Stage::Propagate)?,
-            Stage::Reshard => partition_until(program, &options, partition::Stage::Reshard)?,
-            Stage::Collectives => {
-                partition_until(program, &options, partition::Stage::Collectives)?
-            }
-            Stage::Partition => partition(program, &options)?.module,
-        };
-        Ok(module.to_string())
+        Ok(partition_until(program, &options, stage)?.to_string())
     })
 }
