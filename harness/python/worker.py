@@ -7,6 +7,7 @@ This process imports jax once and never compiles. A forked child does, until it 
 grows too large; the next request then costs a fork, not an import.
 """
 
+import gc
 import json
 import os
 import select
@@ -110,6 +111,8 @@ def main() -> None:
         compilers.context()
     except Exception as error:
         return reply({"failure": "error", "message": f"{type(error).__name__}: {error}"})
+    # A collection in a child would walk, and so copy, every page of what was imported.
+    gc.freeze()
     reply({"versions": compilers.versions()})
 
     child = None

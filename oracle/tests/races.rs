@@ -7,7 +7,7 @@ use shardcheck_oracle::races::{self, Fault, Outcome, Report};
 fn check_within(budget: u64, body: &str) -> Report {
     let text = format!(
         "!m = memref<8xf32> air.channel @c [2] air.channel @deep [] {{depth = 2}} \
-         air.channel @all [1] {{broadcast_shape = [2]}} func.func private @outside(!m) \
+         air.channel @all [1, 1] {{broadcast_shape = [2, 1]}} func.func private @outside(!m) \
          func.func @f(%a: !m, %b: !m, %n: index) {{ %c0 = arith.constant 0 : index \
          %c1 = arith.constant 1 : index %c2 = arith.constant 2 : index\n{body}\n}}"
     );
@@ -142,7 +142,7 @@ fn a_put_needs_room_and_a_get_needs_data() {
 fn a_broadcast_reaches_every_queue_and_a_stream_may_be_read_in_parts() {
     assert_agrees(
         "air.channel.put @all[] (%a[] [] []) : (!m)
-         air.channel.get @all[%c1] (%b[] [] []) : (!m)
+         air.channel.get @all[%c1, %c2] (%b[] [] []) : (!m)
          air.channel.get @all[%c0] (%b[] [] []) : (!m)
          air.channel.put @c[] (%a[] [] []) : (!m)
          air.channel.get @c[] (%b[0] [4] [1]) : (!m)

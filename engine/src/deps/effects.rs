@@ -153,6 +153,12 @@ impl<'a> Walker<'a> {
         let root = ends[usize::from(puts)];
         // Queues that this numbering confuses are merely ordered without need.
         let strides = [1, 1 << 10, 1 << 20, 1 << 30].into_iter().cycle();
+        // Along a dimension in which a broadcast has one queue, every index names it.
+        let spread =
+            self.program.channel(name).and_then(|channel| channel.broadcast_shape.as_ref());
+        let counts = |axis| spread.and_then(|shape| shape.get(axis)) != Some(&1);
+        let strides =
+            strides.enumerate().map(|(axis, stride)| if counts(axis) { stride } else { 0 });
         let offset =
             indices.iter().zip(strides).try_fold(Linear::default(), |offset, (&index, stride)| {
                 offset.plus(stride, &places.integer(index)?)

@@ -20,6 +20,9 @@ pub const SHARDY_PIPELINE: &str = "sdy-propagation-pipeline, \
 
 /// Each CPU device takes threads of its own.
 const MAX_DEVICES: usize = 1024;
+/// How often, and below what length of text, a program is partitioned again.
+const REPEATS: usize = 8;
+const REPEATED_BYTES: usize = 4000;
 
 /// One of jaxlib's partitioners, in a worker that stays warm.
 pub struct Jaxlib {
@@ -214,8 +217,7 @@ impl Jaxlib {
             layouts.device_count = program.device_count();
             return Ok((layouts, read("Shardy's per-device program", &stages[1])));
         }
-        let compiled: Compiled =
-            self.worker.ask(&request).map_err(|failure| self.placed(failure))?;
+        let compiled = self.compile_xla(&request).map_err(|failure| self.placed(failure))?;
         let mut layouts = Layouts::of(program).ok_or_else(no_entry)?;
         for (shardings, tilings) in
             [(&mut layouts.arguments, compiled.arguments), (&mut layouts.results, compiled.results)]
@@ -243,6 +245,18 @@ impl Jaxlib {
             });
         }
         Ok((layouts, module))
+    }
+
+    /// A partitioner that reads stray memory crashes only sometimes. Where code will be generated,
+    /// partitioning a small program a few more times costs little beside that.
+    fn compile_xla(&mut self, request: &Value) -> Result<Compiled, Failure> {
+        let is_small = request["program"].as_str().is_some_and(|text| text.len() < REPEATED_BYTES);
+        if self.execute && is_small {
+            let mut trial = request.clone();
+            trial["load"] = false.into();
+            (0..REPEATS).try_for_each(|_| self.worker.ask::<Value>(&trial).map(drop))?;
+        }
+        self.worker.ask(request)
     }
 
     /// Adds to a crash how far XLA had come, which its dump shows.

@@ -101,10 +101,15 @@ impl<'a> Unfolder<'a, '_> {
 
     /// The queue at `index + shift`, where missing coordinates are 0.
     fn queue(&mut self, channel: &'a Channel, index: &[i64], shift: &[i64]) -> usize {
-        let at = |list: &[i64], axis| list.get(axis).copied().unwrap_or(0);
+        let at = |list: &[i64], axis: usize| list.get(axis).copied().unwrap_or(0);
         let rank = channel.shape.len().max(shift.len()).max(index.len());
-        let index: Vec<_> =
-            (0..rank).map(|axis| at(index, axis).saturating_add(at(shift, axis))).collect();
+        // AIR indexes a broadcast's gets by tile, even along a dimension that has one queue.
+        let spread = channel.broadcast_shape.as_deref().unwrap_or_default();
+        let coordinate = |axis| match at(spread, axis) {
+            1 => 0,
+            _ => at(index, axis).saturating_add(at(shift, axis)),
+        };
+        let index: Vec<_> = (0..rank).map(coordinate).collect();
         let significant =
             index.iter().rposition(|&coordinate| coordinate != 0).map_or(0, |last| last + 1);
         let (wiring, name) = (&mut self.channels, channel.name.as_str());
