@@ -23,6 +23,13 @@ jax.config.update("jax_enable_x64", True)
 
 PARTITIONER = "spmd-partitioning"
 STOP = "shardcheck stops this compile after partitioning"
+# The CPU back end's passes between the partitioner and the place where a compile can be stopped.
+BACK_END_PASSES = (
+    "HLO passes through layout assignment,hlo_normalization,dot-library-passes,"
+    "after layout assignment,simplification after layout assignment,reshape-decomposer,fusion,"
+    "fusion-wrapper,cpu-all-reduce-combiner,cpu-parallel-task-assigner,copy-insertion,"
+    "optimize_input_output_buffer_alias,small-while-loop-hoisting"
+)
 
 
 def versions() -> str:
@@ -194,9 +201,18 @@ class Session:
         return {"stages": stages}
 
     def compile(
-        self, program: str, devices: int, shardy: bool, free: list[list[bool]], load: bool
+        self,
+        program: str,
+        devices: int,
+        shardy: bool,
+        free: list[list[bool]],
+        load: bool,
+        hurry: bool = False,
     ) -> Message:
-        """Compiles with XLA. `free` says which arguments and results it may shard as it likes."""
+        """Compiles with XLA. `free` says which arguments and results it may shard as it likes.
+
+        In a `hurry`, the back end's passes are left out.
+        """
         dump = self.scratch / "dump"
         shutil.rmtree(dump, ignore_errors=True)
         options = xla_client.CompileOptions()
@@ -206,7 +222,9 @@ class Session:
         build.use_spmd_partitioning, build.use_shardy_partitioner = devices > 1, shardy
         build.allow_spmd_sharding_propagation_to_parameters = free[0] or [False]
         build.allow_spmd_sharding_propagation_to_output = free[1] or [False]
+        hurry = hurry and not load and binding("register_xla_transform") is not None
         options.env_option_overrides = [
+            *([("xla_disable_hlo_passes", BACK_END_PASSES)] if hurry else []),
             ("xla_dump_to", str(dump)),
             ("xla_dump_hlo_pass_re", PARTITIONER),
             ("xla_dump_hlo_as_text", True),

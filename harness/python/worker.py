@@ -23,6 +23,7 @@ Message = dict[str, Any]
 POLL_SECONDS = 0.05
 LOG_BYTES = 1 << 16
 FEWEST_DEVICES = 8
+DYING = "*** Check failure stack trace: ***"
 
 
 class Child:
@@ -50,7 +51,6 @@ class Child:
         os.environ["XLA_FLAGS"] = (os.environ.get("XLA_FLAGS", "") + count).strip()
         with os.fdopen(requests, "rb") as source, os.fdopen(replies, "w") as sink:
             for line in source:
-                os.ftruncate(log, 0)
                 print(json.dumps(answer(json.loads(line))), file=sink, flush=True)
 
     def memory(self) -> int:
@@ -64,6 +64,7 @@ class Child:
     def ask(self, request: bytes, seconds: float, memory: int) -> bytes | Message:
         """The child's reply; or, once it is gone, a reply that says why."""
         deadline = time.monotonic() + seconds
+        self.log.write_bytes(b"")
         try:
             self.requests.write(request)
             self.requests.flush()
@@ -73,6 +74,10 @@ class Child:
             if time.monotonic() > deadline:
                 self.stop()
                 return {"failure": "timeout"}
+            # Naming the frames of a failed check takes as long as ten compiles.
+            if DYING in self.tail():
+                self.stop()
+                return self.death(-signal.SIGABRT)
             if self.memory() > memory:
                 self.stop()
                 return {"failure": "memory"}
@@ -85,8 +90,10 @@ class Child:
 
     def death(self, code: int) -> Message:
         cause = signal.Signals(-code).name if code < 0 else f"exit code {code}"
-        log = self.log.read_bytes()[-LOG_BYTES:].decode(errors="replace")
-        return {"failure": "died", "cause": cause, "message": log}
+        return {"failure": "died", "cause": cause, "message": self.tail()}
+
+    def tail(self) -> str:
+        return self.log.read_bytes()[-LOG_BYTES:].decode(errors="replace")
 
 
 def main() -> None:

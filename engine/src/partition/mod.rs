@@ -41,12 +41,14 @@ impl Compilation {
         module: Module,
         options: &PropagationOptions,
         last: Stage,
+        observe: &mut dyn FnMut(&Module),
     ) -> Result<Self, Unsupported> {
         let closing =
             options.keep_open.then(|| PropagationOptions { keep_open: false, ..options.clone() });
         let device_count = module.device_count();
         let (mut module, recounted) =
             propagate::decide(module, closing.as_ref().unwrap_or(options), false)?;
+        observe(&module);
         let mut layouts = Layouts::of(&module).unwrap_or_default();
         layouts.device_count = device_count;
         support::check(&module, device_count)?;
@@ -76,8 +78,17 @@ impl Compilation {
 /// The per-device program. Its entry function takes and gives pieces, laid out as
 /// [`propagate`](crate::propagate()) decides.
 pub fn partition(module: Module, options: &PropagationOptions) -> Result<PerDevice, Unsupported> {
+    partition_observed(module, options, &mut |_| {})
+}
+
+/// The same, and on the way `observe` sees the program with every sharding decided.
+pub fn partition_observed(
+    module: Module,
+    options: &PropagationOptions,
+    observe: &mut dyn FnMut(&Module),
+) -> Result<PerDevice, Unsupported> {
     let Compilation { mut module, layouts, copies, .. } =
-        Compilation::through(module, options, Stage::Collectives)?;
+        Compilation::through(module, options, Stage::Collectives, observe)?;
     let mut record = Record { pieces: Some(Vec::new()), ..Record::default() };
     local::lower(&mut module, layouts.device_count, &mut record);
     let mut per_device = PerDevice::new(module, layouts);
@@ -97,7 +108,8 @@ pub fn partition_until(
     options: &PropagationOptions,
     stage: Stage,
 ) -> Result<Module, Unsupported> {
-    let Compilation { mut module, layouts, .. } = Compilation::through(module, options, stage)?;
+    let Compilation { mut module, layouts, .. } =
+        Compilation::through(module, options, stage, &mut |_| {})?;
     if stage == Stage::PerDevice {
         local::lower(&mut module, layouts.device_count, &mut Record::default());
     }
@@ -107,7 +119,7 @@ pub fn partition_until(
 /// Each collective of the partition with its cause, and the memory that a device needs.
 pub fn costs(module: Module, options: &PropagationOptions) -> Result<Costs, Unsupported> {
     let Compilation { mut module, layouts, fallbacks, conflicts, .. } =
-        Compilation::through(module, options, Stage::Collectives)?;
+        Compilation::through(module, options, Stage::Collectives, &mut |_| {})?;
     let mut meshes = Module::default();
     meshes.meshes = layouts.meshes;
     let mut record = Record { collectives: Some(Vec::new()), ..Record::default() };

@@ -11,7 +11,7 @@ use shardcheck_oracle::{Cause, Judgement};
 use super::Campaign;
 use super::known::Steering;
 use super::ledger::Ledger;
-use super::trigger::{is_bare, sharded_ops, signature};
+use super::trigger::{Sharded, is_bare, sharded_ops, signature};
 use crate::check::{Options, Outcome, Verdict};
 use crate::decisions::Tagged;
 use crate::reduce::{Effort, ReduceError, Reduced, Reduction, decided};
@@ -22,10 +22,12 @@ use crate::{Error, Result, schedules};
 const UNSTEERED: u64 = 13;
 const MAX_ATTEMPTS: u64 = 32;
 
-/// A target that notes which collectives its last partition has.
+/// A target that notes what its last compilation covered.
 struct Watched {
     target: Box<dyn Target + Send>,
     collectives: Vec<&'static str>,
+    /// `None` if the target does not show its decisions.
+    ops: Option<Vec<Sharded>>,
 }
 
 impl Target for Watched {
@@ -34,7 +36,8 @@ impl Target for Watched {
     }
 
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {
-        let partition = self.target.compile(program)?;
+        let mut observe = |decided: &Module| self.ops = Some(sharded_ops(decided));
+        let partition = self.target.compile_observed(program, &mut observe)?;
         for function in &partition.module.functions {
             function.body.walk(&mut |op| {
                 if let OpKind::Collective(collective) = &op.kind {
@@ -70,13 +73,14 @@ impl<'a> Job<'a> {
         let shardy = campaign
             .compare_propagation
             .then(|| Jaxlib::shardy_beside(&campaign.target, &campaign.settings));
-        let target = Watched { target, collectives: Vec::new() };
+        let target = Watched { target, collectives: Vec::new(), ops: None };
         Ok(Self { campaign, target, shardy: shardy.transpose()?, deadline: None })
     }
 
     /// A fault of the oracle's own costs one program, and not the night.
     fn check(&mut self, program: &Module) -> Result<Outcome> {
         self.target.collectives.clear();
+        self.target.ops = None;
         let options = Options::default();
         let check = || match self.campaign.schedules {
             0 => crate::check::check(program, &mut self.target, &options),
@@ -137,18 +141,20 @@ impl<'a> Job<'a> {
         steering: &Steering,
         ledger: &Mutex<Ledger>,
     ) -> Result<()> {
-        let mut attempt = 0;
-        let (program, decided) = loop {
-            let program = self.campaign.programs.draw(index, attempt);
-            let decided = decided(&program);
-            let may_steer = attempt < MAX_ATTEMPTS && !index.is_multiple_of(UNSTEERED);
-            if !(may_steer && decided.as_ref().is_some_and(|it| steering.is_triggered_by(it))) {
-                break (program, decided);
-            }
+        let (mut attempt, mut program) = (0, self.campaign.programs.get(index));
+        while attempt < MAX_ATTEMPTS
+            && !index.is_multiple_of(UNSTEERED)
+            && steering.is_triggered_by(&program)
+        {
             attempt += 1;
-        };
+            program = self.campaign.programs.draw(index, attempt);
+        }
         let outcome = self.check(&program)?;
-        let ops = sharded_ops(decided.as_ref().unwrap_or(&program));
+        let ops = self
+            .target
+            .ops
+            .take()
+            .unwrap_or_else(|| sharded_ops(decided(&program).as_ref().unwrap_or(&program)));
         {
             let mut ledger = lock(ledger);
             ledger.count(&outcome, &ops, &self.target.collectives);

@@ -39,7 +39,7 @@ pub(super) struct Steering {
 impl Steering {
     pub(super) fn avoid(&mut self, program: &Module) {
         let Some(decided) = decided(program) else { return };
-        let describe = |op: Sharded| (op.name.to_owned(), [op.features, op.kinds].concat());
+        let describe = |op: Sharded| (op.name, [op.features, op.kinds].concat());
         let ops: Vec<_> = sharded_ops(&decided).into_iter().map(describe).collect();
         let rarities = rarities(&decided);
         // Every program reshards, so that alone is nothing to steer around.
@@ -48,13 +48,13 @@ impl Steering {
         }
     }
 
-    pub(super) fn is_triggered_by(&self, decided: &Module) -> bool {
-        if self.triggers.is_empty() {
+    pub(super) fn is_triggered_by(&self, program: &Module) -> bool {
+        let Some(decided) = self.triggers.first().and_then(|_| decided(program)) else {
             return false;
-        }
-        let (ops, rarities) = (sharded_ops(decided), rarities(decided));
+        };
+        let (ops, rarities) = (sharded_ops(&decided), rarities(&decided));
         let is_present = |(name, facts): &(String, Vec<&str>)| {
-            let mut named = ops.iter().filter(|op| op.name == name);
+            let mut named = ops.iter().filter(|op| op.name == *name);
             named.any(|op| {
                 facts.iter().all(|fact| op.features.contains(fact) || op.kinds.contains(fact))
             })

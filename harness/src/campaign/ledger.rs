@@ -49,8 +49,10 @@ impl<'a> Ledger<'a> {
             causes.into_iter().for_each(|cause| *self.record.causes.entry(cause).or_default() += 1);
             return;
         }
-        let mut cells: Vec<_> =
-            ops.iter().flat_map(|op| op.kinds.iter().map(|&kind| (op.name, kind))).collect();
+        let mut cells: Vec<_> = ops
+            .iter()
+            .flat_map(|op| op.kinds.iter().map(|&kind| (op.name.as_str(), kind)))
+            .collect();
         cells.sort_unstable();
         cells.dedup();
         for (op, kind) in cells {

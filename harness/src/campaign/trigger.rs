@@ -149,8 +149,8 @@ pub fn signature(program: &Module, outcome: &Outcome) -> String {
 }
 
 /// One op of a program whose shardings are decided.
-pub(super) struct Sharded<'a> {
-    pub name: &'a str,
+pub(super) struct Sharded {
+    pub name: String,
     pub features: Vec<&'static str>,
     /// The kinds of sharding among its operands and results.
     pub kinds: Vec<&'static str>,
@@ -197,12 +197,12 @@ fn kinds(module: &Module, function: &Function, op: &Op) -> Vec<&'static str> {
     ])
 }
 
-pub(super) fn sharded_ops(decided: &Module) -> Vec<Sharded<'_>> {
+pub(super) fn sharded_ops(decided: &Module) -> Vec<Sharded> {
     let mut all = Vec::new();
     for function in &decided.functions {
         each_op(&function.body, &mut |op| {
             all.push(Sharded {
-                name: name(op),
+                name: name(op).into(),
                 features: features(op),
                 kinds: kinds(decided, function, op),
             });

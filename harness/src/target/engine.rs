@@ -2,7 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use shardcheck_engine::{PropagationOptions, partition};
+use shardcheck_engine::PropagationOptions;
+use shardcheck_engine::partition::partition_observed;
 use shardcheck_ir::{Module, PerDevice, verify};
 
 use super::{Failure, Target};
@@ -14,13 +15,23 @@ impl Target for Engine {
         "engine".into()
     }
 
-    /// It is held to the same standard as the others: a panic or an invalid program is a crash.
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {
+        self.compile_observed(program, &mut |_| {})
+    }
+
+    /// It is held to the same standard as the others: a panic or an invalid program is a crash.
+    fn compile_observed(
+        &mut self,
+        program: &Module,
+        observe: &mut dyn FnMut(&Module),
+    ) -> Result<PerDevice, Failure> {
         let crash = |message: String| Failure::Crash {
             signature: super::signature::stable(&message),
             message,
         };
-        match catch_unwind(AssertUnwindSafe(|| partition(program.clone(), &self.0))) {
+        match catch_unwind(AssertUnwindSafe(|| {
+            partition_observed(program.clone(), &self.0, observe)
+        })) {
             Ok(Ok(per_device)) => match verify(&per_device.module) {
                 Ok(()) => Ok(per_device),
                 Err(error) => Err(crash(format!("its program is invalid: {error}"))),

@@ -30,6 +30,7 @@ pub struct Jaxlib {
     release: Option<Release>,
     pipeline: String,
     execute: bool,
+    hurry: bool,
     pub(super) worker: Worker,
     loaded: Option<Loaded>,
 }
@@ -119,8 +120,15 @@ impl Jaxlib {
         };
         let pipeline = settings.pipeline.as_deref().unwrap_or(SHARDY_PIPELINE).to_owned();
         let worker = Worker::start(&python, settings)?;
-        let mut target =
-            Self { compiler, release, pipeline, execute: settings.execute, worker, loaded: None };
+        let mut target = Self {
+            compiler,
+            release,
+            pipeline,
+            execute: settings.execute,
+            hurry: settings.hurry,
+            worker,
+            loaded: None,
+        };
         if settings.pipeline.is_some() {
             let request = json!({"verb": "passes", "program": "", "pipelines": split_pipeline(&target.pipeline)});
             if let Err(Failure::Unsupported(causes)) = target.worker.ask::<Stages>(&request) {
@@ -256,17 +264,28 @@ impl Jaxlib {
             trial["load"] = false.into();
             (0..REPEATS).try_for_each(|_| self.worker.ask::<Value>(&trial).map(drop))?;
         }
+        if self.hurry {
+            let mut hurried = request.clone();
+            hurried["hurry"] = true.into();
+            match self.worker.ask::<Compiled>(&hurried) {
+                // What goes wrong after the partitioner may be due to the passes that were left out.
+                Ok(Compiled { program: None, .. }) | Err(_) if self.has_partitioned() => {}
+                answer => return answer,
+            }
+        }
         self.worker.ask(request)
+    }
+
+    fn has_partitioned(&self) -> bool {
+        let mut dumped =
+            self.worker.scratch().join("dump").read_dir().into_iter().flatten().flatten();
+        dumped.any(|file| file.file_name().to_string_lossy().contains("after_spmd-partitioning"))
     }
 
     /// Adds to a crash how far XLA had come, which its dump shows.
     fn placed(&self, failure: Failure) -> Failure {
         let Failure::Crash { signature, message } = failure else { return failure };
-        let mut dumped =
-            self.worker.scratch().join("dump").read_dir().into_iter().flatten().flatten();
-        let place = match dumped
-            .any(|file| file.file_name().to_string_lossy().contains("after_spmd-partitioning"))
-        {
+        let place = match self.has_partitioned() {
             true if !message.contains("Failed after spmd-") => {
                 "the partitioner had finished: either the back end is at fault, or it was handed an invalid program"
             }

@@ -63,6 +63,15 @@ pub trait Target {
 
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure>;
 
+    /// The same. A compiler that has the program with every sharding decided shows it to `observe`.
+    fn compile_observed(
+        &mut self,
+        program: &Module,
+        _observe: &mut dyn FnMut(&Module),
+    ) -> Result<PerDevice, Failure> {
+        self.compile(program)
+    }
+
     /// The compiler's own executable for the program that it was last given, if it made one. It may
     /// have, even though `compile` could not give the per-device program.
     fn executable(&mut self) -> Option<&mut dyn Executable> {

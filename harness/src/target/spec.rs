@@ -53,6 +53,9 @@ pub struct Settings {
     /// Whether XLA also generates code, so that a check runs it on CPU devices. That takes
     /// many times as long as partitioning.
     pub execute: bool,
+    /// Whether XLA, unless it is to execute, leaves out its back end's passes. That saves a fifth
+    /// of its time, and misses a crash in one of them.
+    pub hurry: bool,
 }
 
 impl Default for Settings {
@@ -65,6 +68,7 @@ impl Default for Settings {
             memory_bytes: 4 << 30,
             pipeline: None,
             execute: false,
+            hurry: false,
         }
     }
 }

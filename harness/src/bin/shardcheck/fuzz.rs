@@ -121,6 +121,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     campaign.known = known;
     campaign.settings = arguments.targets.settings();
     campaign.settings.execute = arguments.execute;
+    campaign.settings.hurry = !arguments.execute;
     campaign.programs = arguments.generator.programs()?;
     campaign.shard = arguments.shard;
     campaign.jobs = arguments.jobs.unwrap_or(campaign.jobs);

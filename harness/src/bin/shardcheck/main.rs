@@ -29,6 +29,10 @@ use shardcheck::Result;
 
 use output::Status;
 
+/// A campaign spends a fifth of its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Calls and regions both nest to their limits, and each level takes a few frames.
 const STACK_BYTES: usize = 256 << 20;
 
