@@ -3,9 +3,10 @@
 //! `SHARDCHECK_PYTHON=... cargo bench -p shardcheck --bench oracle -- PROGRAM.mlir...`
 //! needs a Python with jax. Give the programs by absolute path.
 
+mod peer;
+
 use std::error::Error;
 use std::hint::black_box;
-use std::process::Command;
 use std::time::Instant;
 
 use shardcheck_ir::{ElementType, Literal, TensorType};
@@ -31,15 +32,5 @@ fn main() -> Result<(), Box<dyn Error>> {
         black_box(shardcheck_oracle::run(&module, &inputs, Limits::default())?);
         seconds = seconds.min(start.elapsed().as_secs_f64());
     }
-    let python = std::env::var("SHARDCHECK_PYTHON").unwrap_or("python3".into());
-    let status = Command::new(&python)
-        .args(["-c", include_str!("oracle_peers.py"), PRODUCT, &seconds.to_string()])
-        .arg(env!("CARGO_BIN_EXE_shardcheck"))
-        .args(std::env::args().skip(1).filter(|argument| argument != "--bench"))
-        .status()
-        .map_err(|error| format!("{python}: {error}"))?;
-    status
-        .success()
-        .then_some(())
-        .ok_or("the peers did not run; SHARDCHECK_PYTHON names a Python with jax".into())
+    peer::run(include_str!("oracle_peers.py"), &[PRODUCT, &seconds.to_string()])
 }
