@@ -2,4 +2,4 @@ version: 1
 title: The identity function, resharded on a 2x3 mesh, aborts the compiler
 expect:
   - {target: engine, verdict: agree}
-  - {target: xla, verdict: crash}
+  - {target: xla, from: 0.11.2, verdict: crash}

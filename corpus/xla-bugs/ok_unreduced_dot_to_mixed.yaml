@@ -2,4 +2,5 @@ version: 1
 title: Unreduced dot to mixed, which XLA gets right
 expect:
   - {target: engine, verdict: agree}
+  - {target: xla, to: 0.4.38, verdict: inconclusive}
   - {target: xla, verdict: agree}

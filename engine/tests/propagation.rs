@@ -169,3 +169,27 @@ fn an_explanation_has_the_chain_and_the_conflict() {
         ("%b", 1, "it already splits dimension 0")
     );
 }
+
+#[test]
+fn a_concatenation_cuts_an_axis_only_to_fill_another_dimension() {
+    let text = r#"func.func @main(%a: tensor<8x2xf32> @[{"b"}, {}], %b: tensor<4x2xf32> @[{}, {}]) -> tensor<12x2xf32> {
+  %0 = stablehlo.concatenate %a, %b, dim = 0 : (tensor<8x2xf32>, tensor<4x2xf32>) -> tensor<12x2xf32>
+  return %0 : tensor<12x2xf32>
+}"#;
+    let printed = propagate(program(text), &PropagationOptions::default()).unwrap().to_string();
+    assert!(printed.contains(r#"[{}, {"b":(1)2}]"#), "{printed}");
+
+    let wider = program(&text.replace("x2xf32", "x6xf32"));
+    let printed = propagate(wider, &PropagationOptions::default()).unwrap().to_string();
+    assert!(!printed.contains("(1)2"), "{printed}");
+}
+
+#[test]
+fn a_closed_constraint_binds_an_argument_that_is_wholly_open() {
+    let text = r#"func.func @main(%a: T @[{?}, {?}], %b: T @[{}, {"b"}]) -> (T, T) {
+  %0 = sdy.sharding_constraint %a <@mesh, [{"a"}, {}]> : T
+  %1 = stablehlo.add %a, %b : T
+  return %0, %1 : T, T
+}"#;
+    assert_eq!(signature(text, &PropagationOptions::default())[0], r#"<[{"a"}, {}]>"#);
+}

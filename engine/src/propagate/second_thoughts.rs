@@ -119,13 +119,20 @@ fn by_vote(op: &Op, joined: usize, values: &Definitions, meshes: &[Mesh]) -> Opt
     if rules::rule(op, values, Purpose::Propagate { conservative: false })?.factors[joined].kind
         == FactorKind::NeedReplication
     {
-        let mut moving = std::mem::take(&mut dims[joined]).into_iter().peekable();
+        let mut moving = std::mem::take(&mut dims[joined]);
         for (dim, axes) in dims.iter_mut().enumerate().filter(|&(dim, _)| dim != joined) {
-            while let Some(part) =
-                moving.next_if(|part| shape[dim].is_multiple_of(count(axes) * part.size as usize))
-            {
-                axes::push(axes, part);
+            if !shape[dim].is_multiple_of(count(axes)) {
+                continue;
             }
+            let room = shape[dim] / count(axes);
+            let (mut fitting, mut rest) = axes::dividing_prefix(&moving, room);
+            // An axis is cut only to fill the dimension.
+            if !moving.starts_with(&fitting) && count(&fitting) != room {
+                fitting.pop();
+                rest = moving[fitting.len()..].iter().copied().collect();
+            }
+            fitting.into_iter().for_each(|part| axes::push(axes, part));
+            moving = rest;
         }
     }
     let new = Sharding::new(id, dims.into_iter().map(DimSharding::closed).collect());

@@ -92,12 +92,23 @@ impl Survey {
     }
 }
 
+/// An argument's sharding counts only if it says something.
+fn is_annotated(function: &Function, value: Value) -> bool {
+    function.sharding(value).is_some_and(|sharding| {
+        sharding.dims.is_empty()
+            || sharding.dims.iter().any(|dim| !dim.open || !dim.axes.is_empty())
+            || !sharding.replicated.is_empty()
+            || !sharding.unreduced.is_empty()
+            || !function.body.arguments.contains(&value)
+    })
+}
+
 pub(super) fn apply(function: &mut Function) {
     let mut survey = Survey::of(function);
     for index in 0..survey.demands.len() {
         let Demand { input, sharding, output, origin } = survey.demands[index].clone();
         let holder = survey.carried.get(&input).copied();
-        if function.sharding(holder.unwrap_or(input)).is_some() {
+        if is_annotated(function, holder.unwrap_or(input)) {
             continue;
         }
         if let Some(end) =
