@@ -20,7 +20,8 @@ pub(crate) fn lower(module: &mut Module, planner: &Planner) -> Conflicts {
     for (index, function) in module.functions.iter_mut().enumerate() {
         let mut body = std::mem::take(&mut function.body);
         for_each_region(&mut body, &mut |region| {
-            for op in std::mem::take(&mut region.ops) {
+            let lowered = Vec::with_capacity(region.ops.len() * 3 / 2);
+            for op in std::mem::replace(&mut region.ops, lowered) {
                 if op.kind != OpKind::Reshard {
                     region.ops.push(op);
                     continue;

@@ -91,7 +91,7 @@ impl<'a> Inserter<'a> {
                 .iter()
                 .map(|value| ValueInfo::new(value.ty.clone(), None))
                 .collect(),
-            ops: Vec::new(),
+            ops: Vec::with_capacity(source.body.ops.len() * 3 / 2),
             versions: vec![SmallVec::new(); source.values.len()],
             layouts: Vec::new(),
             layout_numbers: FxHashMap::default(),

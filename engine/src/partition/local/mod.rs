@@ -179,6 +179,8 @@ impl<'a> Lowering<'a, '_> {
     fn region(&mut self, mut region: Region) -> Region {
         let (outer, arguments) =
             (std::mem::take(&mut self.emit.block), std::mem::take(&mut region.arguments));
+        // Room for the collectives' helpers too, since growing copies every op.
+        self.emit.block.ops.reserve(region.ops.len() * 3 / 2);
         let returns = self.inline(region);
         Region { arguments, ops: std::mem::replace(&mut self.emit.block, outer).ops, returns }
     }

@@ -36,7 +36,8 @@ impl Status {
 
 /// Writes to standard output. A reader that has left, as `head` does, is no error.
 pub fn print(text: impl Display) -> Result<()> {
-    match io::stdout().write_all(text.to_string().as_bytes()) {
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write!(out, "{text}").and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::about("standard output", error))
         }

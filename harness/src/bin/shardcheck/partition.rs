@@ -42,7 +42,5 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Stage::Collectives => partition::Stage::Collectives,
         Stage::Partition => partition::Stage::PerDevice,
     };
-    print_each(&Source::read(&arguments.file)?, |program| {
-        Ok(partition_until(program, &options, stage)?.to_string())
-    })
+    print_each(&Source::read(&arguments.file)?, |program| partition_until(program, &options, stage))
 }

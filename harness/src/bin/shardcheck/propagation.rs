@@ -49,9 +49,9 @@ impl PropagationArguments {
 }
 
 /// Prints what `compile` makes of each of the file's programs, or all that it does not support.
-pub fn print_each(
+pub fn print_each<T: std::fmt::Display>(
     source: &Source,
-    mut compile: impl FnMut(Module) -> Result<String, Unsupported>,
+    mut compile: impl FnMut(Module) -> Result<T, Unsupported>,
 ) -> Result<Status> {
     let (mut status, mut separator) = (Status::Agree, "");
     for program in source.programs()? {
