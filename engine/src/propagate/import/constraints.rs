@@ -5,6 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use shardcheck_ir::{Function, Op, OpKind, Origin, Region, Sharding, Value};
 
+use super::says_nothing;
 use crate::rewrite::{for_each_region, has_tensor_regions, interpose, use_counts};
 
 /// A constraint, or an operand of a manual computation.
@@ -96,8 +97,7 @@ impl Survey {
 fn is_annotated(function: &Function, value: Value) -> bool {
     function.sharding(value).is_some_and(|sharding| {
         sharding.dims.is_empty()
-            || sharding.dims.iter().any(|dim| !dim.open || !dim.axes.is_empty())
-            || !sharding.replicated.is_empty()
+            || !says_nothing(sharding)
             || !sharding.unreduced.is_empty()
             || !function.body.arguments.contains(&value)
     })

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use shardcheck_ir::{FunctionId, Module, Op, OpKind, Sharding, Value};
 
+use super::says_nothing;
 use crate::rewrite::interpose;
 
 pub(in crate::propagate) type Group = Vec<(FunctionId, Value)>;
@@ -45,10 +46,6 @@ pub(super) fn unify(module: &mut Module) -> Vec<Group> {
 }
 
 fn align(module: &mut Module, group: &mut Group) {
-    let says_nothing = |sharding: &Sharding| {
-        sharding.replicated.is_empty()
-            && sharding.dims.iter().all(|dim| dim.open && dim.axes.is_empty())
-    };
     let mut given = group
         .iter()
         .filter_map(|&(function, value)| module.function(function).sharding(value))

@@ -101,3 +101,9 @@ fn close_manual_borders(module: &mut Module) {
         });
     }
 }
+
+/// Whether it leaves propagation free to put any axis anywhere.
+fn says_nothing(sharding: &Sharding) -> bool {
+    sharding.replicated.is_empty()
+        && sharding.dims.iter().all(|dim| dim.open && dim.axes.is_empty())
+}

@@ -100,6 +100,6 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         if arguments.rules {
             annotate_rules(&mut propagated, &options);
         }
-        Ok(propagated.to_string())
+        Ok(propagated)
     })
 }
