@@ -5,12 +5,13 @@
 
 mod choose;
 mod fallback;
+mod layouts;
+mod regions;
 #[cfg(test)]
 mod tests;
 
 pub use fallback::Fallback;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shardcheck_ir::ops::{BinaryOp, Collective, ReplicaGroups, UnaryOp};
 use shardcheck_ir::{
     Axes, Function, MeshId, Module, Op, OpKind, Origin, Reduction, Region, Sharding, Value,
     ValueInfo,
@@ -18,12 +19,9 @@ use shardcheck_ir::{
 use smallvec::SmallVec;
 
 use crate::collectives::Planner;
-use crate::grid::Grid;
-use crate::layout::{Layout, first_equal};
-use crate::propagate::manual;
+use crate::layout::Layout;
 use crate::rewrite::{self, Definitions, for_each_use, use_counts};
-use crate::rules::{self, Purpose};
-use choose::{Chooser, Tensor};
+use crate::rules;
 
 /// Longer computations on constants are treated like any other.
 const MAX_CONSTANT_DEPTH: usize = 32;
@@ -232,49 +230,6 @@ impl<'a> Inserter<'a> {
         values.iter().zip(layouts).map(|(&value, layout)| self.get(value, layout, origin)).collect()
     }
 
-    /// Without an owner, a reshard of a returned value stands at that value's own op.
-    fn finish_region(
-        &mut self,
-        region: &'a Region,
-        returns: &[Layout],
-        owner: Option<Origin>,
-    ) -> Region {
-        region.ops.iter().for_each(|op| self.op(op));
-        let mut returned = Vec::new();
-        for (&value, layout) in region.returns.iter().zip(returns) {
-            let origin = owner
-                .or(self.definitions.op(value).map(|op| op.origin))
-                .unwrap_or(self.source.origin);
-            returned.push(self.get(value, layout, origin));
-        }
-        Region {
-            arguments: region.arguments.clone(),
-            ops: std::mem::take(&mut self.ops),
-            returns: returned,
-        }
-    }
-
-    fn region(
-        &mut self,
-        region: &'a Region,
-        arguments: &[Layout],
-        returns: &[Layout],
-        owner: Origin,
-    ) -> Region {
-        let (outer_ops, outer_made) = (std::mem::take(&mut self.ops), self.made.len());
-        region
-            .arguments
-            .iter()
-            .zip(arguments)
-            .for_each(|(&argument, layout)| self.define(argument, argument, layout.clone()));
-        let new = self.finish_region(region, returns, Some(owner));
-        self.ops = outer_ops;
-        for value in self.made.drain(outer_made..) {
-            self.versions[value.index()].pop();
-        }
-        new
-    }
-
     fn op(&mut self, op: &'a Op) {
         match &op.kind {
             OpKind::Reshard | OpKind::SdyCollective(_) => {
@@ -288,20 +243,7 @@ impl<'a> Inserter<'a> {
             | OpKind::If
             | OpKind::Case
             | OpKind::OptimizationBarrier
-            | OpKind::NamedComputation { .. } => {
-                let results = self.wishes(&op.results);
-                let operands = match op.kind {
-                    OpKind::NamedComputation { .. } => self.wishes(&op.regions[0].arguments),
-                    OpKind::If | OpKind::Case => vec![Layout::replicated(0)],
-                    _ => results.clone(),
-                };
-                self.around(op, operands.clone(), results.clone(), |this, index| {
-                    let is_condition = op.kind == OpKind::While && index == 0;
-                    let returns =
-                        if is_condition { &[Layout::replicated(0)][..] } else { &results };
-                    this.region(&op.regions[index], &operands, returns, op.origin)
-                });
-            }
+            | OpKind::NamedComputation { .. } => self.data_flow(op),
             OpKind::ManualComputation(computation) => {
                 self.manual_computation(op, &computation.in_shardings, &computation.manual_axes)
             }
@@ -320,56 +262,6 @@ impl<'a> Inserter<'a> {
                 }
             }
         }
-    }
-
-    /// An op whose operands and results must have given layouts.
-    fn around(
-        &mut self,
-        op: &Op,
-        operands: Vec<Layout>,
-        results: Vec<Layout>,
-        mut region: impl FnMut(&mut Self, usize) -> Region,
-    ) {
-        let operands: Vec<_> = self.get_each(&op.operands, &operands, op.origin);
-        let mut new = Op::new(op.kind.clone(), &operands, &op.results);
-        new.regions = (0..op.regions.len()).map(|index| region(self, index)).collect();
-        (new.attributes, new.origin) = (op.attributes.clone(), op.origin);
-        self.ops.push(new);
-        op.results
-            .iter()
-            .zip(results)
-            .for_each(|(&result, layout)| self.define(result, result, layout));
-    }
-
-    fn manual_computation(&mut self, op: &'a Op, inputs: &'a [Sharding], axes: &Axes) {
-        let outputs: Vec<_> =
-            op.results.iter().filter_map(|&result| self.source.sharding(result)).collect();
-        let meshes = &self.module.meshes;
-        let outside = |sharding: &Sharding| Layout::of(Some(sharding), sharding.dims.len(), meshes);
-        let inside = |sharding: &Sharding| outside(&manual::inside(sharding, axes));
-        let arguments: Vec<_> = inputs.iter().map(inside).collect();
-        let returns: Vec<_> = outputs.iter().copied().map(inside).collect();
-        let mesh = inputs
-            .iter()
-            .chain(outputs.iter().copied())
-            .next()
-            .filter(|_| !axes.is_empty())
-            .map(|sharding| first_equal(meshes, sharding.mesh));
-        self.around(
-            op,
-            inputs.iter().map(outside).collect(),
-            outputs.iter().copied().map(outside).collect(),
-            |this, _| {
-                let outer = this.manual_mesh;
-                this.manual_mesh = mesh.or(outer);
-                let body = this.region(&op.regions[0], &arguments, &returns, op.origin);
-                this.manual_mesh = outer;
-                body
-            },
-        );
-        op.results.iter().zip(outputs).for_each(|(result, sharding)| {
-            self.values[result.index()].sharding = Some(sharding.clone())
-        });
     }
 
     /// Whether the op is a cheap computation on constants or scalars, which now waits for its users.
@@ -413,97 +305,6 @@ impl<'a> Inserter<'a> {
         depth.map(|depth| self.deferred.insert(op.results[0], depth + 1)).is_some()
     }
 
-    /// `layout` for every tensor but the scalars, where the op works on each element alone.
-    fn all_like(&self, op: &Op, layout: &Layout) -> Option<Vec<Layout>> {
-        let shape = |&value: &Value| self.definitions.shape(value);
-        let spreads_scalar =
-            matches!(op.kind, OpKind::BroadcastInDim { .. }) && shape(&op.operands[0]).is_empty();
-        let like =
-            |value| if shape(value).is_empty() { Layout::replicated(0) } else { layout.clone() };
-        let applies = layout.unreduced.is_empty() && !shape(&op.results[0]).contains(&0);
-        (applies && (spreads_scalar || rules::is_elementwise(op, self.definitions)))
-            .then(|| op.operands.iter().chain(&op.results).map(like).collect())
-    }
-
-    /// Most ops need no choice: their operands already lie as their result should.
-    fn as_wished(&self, op: &Op) -> Option<Vec<Layout>> {
-        let layouts = self.all_like(op, &self.wish(*op.results.first()?))?;
-        let is_ready = |(value, layout): (&Value, &Layout)| {
-            self.version(*value, layout).is_some() || self.deferred.contains_key(value)
-        };
-        op.operands.iter().zip(&layouts).all(is_ready).then_some(layouts)
-    }
-
-    /// The layouts of an op's operands and results. Without a rule, or with nothing to split, all are replicated.
-    fn choose(&self, op: &Op, decide: impl FnOnce(&Chooser) -> Vec<Layout>) -> Vec<Layout> {
-        let all = || {
-            op.operands
-                .iter()
-                .chain(&op.results)
-                .map(|&value| (value, self.definitions.shape(value)))
-        };
-        let replicated = || all().map(|(_, shape)| Layout::replicated(shape.len())).collect();
-        let rule = all()
-            .all(|(_, shape)| !shape.contains(&0))
-            .then(|| rules::rule(op, self.definitions, Purpose::Partition));
-        let Some(Some(rule)) = rule else { return replicated() };
-        let tensor = |(index, (value, shape)): (usize, (Value, _))| {
-            let exists = index < op.operands.len() && !self.deferred.contains_key(&value);
-            let versions = self.versions[value.index()].iter().filter(|_| exists);
-            Tensor {
-                shape,
-                wish: self.wish(value),
-                available: versions.map(|&(number, _)| &self.layouts[number as usize]).collect(),
-            }
-        };
-        let tensors: Vec<_> = all().enumerate().map(tensor).collect();
-        let layouts = decide(&Chooser {
-            op,
-            values: self.definitions,
-            rule: &rule,
-            planner: self.planner,
-            tensors: &tensors,
-            carried: carried_axes(op, &tensors),
-        });
-        match &op.kind {
-            OpKind::Collective(collective)
-                if !self.stays_within_shards(collective, &layouts[0]) =>
-            {
-                replicated()
-            }
-            _ => layouts,
-        }
-    }
-
-    /// Whether a collective that the user wrote joins only devices that hold the same piece.
-    fn stays_within_shards(&self, collective: &Collective, layout: &Layout) -> bool {
-        let Some(mesh) = layout.mesh else { return true };
-        let groups =
-            match (collective, collective.participants().map(|all| (all, &all.replica_groups))) {
-                (Collective::Permute { source_target_pairs, .. }, _) => {
-                    source_target_pairs.iter().map(|&pair| <[_; 2]>::from(pair).into()).collect()
-                }
-                (
-                    Collective::AllGather { .. }
-                    | Collective::AllReduce { .. }
-                    | Collective::ReduceScatter { .. },
-                    Some((all, _)),
-                ) if !all.use_global_device_ids => return false,
-                (_, Some((_, ReplicaGroups::MeshAxes { mesh, axes }))) => {
-                    Grid(self.module.mesh(*mesh)).groups(axes)
-                }
-                (_, Some((_, ReplicaGroups::Listed(groups)))) if !groups.is_empty() => {
-                    groups.clone()
-                }
-                _ => return false,
-            };
-        let shards = Grid(self.module.mesh(mesh))
-            .shards(&layout.dims.iter().flatten().copied().collect::<Axes>());
-        groups.iter().all(|group: &Vec<_>| {
-            group.iter().all(|&device| shards.get(device) == shards.get(group[0]))
-        })
-    }
-
     /// A copy of the op on operands in `layouts`, whose remainder are the results'.
     fn emit(&mut self, op: &Op, results: &[Value], mut layouts: Vec<Layout>) {
         let mut new = op.clone();
@@ -536,38 +337,4 @@ impl<'a> Inserter<'a> {
             self.define(value, new, layout);
         }
     }
-}
-
-/// A linear op whose result is wished unreduced works on its operands' partial sums, if they have them.
-fn carried_axes(op: &Op, tensors: &[Tensor]) -> Axes {
-    let linear = matches!(
-        op.kind,
-        OpKind::Binary(BinaryOp::Add | BinaryOp::Subtract)
-            | OpKind::Unary(UnaryOp::Negate | UnaryOp::Copy)
-            | OpKind::BroadcastInDim { .. }
-            | OpKind::Reshape
-            | OpKind::Transpose { .. }
-            | OpKind::Slice(_)
-            | OpKind::Reverse { .. }
-            | OpKind::Concatenate { .. }
-    );
-    let Some((result, operands)) = tensors.split_last().filter(|_| linear) else {
-        return Axes::new();
-    };
-    let wish = &result.wish;
-    let one_mesh = tensors
-        .iter()
-        .flat_map(|tensor| tensor.available.iter().copied().chain([&tensor.wish]))
-        .all(|layout| layout.mesh.is_none() || layout.mesh == wish.mesh);
-    let is_partial = |operand: &Tensor, part| {
-        operand
-            .available
-            .iter()
-            .any(|layout| layout.reduction == Reduction::Sum && layout.unreduced.contains(part))
-    };
-    let carried = wish
-        .unreduced
-        .iter()
-        .filter(|part| operands.iter().all(|operand| is_partial(operand, part)));
-    carried.filter(|_| one_mesh && wish.reduction == Reduction::Sum).copied().collect()
 }

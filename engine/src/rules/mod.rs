@@ -8,14 +8,14 @@ mod builder;
 mod convolution;
 mod custom_call;
 mod indexing;
+mod movement;
+mod reduction;
 mod reshape;
 
 use builder::Builder;
 pub(crate) use convolution::splits_kernel;
-use shardcheck_ir::FactorKind::{self, NeedReplication, PassThrough, Permutation, Reduction};
-use shardcheck_ir::ops::{
-    BatchNorm, Collective, Dot, Transposition, TriangularSolve, UnaryOp, WindowDim,
-};
+use shardcheck_ir::FactorKind::{self, NeedReplication, PassThrough, Permutation};
+use shardcheck_ir::ops::{UnaryOp, WindowDim};
 use shardcheck_ir::{Op, OpKind, ShardingRule};
 
 use crate::rewrite::{Combiner, Definitions, combiner};
@@ -255,112 +255,11 @@ impl<'a> Site<'a> {
         Some(())
     }
 
-    fn broadcast(&mut self, dimensions: &[usize]) {
-        for (dim, &size) in self.result().iter().enumerate() {
-            let mut from = dimensions.iter().position(|&to| to == dim);
-            if let Some(stretched) = from.take_if(|from| self.operand(0)[*from] != size) {
-                let kind = if self.partitioning() { NeedReplication } else { PassThrough };
-                self.builder.factor(1, kind, [(0, stretched)]);
-            }
-            self.builder.factor(
-                size,
-                PassThrough,
-                from.map(|from| (0, from)).into_iter().chain([(1, dim)]),
-            );
-        }
-    }
-
-    /// Shardy expects a halo exchange only where slices are put together again.
-    fn concatenate(&mut self, dimension: usize) {
-        let sliced = |&value: &_| {
-            self.values
-                .op(value)
-                .filter(|op| matches!(op.kind, OpKind::Slice(_)))
-                .map(|op| op.operands[0])
-        };
-        let operands = &self.op.operands;
-        let origin = |value| sliced(value).unwrap_or(*value);
-        let slices = operands.iter().filter_map(sliced).count();
-        let rejoins = slices == operands.len()
-            || slices > 0 && operands.iter().all(|value| origin(value) == origin(&operands[0]));
-        for (dim, &size) in self.result().iter().enumerate() {
-            if dim != dimension {
-                self.builder.along(dim, size, PassThrough);
-            } else if !self.conservative() {
-                self.builder.along(
-                    dim,
-                    size,
-                    if rejoins || self.partitioning() { Permutation } else { NeedReplication },
-                );
-            }
-        }
-    }
-
     /// Whether the op's values can be shared out as a sum in which all terms but one are zero.
     fn can_mask(&self) -> bool {
         self.values
             .tensor(self.op.results[0])
             .is_some_and(|ty| Combiner::SUM.identity(ty.element).is_some())
-    }
-
-    /// In a partition each shard gives its share of the slice, and the shares are summed.
-    fn dynamic_slice(&mut self) {
-        for (dim, &size) in self.operand(0).iter().enumerate() {
-            if size == self.result()[dim] {
-                self.builder.along(dim, size, PassThrough);
-            } else if !self.partitioning() {
-                self.builder.along(dim, size, NeedReplication).blocked = true;
-            } else if self.can_mask() {
-                self.builder.factor(size, Reduction, [(0, dim)]);
-            }
-        }
-    }
-
-    fn dynamic_update_slice(&mut self) {
-        let kinds =
-            if self.partitioning() { [PassThrough, NeedReplication] } else { [Permutation; 2] };
-        for (dim, (&size, &update)) in self.operand(0).iter().zip(self.operand(1)).enumerate() {
-            if size == update {
-                self.builder.along(dim, size, PassThrough);
-            } else {
-                self.builder.factor(size, kinds[0], [(0, dim), (self.out(), dim)]);
-                self.builder.factor(update, kinds[1], [(1, dim)]);
-            }
-        }
-    }
-
-    fn dot(&mut self, dot: &Dot) {
-        let sides = [
-            (&dot.lhs_batching_dimensions, &dot.lhs_contracting_dimensions),
-            (&dot.rhs_batching_dimensions, &dot.rhs_contracting_dimensions),
-        ];
-        let mut result_dims = self.result().iter().enumerate();
-        for ((&lhs, &rhs), (dim, &size)) in sides[0].0.iter().zip(sides[1].0).zip(&mut result_dims)
-        {
-            self.builder.factor(size, PassThrough, [(0, lhs), (1, rhs), (2, dim)]);
-        }
-        for (side, (batching, contracting)) in sides.into_iter().enumerate() {
-            let free = (0..self.operand(side).len())
-                .filter(|dim| !batching.contains(dim) && !contracting.contains(dim));
-            for (from, (dim, &size)) in free.zip(&mut result_dims) {
-                self.builder.factor(size, PassThrough, [(side, from), (2, dim)]);
-            }
-        }
-        for (&lhs, &rhs) in sides[0].1.iter().zip(sides[1].1) {
-            self.builder.factor(self.operand(0)[lhs], self.summed(), [(0, lhs), (1, rhs)]);
-        }
-    }
-
-    /// The kind of a factor that a product sums over.
-    fn summed(&self) -> FactorKind {
-        let has_zero = |&value: &_| {
-            self.values.tensor(value).is_some_and(|ty| Combiner::SUM.identity(ty.element).is_some())
-        };
-        if self.partitioning() && !self.op.operands.iter().chain(&self.op.results).all(has_zero) {
-            NeedReplication
-        } else {
-            Reduction
-        }
     }
 
     /// The op's combiner, if region `index` is one and every result's type has its identity.
@@ -369,130 +268,6 @@ impl<'a> Site<'a> {
             self.values.tensor(value).is_some_and(|ty| combiner.identity(ty.element).is_some())
         };
         combiner(&self.op.regions[index]).filter(|all| all.iter().zip(&self.op.results).all(exists))
-    }
-
-    /// A reducer need not commute, so unless it is known to, only the major dimension is split.
-    fn reduce(&mut self, dimensions: &[usize]) {
-        let (count, shape) = (self.op.results.len(), self.operand(0));
-        let major = dimensions.iter().filter(|&&dim| shape[dim] > 1).min();
-        let any_order = !self.partitioning() || self.combiners(0).is_some();
-        let mut kept = 0;
-        for (dim, &size) in shape.iter().enumerate() {
-            let inputs = (0..count).map(|input| (input, dim));
-            if dimensions.contains(&dim) {
-                self.builder.factor(
-                    size,
-                    if any_order || major == Some(&dim) { Reduction } else { NeedReplication },
-                    inputs,
-                );
-            } else {
-                self.builder.factor(
-                    size,
-                    PassThrough,
-                    inputs.chain((0..count).map(|result| (2 * count + result, kept))),
-                );
-                kept += 1;
-            }
-        }
-    }
-
-    /// No value can stand in for padding that must never be selected, so a padded window is not split.
-    fn select_and_scatter(&mut self, window: &[WindowDim]) {
-        let conservative = self.conservative();
-        for (dim, window) in window.iter().enumerate() {
-            let size = self.result()[dim];
-            if is_pointwise(window) {
-                self.builder.along(dim, size, PassThrough);
-            } else if !self.partitioning() {
-                self.builder.factor(self.operand(1)[dim], NeedReplication, [(1, dim)]).blocked =
-                    conservative;
-                self.builder.factor(size, Permutation, [(0, dim), (3, dim)]).blocked = conservative;
-            } else {
-                let splits = window.padding_low == 0
-                    && window.padding_high == 0
-                    && self.combiners(1).is_some();
-                self.builder.along(dim, size, if splits { Permutation } else { NeedReplication });
-            }
-        }
-    }
-
-    /// Each column of the right-hand side is solved alone, which Shardy's rule does not use.
-    fn triangular_solve(&mut self, solve: &TriangularSolve) {
-        let batch = self.result().len() - 2;
-        self.builder.pointwise(&self.result()[..batch]);
-        let (solved, free) = if solve.left_side { (batch, batch + 1) } else { (batch + 1, batch) };
-        let (outer, inner) =
-            if solve.transpose_a == Transposition::None { (solved, free) } else { (free, solved) };
-        let (order, columns) = (self.result()[solved], self.result()[free]);
-        let kind = if self.partitioning() { PassThrough } else { NeedReplication };
-        let mut factors = [
-            (order, NeedReplication, [(0, outer), (1, solved)]),
-            (columns, kind, [(1, free), (2, free)]),
-        ];
-        factors.rotate_left(usize::from(!solve.left_side));
-        for (size, kind, places) in factors {
-            self.builder.factor(size, kind, places);
-        }
-        self.builder.factor(order, NeedReplication, [(0, inner), (2, solved)]);
-    }
-
-    fn batch_norm(&mut self, op: BatchNorm, feature_index: usize) -> Option<()> {
-        if op != BatchNorm::Inference && !self.partitioning() {
-            return None;
-        }
-        let shape = self.operand(0);
-        let ranks: Vec<_> = self
-            .op
-            .operands
-            .iter()
-            .chain(&self.op.results)
-            .map(|&value| self.values.shape(value).len())
-            .collect();
-        for (dim, &size) in shape.iter().enumerate() {
-            let places =
-                ranks.iter().enumerate().filter_map(|(tensor, &rank)| match rank == shape.len() {
-                    true => Some((tensor, dim)),
-                    false => (dim == feature_index).then_some((tensor, 0)),
-                });
-            let alone = dim == feature_index || op == BatchNorm::Inference;
-            self.builder.factor(size, if alone { PassThrough } else { NeedReplication }, places);
-        }
-        Some(())
-    }
-
-    /// A collective inside a manual computation, whose tensors the free axes may split.
-    fn collective(&mut self, collective: &Collective) -> Option<()> {
-        let mut exchanged = match *collective {
-            Collective::AllGather { all_gather_dim: dim, .. }
-            | Collective::ReduceScatter { scatter_dimension: dim, .. } => vec![dim],
-            Collective::AllToAll { split_dimension, concat_dimension, .. } => {
-                vec![split_dimension, concat_dimension]
-            }
-            _ => Vec::new(),
-        };
-        exchanged.dedup();
-        let (operand, result, count) = (self.operand(0), self.result(), self.op.results.len());
-        if self.out() != count
-            || self.op.operands.iter().any(|&other| self.values.shape(other) != operand)
-        {
-            return None;
-        }
-        for (dim, &size) in operand.iter().enumerate().filter(|(dim, _)| !exchanged.contains(dim)) {
-            self.builder.along(dim, size, PassThrough);
-        }
-        for dim in exchanged {
-            self.builder.factor(
-                operand[dim],
-                NeedReplication,
-                (0..count).map(|tensor| (tensor, dim)),
-            );
-            self.builder.factor(
-                result[dim],
-                NeedReplication,
-                (count..2 * count).map(|tensor| (tensor, dim)),
-            );
-        }
-        Some(())
     }
 }
 

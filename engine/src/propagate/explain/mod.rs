@@ -1,17 +1,17 @@
 //! Why a value has each of its axes, and why it lacks those that its neighbours have.
 
+mod chain;
+mod conflicts;
+
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use shardcheck_ir::{
-    AxisRef, Direction, FunctionId, Module, Op, OpKind, Origin, Sharding, ShardingRule,
-};
+use shardcheck_ir::{FunctionId, Module, Origin, Sharding, ShardingRule};
 
-use super::graph::{Node, Role, Slot};
+use super::graph::{Node, Slot};
 use super::solver::{Event, Solver};
-use super::step::common_mesh;
 use super::{PropagationOptions, import};
+use crate::Unsupported;
 use crate::projection::Projection;
-use crate::{Unsupported, axes};
 
 /// Which values to explain.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -149,10 +149,6 @@ fn dim_of(rule: &ShardingRule, tensor: usize, factor: usize) -> usize {
     mapping(rule, tensor).iter().position(|dim| dim.contains(&(factor as u16))).unwrap_or(0)
 }
 
-fn touches(list: &[AxisRef], part: AxisRef) -> bool {
-    list.iter().any(|&own| axes::overlaps(own, part))
-}
-
 impl<'a> Explainer<'a> {
     fn slots(&self, subject: &Subject) -> Vec<Slot> {
         let graph = self.solver.graph;
@@ -275,215 +271,4 @@ impl<'a> Explainer<'a> {
             conflicts: live.flat_map(|node| self.conflicts(&graph.nodes[node], holder)).collect(),
         }
     }
-
-    /// The constraint that import copied onto a value, if that is how it got `part`.
-    fn constraint_on(&self, slot: Slot, part: AxisRef) -> Option<&'a Op> {
-        let graph = self.solver.graph;
-        let (function, value) = graph.value(slot)?;
-        let function = self.module.function(function);
-        let written = function
-            .sharding(value)
-            .filter(|sharding| sharding.dims.iter().any(|dim| touches(&dim.axes, part)))?;
-        let mut users = graph.users[slot].iter().filter_map(|&node| graph.nodes[node as usize].op);
-        users.find(|op| {
-            op.kind == OpKind::ShardingConstraint
-                && function.sharding(op.results[0]) == Some(written)
-        })
-    }
-
-    /// Follows an axis back through ever earlier events, to the slot that had it from the start.
-    fn chain(&self, mut slot: Slot, mut dim: usize, part: AxisRef) -> (Slot, Vec<Link>) {
-        let (graph, mut chain, mut before) = (self.solver.graph, Vec::new(), usize::MAX);
-        while let Some((time, event, factor, source)) = self.arrival(slot, dim, part, before) {
-            let node = &graph.nodes[event.node];
-            let (op, place) = self.op_place(node);
-            let direction = match (source < node.operand_count, event.tensor < node.operand_count) {
-                (true, false) => "forward",
-                (false, true) => "backward",
-                _ => "sideways",
-            };
-            let grouped = if graph.holder[node.values[event.tensor]] == slot {
-                ""
-            } else {
-                ", in a sharding group"
-            };
-            let (value, stage) =
-                (self.name(slot) + grouped, self.solver.schedule.stage_name(event.stage).into());
-            chain.push(Link {
-                op,
-                place,
-                factor: ShardingRule::factor_name(factor),
-                direction,
-                stage,
-                priority: event.priority,
-                value,
-            });
-            let rule = node.rule.map(|rule| &graph.rules[rule as usize]);
-            (slot, dim, before) = (
-                graph.holder[node.values[source]],
-                rule.map_or(0, |rule| dim_of(rule, source, factor)),
-                time,
-            );
-        }
-        chain.reverse();
-        (slot, chain)
-    }
-
-    /// The event in which a slot got `part`, with its time, the factor and the tensor that had it.
-    fn arrival(
-        &self,
-        slot: Slot,
-        dim: usize,
-        part: AxisRef,
-        before: usize,
-    ) -> Option<(usize, &'a Event, usize, usize)> {
-        let has = |id| {
-            self.solver
-                .by_id(id)
-                .and_then(|sharding| sharding.dims.get(dim))
-                .is_some_and(|dim| touches(&dim.axes, part))
-        };
-        let gained = |event: &Event| has(event.after) && !has(event.before[event.tensor]);
-        let &(time, event) = self
-            .history
-            .get(&slot)?
-            .iter()
-            .find(|(time, event)| *time < before && gained(event))?;
-        let rule = &self.solver.graph.rules[self.solver.graph.nodes[event.node].rule? as usize];
-        let mut factors =
-            mapping(rule, event.tensor)[dim].iter().map(|&factor| usize::from(factor));
-        factors.find_map(|factor| {
-            let had = |(tensor, &id): (usize, &_)| {
-                project(rule, tensor, self.solver.by_id(id))
-                    .get(factor)
-                    .is_some_and(|own| touches(&own.axes, part))
-            };
-            Some((time, event, factor, event.before.iter().enumerate().position(had)?))
-        })
-    }
-
-    fn conflicts(&self, node: &'a Node<'a>, slot: Slot) -> Vec<Conflict> {
-        let graph = self.solver.graph;
-        let own = node.values.iter().position(|&value| graph.holder[value] == slot);
-        let (Some(number), Some(own)) = (node.rule, own) else { return Vec::new() };
-        let rule = &graph.rules[number as usize];
-        let mut shardings: Vec<_> =
-            node.values.iter().map(|&value| self.solver.sharding(value).cloned()).collect();
-        if let Some(Some(target)) = shardings.last_mut() {
-            *target = self.solver.across(node, target, false).unwrap_or(target.clone());
-        }
-        let projections: Vec<_> = shardings
-            .iter()
-            .enumerate()
-            .map(|(tensor, sharding)| project(rule, tensor, sharding.as_ref()))
-            .collect();
-        let view = View {
-            node,
-            rule,
-            own,
-            directions: self.solver.directions_of(node, number),
-            shardings,
-            projections,
-        };
-        let mut conflicts = Vec::<Conflict>::new();
-        for (mine, other) in view.projections[own]
-            .0
-            .iter()
-            .flat_map(|mine| (0..node.values.len()).map(move |other| (mine, other)))
-        {
-            let (Some(theirs), Some(sharding)) =
-                (view.projections[other].get(mine.factor), &view.shardings[other])
-            else {
-                continue;
-            };
-            let Some(&part) = theirs
-                .axes
-                .iter()
-                .find(|&&part| !mine.axes.iter().any(|&has| axes::contains(has, part)))
-            else {
-                continue;
-            };
-            let (axis, dimension) = (
-                self.module.mesh(sharding.mesh).show(&[part]).to_string(),
-                dim_of(rule, own, mine.factor),
-            );
-            if !conflicts.iter().any(|known| known.axis == axis && known.dimension == dimension) {
-                let ((op, place), cause) =
-                    (self.op_place(node), self.cause(&view, mine.factor, other, part));
-                conflicts.push(Conflict {
-                    axis,
-                    dimension,
-                    from: self.name(node.values[other]),
-                    op,
-                    place,
-                    cause,
-                });
-            }
-        }
-        conflicts
-    }
-
-    fn cause(&self, view: &View, factor: usize, other: usize, part: AxisRef) -> String {
-        let axes_of =
-            |tensor: usize| view.projections[tensor].get(factor).map_or(&[][..], |own| &own.axes);
-        let letter = ShardingRule::factor_name(factor);
-        let Some(mesh) = common_mesh(&self.module.meshes, view.shardings.iter().flatten()) else {
-            return "the op's tensors are on different meshes".into();
-        };
-        let sharding = view.shardings[view.own].as_ref();
-        let clashes = |list: &[AxisRef]| list.iter().any(|&has| axes::clash(has, part));
-        let disagrees = |&tensor: &usize| {
-            !axes::is_prefix(axes_of(tensor), axes_of(other))
-                && !axes::is_prefix(axes_of(other), axes_of(tensor))
-        };
-        let from_operand = other < view.node.operand_count;
-        let allowed = matches!(
-            (view.directions[factor], from_operand),
-            (Direction::Both, _) | (Direction::Forward, true) | (Direction::Backward, false)
-        );
-        if view.rule.factors[factor].blocked {
-            format!("the op's rule blocks factor {letter}")
-        } else if !allowed {
-            format!(
-                "{} does not let factor {letter} pass that way",
-                if matches!(view.node.role, Role::Barrier(_)) {
-                    "the barrier"
-                } else {
-                    "the schedule"
-                }
-            )
-        } else if let Some(tensor) =
-            [view.own].into_iter().chain(0..view.projections.len()).find(disagrees)
-        {
-            format!(
-                "{} has {} along factor {letter}",
-                self.name(view.node.values[tensor]),
-                self.module.mesh(mesh).show(axes_of(tensor))
-            )
-        } else if let Some(dim) =
-            sharding.and_then(|own| own.dims.iter().position(|dim| clashes(&dim.axes)))
-        {
-            format!("it already splits dimension {dim}")
-        } else if sharding.is_some_and(|own| clashes(&own.replicated) || clashes(&own.unreduced)) {
-            "the value is marked replicated or unreduced along it".into()
-        } else if view.projections[view.own].get(factor).is_some_and(|own| !own.open) {
-            "the dimension is closed".into()
-        } else if mapping(view.rule, view.own)[dim_of(view.rule, view.own, factor)].len() > 1 {
-            format!(
-                "factor {letter} is only a part of the dimension, and the shards would not be contiguous"
-            )
-        } else {
-            "another of the op's tensors cannot take it".into()
-        }
-    }
-}
-
-/// One node's tensors at the end, with the one being explained.
-struct View<'a> {
-    node: &'a Node<'a>,
-    rule: &'a ShardingRule,
-    own: usize,
-    directions: Vec<Direction>,
-    shardings: Vec<Option<Sharding>>,
-    projections: Vec<Projection>,
 }
