@@ -112,8 +112,11 @@ impl Analysis<'_> {
 
     /// What a region's argument always is: a loop's operand that the loop passes on unchanged.
     fn passed_in(&self, argument: Value) -> Option<Value> {
-        let mut found = None;
-        self.values.function.body.walk(&mut |op| {
+        let (body, mut found) = (&self.values.function.body, None);
+        if body.arguments.contains(&argument) {
+            return None;
+        }
+        body.walk(&mut |op| {
             let index = op
                 .regions
                 .iter()

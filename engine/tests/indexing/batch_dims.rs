@@ -176,3 +176,148 @@ fn a_scatter_has_both_kinds_aligned_across_its_three_tensors() {
     assert_eq!(scatter("%r, %d").1, [[1, 2, 2]]);
     assert_eq!(scatter("%r, %r").1, [[1, 2, 2]]);
 }
+
+/// The range that `%v` is known to have, read off the comparisons that it settles.
+fn range(ops: &str) -> Option<(i32, i32)> {
+    let holds = |comparison: &str, bound: &i32| {
+        counts(&format!(
+            "{ops}\n%bound = stablehlo.constant dense<{bound}> : V
+            %holds = stablehlo.compare {comparison}, %v, %bound : (V, V) -> tensor<8xi1>
+            %i = stablehlo.select %holds, %n, %d : tensor<8xi1>, V"
+        ))
+    };
+    let bounds: Vec<_> = (-16..16).collect();
+    let least = bounds.partition_point(|bound| holds("GE", bound)).checked_sub(1)?;
+    Some((bounds[least], *bounds.get(bounds.partition_point(|bound| !holds("LE", bound)))?))
+}
+
+#[test]
+fn each_op_gives_the_range_of_its_values() {
+    let prelude = "%up = stablehlo.add %n, %c2 : V\n%down = stablehlo.subtract %n, %c2 : V
+        %long = stablehlo.iota dim = 0 : tensor<16xi32>
+        %maybe = stablehlo.compare LT, %d, %c0 : (V, V) -> tensor<8xi1>";
+    for (op, expected) in [
+        ("maximum %up, %down : V", Some((2, 9))),
+        ("minimum %up, %down : V", Some((-2, 5))),
+        ("clamp %c1, %d, %c6 : V", Some((1, 6))),
+        ("select %maybe, %up, %down : tensor<8xi1>, V", Some((-2, 9))),
+        ("convert %maybe : (tensor<8xi1>) -> V", Some((0, 1))),
+        ("constant dense<[3, 1, 4, 1, 5, -2, 2, 6]> : V", Some((-2, 6))),
+        ("slice %long [3:11] : (tensor<16xi32>) -> V", Some((3, 10))),
+        ("slice %long [0:16:2] : (tensor<16xi32>) -> V", Some((0, 15))),
+        ("remainder %down, %c8 : V", None),
+        ("multiply %n, %c2 : V", None),
+    ] {
+        assert_eq!(range(&format!("{prelude}\n%v = stablehlo.{op}")), expected, "{op}");
+    }
+}
+
+#[test]
+fn nothing_is_known_of_what_has_been_a_float() {
+    assert!(!counts(
+        "%m = stablehlo.convert %n : (V) -> tensor<8xf4E2M1FN>
+        %i = stablehlo.convert %m : (tensor<8xf4E2M1FN>) -> V"
+    ));
+}
+
+#[test]
+fn an_iota_passes_into_a_named_computation_and_round_a_constrained_loop() {
+    let named = |operands| {
+        counts(&format!(
+            "sdy.named_computation<\"f\">(%t, {operands}) (%t: tensor<8x4xf32>, %other: V, %i: V)
+            {{ {GATHER}\nsdy.return }} : (tensor<8x4xf32>, V, V) -> ()"
+        ))
+    };
+    assert!(named("%d, %n") && !named("%n, %d"));
+    let through = |op| {
+        counts(&format!(
+            "%go = stablehlo.constant dense<false> : tensor<i1>
+             %i = stablehlo.while(%x = %n) : V cond {{ stablehlo.return %go : tensor<i1> }}
+             do {{ %y = {op} : V\n stablehlo.return %y : V }}"
+        ))
+    };
+    assert!(through("sdy.sharding_constraint %x <mesh<[\"a\"=2]>, [{}]>"));
+    assert!(!through("stablehlo.negate %x"));
+}
+
+#[test]
+fn a_proof_with_exponentially_many_paths_is_given_up() {
+    let doubled = |times: usize| {
+        let step =
+            |at| format!("%m{} = stablehlo.select %p, %m{at}, %m{at} : tensor<8xi1>, V\n", at + 1);
+        let steps: String = (0..times).map(step).collect();
+        counts(&format!(
+            "%p = stablehlo.convert %d : (V) -> tensor<8xi1>\n%m0 = mhlo.copy %n : V\n{steps}%i = mhlo.copy %m{times} : V"
+        ))
+    };
+    assert!(doubled(3) && !doubled(60));
+}
+
+/// Which component of the eight pairs `%i` counts. `%n` is a column that does, `%d` one that does not.
+fn component(ops: &str) -> Option<usize> {
+    let ops = format!(
+        r#"%n = stablehlo.iota dim = 0 : COLUMN
+        %row = stablehlo.iota dim = 0 : PAIR
+        %column = stablehlo.iota dim = 1 : PAIR
+        {ops}
+        "stablehlo.gather"(%t, %i) <{{dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [0, 1],
+          start_index_map = [0, 1], index_vector_dim = 1>, slice_sizes = array<i64: 1, 1>}}> : (tensor<8x8xf32>, PAIR) -> tensor<8xf32>"#
+    );
+    let ops = ops.replace("COLUMN", "tensor<8x1xi32>").replace("PAIR", "tensor<8x2xi32>");
+    match found("%t: tensor<8x8xf32>, %d: tensor<8x1xi32>", &ops).1[..] {
+        [] => None,
+        [[component, 0, 0]] => Some(component),
+        ref other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn each_component_of_a_constant_is_read_alone() {
+    let constant = |pair: fn(i32) -> [i32; 2]| {
+        let pairs: Vec<_> = (0..8).map(pair).collect();
+        component(&format!("%i = stablehlo.constant dense<{pairs:?}> : PAIR"))
+    };
+    assert_eq!(constant(|row| [row, 5]), Some(0));
+    assert_eq!(constant(|row| [7 - row, row]), Some(1));
+    assert_eq!(constant(|row| [row.min(6), row + 1]), None);
+}
+
+#[test]
+fn a_component_is_followed_through_arithmetic_and_slices() {
+    let sum =
+        "%sum = stablehlo.add %row, %column : PAIR\n%one = stablehlo.constant dense<1> : PAIR";
+    assert_eq!(component(&format!("{sum}\n%i = mhlo.copy %sum : PAIR")), Some(0));
+    assert_eq!(component(&format!("{sum}\n%i = stablehlo.subtract %sum, %one : PAIR")), Some(1));
+    assert_eq!(component("%i = mhlo.copy %column : PAIR"), None);
+    let sliced = |columns: &str| {
+        component(&format!(
+            "%all = stablehlo.concatenate %d, %d, %d, %n, %d, dim = 1 : (COLUMN, COLUMN, COLUMN, COLUMN, COLUMN) -> tensor<8x5xi32>
+            %cut = stablehlo.slice %all [0:8, {columns}] : (tensor<8x5xi32>) -> PAIR
+            %low = stablehlo.constant dense<0> : S
+            %high = stablehlo.constant dense<7> : S
+            %i = stablehlo.clamp %low, %cut, %high : (S, PAIR, S) -> PAIR"
+        ))
+    };
+    assert_eq!(["1:4:2", "3:5", "0:5:4"].map(sliced), [Some(1), Some(0), None]);
+}
+
+#[test]
+fn a_coordinate_survives_a_move_only_along_a_dimension_that_stays() {
+    let stretched = "%one = stablehlo.iota dim = 0 : tensor<1xi32>
+        %i = stablehlo.broadcast_in_dim %one, dims = [0] : (tensor<1xi32>) -> V";
+    assert!(!counts(stretched));
+    let reshaped = |ty: &str, dim: usize| {
+        component(&format!(
+            "%m = stablehlo.iota dim = {dim} : tensor<{ty}xi32>\n%i = stablehlo.reshape %m : (tensor<{ty}xi32>) -> PAIR"
+        ))
+    };
+    assert_eq!([reshaped("1x8x2", 1), reshaped("2x8", 1)], [Some(0), None]);
+    let joined = |parts: &str| {
+        component(&format!(
+            "%both = stablehlo.concatenate {parts}, dim = 1 : (COLUMN, COLUMN) -> PAIR
+            %flat = stablehlo.reshape %both : (PAIR) -> tensor<8x2x1xi32>
+            %i = stablehlo.reshape %flat : (tensor<8x2x1xi32>) -> PAIR"
+        ))
+    };
+    assert_eq!(["%d, %n", "%n, %d", "%d, %d"].map(joined), [Some(1), Some(0), None]);
+}
