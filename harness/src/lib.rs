@@ -1,4 +1,30 @@
-//! Finds miscompilations in sharding compilers.
+//! Finds, shrinks and reproduces miscompilations in sharding compilers.
+//!
+//! A [`target`] partitions a program, and [`check`] compares what each device then computes with
+//! the unsharded program. A [`campaign`] does so for generated programs, [`reduce`] shrinks a
+//! finding, [`bisect`] dates it, and the [`corpus`] keeps it. To test a partitioner of your own,
+//! implement [`target::Target`].
+//!
+//! ```
+//! use shardcheck::Source;
+//! use shardcheck::check::{Options, Verdict, check};
+//! use shardcheck::target::{Settings, Spec};
+//!
+//! let source = Source::new(
+//!     "reverse.mlir",
+//!     r#"sdy.mesh @mesh = <["x"=2]>
+//!     func.func @main(%a: tensor<8xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>})
+//!         -> tensor<8xf32> {
+//!       %0 = stablehlo.reverse %a, dims = [0] : tensor<8xf32>
+//!       return %0 : tensor<8xf32>
+//!     }"#,
+//! );
+//! // Or "xla@0.12.1", as for `--target`.
+//! let mut target = "engine".parse::<Spec>()?.open(&Settings::default())?;
+//! let outcome = check(&source.program()?, &mut *target, &Options::default())?;
+//! assert_eq!(outcome.verdict, Verdict::Agree);
+//! # Ok::<(), shardcheck::Error>(())
+//! ```
 
 pub mod bisect;
 pub mod campaign;
@@ -15,4 +41,4 @@ pub mod target;
 pub mod yaml;
 
 pub use error::{Error, Result};
-pub use source::{MAX_FILE_BYTES, Source};
+pub use source::{MAX_FILE_BYTES, Source, read_bytes};

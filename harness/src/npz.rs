@@ -7,12 +7,17 @@ use std::io::{BufReader, Cursor, Read, Write};
 use std::path::Path;
 
 use npyz::{DType, Endianness, NpyHeader, TypeChar, TypeStr, WriterBuilder};
-use shardcheck_ir::{ElementType, Literal, TensorType};
+use shardcheck_ir::limits::MAX_ELEMENTS;
+use shardcheck_ir::{ElementType, Literal, Module, TensorType};
+use shardcheck_oracle::{Limits, Signature};
 use zip::write::SimpleFileOptions;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Source};
 
 type Fallible<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// NumPy's own reader has the same limit.
+const MAX_HEADER_BYTES: u32 = 10_000;
 
 const NUMPY_TYPES: [(ElementType, &str); 14] = [
     (ElementType::Bool, "|b1"),
@@ -74,8 +79,43 @@ fn stored_type(stored: &TypeStr, wanted: ElementType) -> Option<ElementType> {
     NUMPY_TYPES.iter().find(|(_, known)| known[1..] == name[1..]).map(|(element, _)| *element)
 }
 
+/// `npyz` believes the length that a header claims, multiplies its sizes unchecked, and takes
+/// exponential time over nested brackets. So it sees only what could describe an array of numbers.
+fn read_header(entry: &mut impl Read) -> Fallible<NpyHeader> {
+    let mut start = [0; 12];
+    entry.read_exact(&mut start)?;
+    let (length, text_start) = match start {
+        [0x93, b'N', b'U', b'M', b'P', b'Y', 1, _, a, b, ..] => {
+            (u32::from_le_bytes([a, b, 0, 0]), 10)
+        }
+        [0x93, b'N', b'U', b'M', b'P', b'Y', _, _, a, b, c, d] => {
+            (u32::from_le_bytes([a, b, c, d]), 12)
+        }
+        _ => return Err("it is not a NumPy array".into()),
+    };
+    if length > MAX_HEADER_BYTES {
+        return Err(format!("its header is past the limit of {MAX_HEADER_BYTES} bytes").into());
+    }
+    let mut bytes = start.to_vec();
+    bytes.resize(start.len().max(text_start + length as usize), 0);
+    entry.read_exact(&mut bytes[start.len()..])?;
+    let text = String::from_utf8_lossy(&bytes[text_start..]);
+    // One dictionary, and the shape in it.
+    if text.matches(['{', '(', '[']).count() > 2 {
+        return Err("it is not a plain array of numbers".into());
+    }
+    let shape =
+        text.split_once('(').and_then(|(_, rest)| rest.split(')').next()).unwrap_or_default();
+    let sizes = shape.split(',').filter_map(|size| size.trim().parse::<f64>().ok());
+    if sizes.map(|size| size.max(1.0)).product::<f64>() > MAX_ELEMENTS as f64 {
+        let limit = MAX_ELEMENTS.ilog2();
+        return Err(format!("its shape ({shape}) is past the limit of 2^{limit} elements").into());
+    }
+    Ok(NpyHeader::from_reader(&bytes[..])?)
+}
+
 fn read_array(mut entry: impl Read, ty: &TensorType) -> Fallible<Literal> {
-    let header = NpyHeader::from_reader(&mut entry)?;
+    let header = read_header(&mut entry)?;
     if !header.shape().iter().copied().eq(ty.shape.iter().map(|&size| size as u64)) {
         return Err(format!("its shape is {:?}, and the program takes {ty}", header.shape()).into());
     }
@@ -84,11 +124,11 @@ fn read_array(mut entry: impl Read, ty: &TensorType) -> Fallible<Literal> {
     let DType::Plain(dtype) = header.dtype() else { return Err(not_numbers().into()) };
     let stored = stored_type(&dtype, ty.element).ok_or_else(not_numbers)?;
     let (width, parts) = (part_bytes(stored), parts(stored));
-    let mut bytes = vec![0; ty.elements() * parts * width];
-    entry.read_exact(&mut bytes)?;
+    let (length, mut bytes) = (ty.elements() * parts * width, Vec::new());
     // Only a read past the end makes the archive test its checksum.
-    if entry.read(&mut [0])? != 0 {
-        return Err("it holds more data than its shape says".into());
+    if entry.take(length as u64 + 1).read_to_end(&mut bytes)? != length {
+        let amount = if bytes.len() > length { "more" } else { "less" };
+        return Err(format!("it holds {amount} data than its shape says").into());
     }
     let pattern = |part: usize| {
         let (mut element, mut offset) = (part / parts, 0);
@@ -136,6 +176,19 @@ pub fn read(path: &Path, prefix: &str, types: &[TensorType]) -> Result<Vec<Liter
         None => Err(fail(format!("it has no array {key}, for {ty}"))),
     };
     keys.iter().zip(types).map(read).collect()
+}
+
+/// The arguments of `program` in `path`, if one is given. They are left unread for a program that
+/// the oracle will refuse, so that `limits` bounds what an archive inflates to.
+pub fn read_inputs(
+    path: Option<&Path>,
+    source: &Source,
+    program: &Module,
+    limits: Limits,
+) -> Result<Option<Vec<Literal>>> {
+    let signature = Signature::of(program).map_err(|stop| Error::about(&source.name, stop))?;
+    let path = path.filter(|_| shardcheck_oracle::admit(program, limits).is_ok());
+    path.map(|path| read(path, "arg", &signature.arguments)).transpose()
 }
 
 fn write_array(to: &mut impl Write, array: &Literal) -> Fallible<()> {

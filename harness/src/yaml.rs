@@ -6,8 +6,16 @@ use shardcheck_ir::Position;
 
 use crate::{Error, Result, Source};
 
+const MAX_BYTES: usize = 1 << 20;
+/// The scanner takes time for every open bracket at every token, before any limit on depth applies.
+const MAX_BRACKETS: usize = 4096;
+
 /// An error points at its line, and a misspelt key or word gets the nearest valid one.
 pub fn parse<T: DeserializeOwned>(source: &Source) -> Result<T> {
+    if source.text.len() > MAX_BYTES || source.text.matches(['[', '{']).count() > MAX_BRACKETS {
+        let limits = format!("{} MiB and {MAX_BRACKETS} pairs of brackets", MAX_BYTES >> 20);
+        return Err(Error::about(&source.name, format!("this YAML is past the limit of {limits}")));
+    }
     serde_yaml::from_str(source.text.trim_start_matches('\u{feff}')).map_err(|error| {
         let message = error.to_string();
         let Some(at) = error.location() else { return Error::about(&source.name, message) };
@@ -31,6 +39,6 @@ fn nearest(message: &str) -> Option<&str> {
     let (_, rest) =
         message.split_once("unknown field ").or(message.split_once("unknown variant "))?;
     let mut words = rest.split('`').skip(1).step_by(2);
-    let found = words.next()?;
-    words.min_by_key(|word| strsim::damerau_levenshtein(found, word))
+    let found = words.next()?.to_lowercase();
+    words.min_by_key(|word| strsim::damerau_levenshtein(&found, word))
 }

@@ -12,3 +12,16 @@ pub const MAX_ELEMENTS: usize = 1 << 48;
 pub const MAX_DEVICES: usize = 1 << 16;
 /// Axes of one mesh.
 pub const MAX_MESH_AXES: usize = 32;
+/// Meshes of one program.
+pub const MAX_MESHES: usize = 1 << 10;
+/// Attributes of one op, argument or function.
+pub const MAX_ATTRIBUTES: usize = 1 << 10;
+/// Terms of one affine expression, which is evaluated by recursion.
+pub const MAX_AFFINE_TERMS: usize = 256;
+/// Ops in one text, values in one text, and entries of one list other than a constant's.
+pub const MAX_ITEMS: usize = 1_000_000;
+/// Values of a tensor program with each call replaced by its callee. Calls that share callees can
+/// stand for exponentially many.
+pub const MAX_EXPANDED_VALUES: usize = 2_000_000;
+/// The memory that one text's constants, and what its aliases stand for, take once read.
+pub const MAX_CONSTANT_BYTES: usize = 512 << 20;

@@ -58,3 +58,27 @@ fn a_mistake_is_named_with_its_place() {
         assert_eq!(error.to_string(), expected);
     }
 }
+
+#[test]
+fn parts_are_programs_of_their_own_once_a_name_repeats() {
+    let count = |parts: [&str; 2]| {
+        shardcheck_ir::buffer::parse_all(&parts.join("\n// -----\n")).map(|programs| programs.len())
+    };
+    let [f, g] = ["f", "g"].map(|name| format!("func.func @{name}() {{ return }}"));
+    assert_eq!(count([&f, &g]), Ok(1));
+    assert_eq!(count([&f, &f]), Ok(2));
+    assert_eq!(count([&format!("#a = 1\n{f}"), &format!("#a = 2\n{g}")]), Ok(2));
+    assert_eq!(count([&f, &format!("{g} {g}")]).unwrap_err().message, "@g is defined twice");
+}
+
+#[test]
+fn limits_hold_through_aliases_and_result_groups() {
+    let error = |text: String| shardcheck_ir::buffer::parse(&text).unwrap_err().message;
+    let types: String = (0..100).map(|n| format!("!t{} = memref<!t{n}>\n", n + 1)).collect();
+    assert!(error(types).contains("limit of 64"));
+    let results: String = (0..4000).map(|n| format!("%r{n}:255 = x.y\n")).collect();
+    assert!(error(format!("func.func @f() {{ {results} }}")).contains("limit of 1000000 values"));
+    let (blank, uses) = (" ".repeat(1 << 20), "affine.apply #m()\n".repeat(100));
+    let maps = format!("#m = affine_map<() -> ({blank}0)>\nfunc.func @f() {{ {uses} }}");
+    assert!(error(maps).contains("limit of 512 MiB"));
+}

@@ -82,6 +82,23 @@ fn limits_are_refused_by_name() {
 }
 
 #[test]
+fn a_short_text_cannot_stand_for_much_memory_or_time() {
+    let with_op =
+        |op: &str| error(&format!("func.func @main(%a: tensor<f32>) {{ {op}\n return }}"));
+    let numbered =
+        |count: usize, item: fn(usize) -> String| (0..count).map(item).collect::<String>();
+    let attributes = numbered(2000, |number| format!("a{number},"));
+    assert!(with_op(&format!("\"x.y\"() {{{attributes}")).contains("limit of 1024 attributes"));
+    let meshes = numbered(2000, |number| format!("sdy.mesh @m{number} = <[]>\n"));
+    assert!(error(&meshes).contains("limit of 1024 meshes"));
+    let operands = "%a,".repeat(1_000_001);
+    assert!(with_op(&format!("\"x.y\"({operands}")).contains("limit of 1000000 entries"));
+    let packed = "12".repeat(9_000_000);
+    let constant = format!("stablehlo.constant dense<\"0x{packed}\"> : tensor<72000000xi1>");
+    assert!(with_op(&constant).contains("limit of 512 MiB"));
+}
+
+#[test]
 fn constants_are_read_in_every_spelling() {
     let patterns = |constant: &str| {
         let module =

@@ -16,6 +16,7 @@
 mod html;
 mod junit;
 mod markdown;
+mod news;
 mod record;
 mod report;
 

@@ -38,8 +38,8 @@ impl Report {
                 plain(&news.detail),
             ]
         });
-        let findings = self.findings().into_iter().map(|(target, finding)| {
-            [plain(&finding.signature), plain(&target), finding.count.to_string()]
+        let findings = self.exhibits().into_iter().filter_map(|finding| {
+            Some([plain(finding.subject), plain(&finding.target), finding.count?.to_string()])
         });
         [
             format!("# shardcheck report\n\n{}\n", self.totals()),

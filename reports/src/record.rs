@@ -1,11 +1,13 @@
 //! What one run found, as versioned JSON.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+
+const MAX_RECORD_BYTES: u64 = 128 << 20;
 
 /// One run of `fuzz` or `replay`, on one target. Fields may be added without a new `format`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -172,9 +174,15 @@ impl Record {
         struct Header {
             format: u32,
         }
-        let bytes = std::fs::read(if path.is_dir() { path.join(Self::FILE) } else { path.into() })?;
-        match serde_json::from_slice::<Header>(&bytes)?.format {
-            Self::FORMAT => Ok(serde_json::from_slice(&bytes)?),
+        let path = if path.is_dir() { path.join(Self::FILE) } else { path.into() };
+        let text = io::read_to_string(std::fs::File::open(path)?.take(MAX_RECORD_BYTES + 1))?;
+        if text.len() as u64 > MAX_RECORD_BYTES {
+            let limit = MAX_RECORD_BYTES >> 20;
+            return Err(io::Error::other(format!("it is past the limit of {limit} MiB")));
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        match serde_json::from_str::<Header>(text)?.format {
+            Self::FORMAT => Ok(serde_json::from_str(text)?),
             other => Err(io::Error::other(format!(
                 "its format is {other}, and this shardcheck reads format {}",
                 Self::FORMAT

@@ -1,4 +1,4 @@
-//! Many run records as one picture, set against a baseline.
+//! Many run records as one picture.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,27 +9,9 @@ use crate::{Case, Finding, Record, Standing};
 /// Runs, each under the name of its directory, and the earlier runs to compare them with.
 pub struct Report {
     pub(crate) runs: Vec<(String, Record)>,
-    baseline: Vec<Record>,
+    pub(crate) baseline: Vec<Record>,
     /// What could not be read, and why.
     pub(crate) damaged: Vec<(String, String)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Change {
-    Regressed,
-    NewlyFailing,
-    NewFinding,
-    Mended,
-    NotSeenAgain,
-}
-
-/// One line of "what changed".
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct News {
-    pub change: Change,
-    pub subject: String,
-    pub target: String,
-    pub detail: String,
 }
 
 /// A campaign's finding or a case that fails, in the form that they share.
@@ -59,25 +41,15 @@ pub(crate) struct Night {
     pub failing_cases: usize,
 }
 
-impl Change {
-    pub(crate) fn label(self) -> &'static str {
-        match self {
-            Self::Regressed => "regressed",
-            Self::NewlyFailing => "newly failing",
-            Self::NewFinding => "new finding",
-            Self::Mended => "mended",
-            Self::NotSeenAgain => "not seen again",
-        }
-    }
-
-    pub(crate) fn is_bad(self) -> bool {
-        self <= Self::NewFinding
-    }
+/// A verdict's place in a list. Nothing else would show a wrong result, while a crash shows itself.
+pub(crate) fn rank(verdict: &str) -> usize {
+    let order = ["wrong-result", "race", "deadlock", "crash", "timeout"];
+    order.iter().position(|&known| known == verdict).unwrap_or(order.len())
 }
 
 impl Record {
     /// The target without its release.
-    fn compiler(&self) -> &str {
+    pub(crate) fn compiler(&self) -> &str {
         self.target
             .split_once('@')
             .filter(|_| self.target_version.is_some())
@@ -95,10 +67,6 @@ impl Record {
     pub(crate) fn day(&self) -> String {
         let started = jiff::Timestamp::from_second(self.started as i64).unwrap_or_default();
         started.strftime("%Y-%m-%d").to_string()
-    }
-
-    fn signatures(&self) -> impl Iterator<Item = &String> {
-        self.findings.iter().map(|finding| &finding.signature).chain(self.known.keys())
     }
 }
 
@@ -120,11 +88,6 @@ impl Report {
         self.damaged.push((name, cause));
     }
 
-    /// Whether a case regressed or newly fails, or a finding is new.
-    pub fn has_bad_news(&self) -> bool {
-        self.news().iter().any(|news| news.change.is_bad())
-    }
-
     /// Each target and signature once, with all counts added up. The earliest program of a
     /// campaign stands for it, so that shards give what the whole campaign would.
     pub fn findings(&self) -> Vec<(String, Finding)> {
@@ -136,7 +99,7 @@ impl Report {
             .collect()
     }
 
-    fn merged(&self) -> BTreeMap<(String, &str), Merged<'_>> {
+    pub(crate) fn merged(&self) -> BTreeMap<(String, &str), Merged<'_>> {
         let mut merged = BTreeMap::new();
         for (run, finding) in self
             .runs
@@ -171,87 +134,7 @@ impl Report {
         latest_cases(self.baseline.iter().chain(self.records()))
     }
 
-    /// A compiler is compared with itself in the baseline: in the same release if that is there.
-    fn earlier(&self, record: &Record) -> Vec<&Record> {
-        let same: Vec<_> =
-            self.baseline.iter().filter(|old| old.label() == record.label()).collect();
-        if same.is_empty() {
-            self.baseline.iter().filter(|old| old.compiler() == record.compiler()).collect()
-        } else {
-            same
-        }
-    }
-
-    /// The worst first.
-    pub(crate) fn news(&self) -> Vec<News> {
-        let mut news = BTreeSet::new();
-        for ((name, target), (record, case)) in self.cases() {
-            let ran = |old: &'_ Record| {
-                old.cases
-                    .iter()
-                    .find(|old| old.name == name)
-                    .and_then(|old| Some((old.verdict.clone()?, old.fails())))
-            };
-            let before = self
-                .earlier(record)
-                .into_iter()
-                .rev()
-                .find_map(|old| Some((old.label(), ran(old)?)));
-            let (verdict, failed) = (
-                case.verdict.as_deref().unwrap_or("skipped"),
-                before.as_ref().map(|(_, (_, failed))| *failed),
-            );
-            let change = match case.standing {
-                Standing::Regressed => Change::Regressed,
-                Standing::Mended => Change::Mended,
-                _ if case.fails() && failed == Some(false) => Change::NewlyFailing,
-                _ if verdict == "agree" && failed == Some(true) => Change::Mended,
-                _ => continue,
-            };
-            let detail = match before.filter(|(_, (was, _))| was != verdict) {
-                _ if !case.detail.is_empty() => case.detail.clone(),
-                Some((old, (was, _))) => format!("{verdict}; it was {was} on {old}"),
-                None => format!(
-                    "{verdict}; the corpus expects {}",
-                    case.expected.as_deref().unwrap_or("nothing")
-                ),
-            };
-            news.insert(News { change, subject: name.into(), target, detail });
-        }
-        let seen_in = |records: &[&Record], signature: &str| {
-            records.iter().any(|record| record.signatures().any(|seen| seen == signature))
-        };
-        for ((target, signature), (run, _, count)) in self.merged() {
-            if !seen_in(&self.earlier(&run.1), signature) {
-                news.insert(News {
-                    change: Change::NewFinding,
-                    subject: signature.into(),
-                    target,
-                    detail: format!("in {count} of the programs"),
-                });
-            }
-        }
-        for record in self.records().filter(|record| record.campaign.is_some()) {
-            let now: Vec<_> =
-                self.records().filter(|other| other.label() == record.label()).collect();
-            for finding in self
-                .earlier(record)
-                .iter()
-                .flat_map(|old| &old.findings)
-                .filter(|old| !seen_in(&now, &old.signature))
-            {
-                let detail = "no program showed it, which does not prove it mended".into();
-                news.insert(News {
-                    change: Change::NotSeenAgain,
-                    subject: finding.signature.clone(),
-                    target: record.label(),
-                    detail,
-                });
-            }
-        }
-        news.into_iter().collect()
-    }
-
+    /// The gravest first.
     pub(crate) fn exhibits(&self) -> Vec<Exhibit<'_>> {
         let findings =
             self.merged().into_iter().map(|((target, subject), (run, finding, count))| Exhibit {
@@ -282,7 +165,9 @@ impl Report {
             command: &case.command,
             directory: None,
         });
-        findings.chain(cases).collect()
+        let mut exhibits: Vec<_> = findings.chain(cases).collect();
+        exhibits.sort_by_key(|exhibit| rank(exhibit.verdict));
+        exhibits
     }
 
     /// By day, the baseline's included.

@@ -59,6 +59,18 @@ fn findings_are_merged_under_the_earliest_program() {
 }
 
 #[test]
+fn wrong_results_come_before_crashes() {
+    let mut run = campaign(1, &[("aborts", 0), ("miscounts", 1)]);
+    run.findings[0].verdict = "crash".into();
+    let report = report(vec![run], vec![]);
+    for form in [report.html(), report.markdown()] {
+        // Once among the changes, and once among the findings.
+        assert!(form.find("miscounts") < form.find("aborts"), "{form}");
+        assert!(form.rfind("miscounts") < form.rfind("aborts"), "{form}");
+    }
+}
+
+#[test]
 fn what_changed_is_said_and_what_did_not_is_not() {
     let (wrong, right) = (("as-expected", "wrong-result"), ("as-expected", "agree"));
     let cases = |old, new| {

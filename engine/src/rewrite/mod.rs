@@ -11,8 +11,8 @@ use shardcheck_ir::{Function, Op, OpKind, Region, TensorType, Value};
 
 use crate::Unsupported;
 
-/// Calls that share callees can stand for exponentially many ops.
-pub(crate) const MAX_VALUES: usize = 2_000_000;
+/// The reader holds a text to this limit, but a program may be built in code.
+pub(crate) const MAX_VALUES: usize = shardcheck_ir::limits::MAX_EXPANDED_VALUES;
 
 pub(crate) fn too_many_values(entry: &Function) -> Unsupported {
     Unsupported::at(

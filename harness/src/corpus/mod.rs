@@ -1,6 +1,8 @@
 //! Regression cases: each a short YAML file beside a plain `.mlir` of the same name.
 
+mod buffers;
 mod replay;
+mod tensors;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -163,7 +165,12 @@ impl Case {
 /// Every case in a directory and below it, by name; or the one case that `root` is.
 pub fn load(root: &Path) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
+    // Such as `.github/`, or the `._case.yaml` that macOS puts in an archive.
+    let is_hidden = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
+    for entry in entries.filter_entry(|entry| !is_hidden(entry)) {
         let path = entry.map_err(|error| Error::new(error.to_string()))?.into_path();
         if path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") {
             let within = path

@@ -140,7 +140,7 @@ fn install(guard: &Guard, directory: &Path, release: &Release, settings: &Settin
             "uv found no Python {PYTHON}; run `uv python install {PYTHON}`, or set UV_PYTHON to one"
         ),
     )?;
-    eprintln!("installing jaxlib {release}; it is kept for the next time");
+    anstream::eprintln!("installing jaxlib {release}; it is kept for the next time");
     let mut add = Command::new("uv");
     add.args(["pip", "install", "--python"])
         .arg(directory)

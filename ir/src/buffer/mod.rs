@@ -29,7 +29,7 @@ pub use build::Builder;
 pub use op::{
     Block, Bounds, Condition, Index, IntegerOp, Kind, Level, Op, Predicate, Touch, View, Window,
 };
-pub use parse::parse;
+pub use parse::{parse, parse_all};
 pub use types::{MemRef, Strided, Type};
 
 /// An SSA value: an index into its program's table.

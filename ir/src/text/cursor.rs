@@ -75,6 +75,11 @@ impl<'a> Cursor<'a> {
         &self.text[self.token_end..self.offset]
     }
 
+    /// Whether a `// -----` line comes before the next token.
+    pub(crate) fn after_separator(&self) -> bool {
+        self.gap().contains("// -----")
+    }
+
     pub(crate) fn rest(&self) -> &'a str {
         &self.text[self.offset..]
     }
@@ -280,31 +285,6 @@ impl<'a> Cursor<'a> {
         let length = 1 + self.rest().bytes().skip(1).take_while(u8::is_ascii_digit).count();
         let digits = self.advance(length);
         digits.parse().map_err(|_| self.error_at(start, format!("{digits} is out of range here")))
-    }
-
-    /// Items separated by commas between two brackets; there may be none.
-    pub(crate) fn list<T>(
-        &mut self,
-        open: &str,
-        close: &str,
-        item: impl FnMut(&mut Self) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        Cursor::list_by(self, |cursor| cursor, [open, close], item)
-    }
-
-    /// The same, for a `reader` that holds a cursor.
-    pub(crate) fn list_by<R, T>(
-        reader: &mut R,
-        cursor: impl Fn(&mut R) -> &mut Self,
-        [open, close]: [&str; 2],
-        mut item: impl FnMut(&mut R) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let mut items = Vec::new();
-        cursor(reader).expect(open)?;
-        while cursor(reader).next_item(close, items.is_empty())? {
-            items.push(item(reader)?);
-        }
-        Ok(items)
     }
 
     /// Reads the comma before an item, or the closing bracket; says whether an item follows.

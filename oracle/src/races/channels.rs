@@ -87,7 +87,12 @@ impl<'a> Unfolder<'a, '_> {
             for point in grid(&fan) {
                 self.budget.spend(4, op.line)?;
                 if destination.is_none_or(|chosen| point.iter().sum::<i64>() == chosen) {
+                    let known = self.trace.queues.len();
                     queues.push(self.queue(channel, &index, &point));
+                    // One broadcast can make any number of queues, and each takes memory.
+                    if !fan.is_empty() && self.trace.queues.len() > known {
+                        self.budget.spend(64, op.line)?;
+                    }
                 }
             }
         }

@@ -6,6 +6,7 @@ mod pictures;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use crate::news::News;
 use crate::{Report, Standing};
 
 /// Anything from a program, a compiler or a record goes through here. XML cannot hold most control characters at all.
@@ -95,7 +96,7 @@ impl Report {
             .iter()
             .map(|exhibit| anchor(exhibit.subject, &exhibit.target))
             .collect();
-        let item = |news: crate::report::News| {
+        let item = |news: News| {
             let (id, subject) = (anchor(&news.subject, &news.target), text(&news.subject));
             let subject = if exhibited.contains(&id) {
                 format!("<a href=\"#{id}\">{subject}</a>")

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use shardcheck::check::{Options, Verdict, check};
 use shardcheck::corpus::{Description, Expectation, Subject};
 use shardcheck::target::Spec;
-use shardcheck::{Error, Result, Source, yaml};
+use shardcheck::{Error, Result, Source, npz, yaml};
 use shardcheck_reports::{Finding, Record, write_atomically};
 
+use crate::flags::TargetFlags;
 use crate::output::{Status, print};
-use crate::simulation::read_inputs;
-use crate::targets::TargetFlags;
 
 /// Adds a campaign's finding or your own program to the corpus, expecting what it shows now
 #[derive(clap::Args)]
@@ -68,7 +67,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
     let (source, origin) = (Source::read(&arguments.file)?, origin(&arguments.file));
     let (program, mut options) = (source.program()?, Options::default());
-    options.inputs = read_inputs(arguments.inputs.as_deref(), &source, &program, options.limits)?;
+    options.inputs =
+        npz::read_inputs(arguments.inputs.as_deref(), &source, &program, options.limits)?;
     let spec = arguments.target.map_or_else(
         || origin.as_ref().map_or(Ok(Spec::Engine), |(record, _)| record.target.parse()),
         Ok,

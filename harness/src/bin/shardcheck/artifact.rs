@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use shardcheck::properties::Property;
-use shardcheck::{Error, Result};
+use shardcheck::{Result, read_bytes};
 
 use crate::output::{Status, print};
 
@@ -19,7 +19,5 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let bytes = std::fs::read(&arguments.file)
-        .map_err(|error| Error::about(arguments.file.display(), error))?;
-    print(arguments.target.program(&bytes)).map(|()| Status::Agree)
+    print(arguments.target.program(&read_bytes(&arguments.file)?)).map(|()| Status::Agree)
 }

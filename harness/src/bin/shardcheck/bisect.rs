@@ -9,9 +9,8 @@ use shardcheck::check::{Verdict, check};
 use shardcheck::target::{self, Release, Spec};
 use shardcheck::{Error, Result, Source};
 
-use crate::judging::JudgingFlags;
+use crate::flags::{JudgingFlags, TargetFlags};
 use crate::output::{Status, print};
-use crate::targets::TargetFlags;
 
 /// Finds the jaxlib releases between which a program's verdict changes
 #[derive(clap::Args)]

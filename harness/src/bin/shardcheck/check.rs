@@ -6,10 +6,8 @@ use shardcheck::schedules::check;
 use shardcheck::target::{Spec, Target, write_repro};
 use shardcheck::{Error, Result, Source};
 
-use crate::judging::JudgingFlags;
+use crate::flags::{JudgingFlags, PropagationFlags, TargetFlags};
 use crate::output::{Status, bad_input};
-use crate::propagation::PropagationArguments;
-use crate::targets::TargetFlags;
 
 /// Partitions a program, and compares the result with the unsharded program
 #[derive(clap::Args)]
@@ -39,7 +37,7 @@ pub struct Arguments {
     #[command(flatten)]
     targets: TargetFlags,
     #[command(flatten)]
-    propagation: PropagationArguments,
+    propagation: PropagationFlags,
 }
 
 fn check_file(path: &Path, target: &mut dyn Target, arguments: &mut Arguments) -> Result<Status> {

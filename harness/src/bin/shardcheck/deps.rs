@@ -7,8 +7,9 @@ use shardcheck::check::Outcome;
 use shardcheck::target::{Settings, Spec};
 use shardcheck::{Error, Result, Source};
 use shardcheck_engine::{buffers, deps};
+use shardcheck_ir::buffer::Program;
 
-use crate::output::{self, Status};
+use crate::output::{SEPARATOR, Status, print};
 
 /// Prints a program's dependency graph
 #[derive(Args)]
@@ -36,33 +37,42 @@ enum Form {
     Dot,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
-    let source = Source::read(&arguments.file)?;
-    let program = if source.is_tensor_program() {
-        match Spec::Engine.open(&Settings::default())?.compile(&source.program()?) {
+/// The file's buffer programs, or its tensor programs lowered; and the worst that befell one of those.
+fn programs(source: &Source) -> Result<(Vec<Program>, Status)> {
+    if !source.is_tensor_program() {
+        return Ok((source.buffer_programs()?, Status::Agree));
+    }
+    let (mut programs, mut worst) = (Vec::new(), Status::Agree);
+    let mut engine = Spec::Engine.open(&Settings::default())?;
+    for program in source.programs()? {
+        match engine.compile(&program) {
             Ok(partition) => {
-                buffers::lower(&partition.module)
-                    .ok_or_else(|| Error::about(&source.name, "there is no @main"))?
-                    .program
+                let no_entry = || Error::about(&source.name, "there is no @main");
+                programs.push(buffers::lower(&partition.module).ok_or_else(no_entry)?.program);
             }
             Err(failure) => {
                 let outcome = Outcome::of_failure(failure)?;
                 eprint!("{}: {outcome}", source.name);
-                return Ok(Status::of(outcome.verdict));
+                worst = worst.max(Status::of(outcome.verdict));
             }
         }
-    } else {
-        source.buffer_program()?
-    };
-    let graph = deps::build(&program);
-    match if arguments.json { Form::Json } else { arguments.emit } {
-        Form::Air => output::print(graph.asynchronous())?,
-        Form::Dot => output::print(graph.dot())?,
-        Form::Json => {
-            let json =
-                serde_json::to_string(&graph).map_err(|error| Error::about(source.name, error))?;
-            output::print(json + "\n")?;
+    }
+    Ok((programs, worst))
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let source = Source::read(&arguments.file)?;
+    let (programs, status) = programs(&source)?;
+    for (index, program) in programs.iter().enumerate() {
+        let (graph, separator) = (deps::build(program), if index == 0 { "" } else { SEPARATOR });
+        match if arguments.json { Form::Json } else { arguments.emit } {
+            Form::Air => print(format_args!("{separator}{}", graph.asynchronous()))?,
+            Form::Dot => print(graph.dot())?,
+            Form::Json => {
+                let json = serde_json::to_string(&graph);
+                print(json.map_err(|error| Error::about(&source.name, error))? + "\n")?;
+            }
         }
     }
-    Ok(Status::Agree)
+    Ok(status)
 }

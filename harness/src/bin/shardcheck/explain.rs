@@ -9,8 +9,8 @@ use shardcheck::{Error, Result, Source};
 use shardcheck_engine::partition::{CollectiveCost, Costs, costs};
 use shardcheck_engine::propagate::{Subject, ValueExplanation, explain};
 
-use crate::output::Status;
-use crate::propagation::{PropagationArguments, print_each};
+use crate::flags::PropagationFlags;
+use crate::output::{Status, print_each};
 
 /// Without `--full`, a longer chain shows only this many links at each end.
 const LINKS_SHOWN: usize = 4;
@@ -42,7 +42,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    propagation: PropagationArguments,
+    propagation: PropagationFlags,
 }
 
 fn line(text: &str) -> Result<Subject, std::num::ParseIntError> {

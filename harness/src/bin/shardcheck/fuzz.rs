@@ -12,9 +12,8 @@ use shardcheck::target::Spec;
 use shardcheck::{Result, Source, corpus};
 use shardcheck_reports::Record;
 
-use crate::generate::ProgramFlags;
+use crate::flags::{ProgramFlags, TargetFlags};
 use crate::output::{Status, print};
-use crate::targets::TargetFlags;
 
 /// How often progress is logged where there is no terminal to show it on.
 const LOG_EVERY: Duration = Duration::from_secs(30);

@@ -6,8 +6,8 @@ use clap::{Args, ValueEnum};
 use shardcheck::{Result, Source};
 use shardcheck_engine::partition::{self, partition_until};
 
-use crate::output::Status;
-use crate::propagation::{PropagationArguments, print_each};
+use crate::flags::PropagationFlags;
+use crate::output::{Status, print_each};
 
 /// Prints the StableHLO that each device runs, on pieces laid out as `propagate` prints them
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub struct Arguments {
     #[arg(long, value_enum, value_name = "STAGE", default_value = "partition")]
     stop_after: Stage,
     #[command(flatten)]
-    propagation: PropagationArguments,
+    propagation: PropagationFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -10,9 +10,8 @@ use shardcheck::{Result, Source, yaml};
 use shardcheck_engine::PropagationOptions;
 use shardcheck_engine::propagate::{annotate_rules, propagate};
 
-use crate::output::{Status, bad_input, print};
-use crate::propagation::{PropagationArguments, print_each};
-use crate::targets::PythonFlag;
+use crate::flags::{PropagationFlags, PythonFlag};
+use crate::output::{Status, bad_input, print, print_each};
 
 /// Prints the program with every sharding decided
 #[derive(Args)]
@@ -36,7 +35,7 @@ pub struct Arguments {
     #[arg(long, value_enum, value_name = "OTHER", conflicts_with_all = ["rules", "keep_open", "print_schedule"])]
     diff: Option<Other>,
     #[command(flatten)]
-    propagation: PropagationArguments,
+    propagation: PropagationFlags,
     #[command(flatten)]
     python: PythonFlag,
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use shardcheck::{Result, Source};
-use shardcheck_oracle::races::{self, Outcome};
+use shardcheck_oracle::races::{self, Outcome, Report};
 
 use crate::output::{self, Status};
 
@@ -29,18 +29,26 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 }
 
 fn check(file: &Path, arguments: &Arguments) -> Result<Status> {
-    let source = Source::read(file)?;
-    let report = races::check(&source.buffer_program()?, arguments.budget);
+    let (source, mut report) = (Source::read(file)?, Report::default());
+    for program in source.buffer_programs()? {
+        let part = races::check(&program, arguments.budget);
+        report.verdict = report.verdict.max(part.verdict);
+        report.functions.extend(part.functions);
+        report.findings.extend(part.findings);
+        report.causes.extend(part.causes);
+        report.notes.extend(part.notes);
+    }
+    let status = match report.verdict {
+        Outcome::Agree => Status::Agree,
+        Outcome::Race | Outcome::Deadlock => Status::Finding,
+        _ => Status::Inconclusive,
+    };
     if arguments.json {
         let mut object = serde_json::json!(report);
         object["file"] = source.name.into();
         output::print(format_args!("{object}\n"))?;
     } else {
-        output::print(format_args!("{}: {report}\n", source.name))?;
+        output::print_verdict(&source.name, status, &format!("{report}\n"))?;
     }
-    Ok(match report.verdict {
-        Outcome::Agree => Status::Agree,
-        Outcome::Race | Outcome::Deadlock => Status::Finding,
-        _ => Status::Inconclusive,
-    })
+    Ok(status)
 }

@@ -10,9 +10,8 @@ use shardcheck::reduce::{Effort, ReduceError, reduce};
 use shardcheck::target::Spec;
 use shardcheck::{Error, Result, Source, schedules};
 
+use crate::flags::{LimitFlags, TargetFlags};
 use crate::output::{Status, print};
-use crate::simulation::LimitFlags;
-use crate::targets::TargetFlags;
 
 /// Prints the smallest program with the same finding
 #[derive(clap::Args)]

@@ -9,8 +9,8 @@ use shardcheck::target::Spec;
 use shardcheck::{Error, Result};
 use shardcheck_reports::{Record, Standing};
 
+use crate::flags::TargetFlags;
 use crate::output::{Status, bad_input, print};
-use crate::targets::TargetFlags;
 
 /// Runs the corpus against its expectations; only a regression fails it
 #[derive(clap::Args)]

@@ -8,8 +8,8 @@ use shardcheck::{Error, Result, Source, npz};
 use shardcheck_ir::{Literal, Module, OpKind};
 use shardcheck_oracle::Stop;
 
-use crate::output::{Status, print};
-use crate::simulation::{LimitFlags, read_inputs};
+use crate::flags::LimitFlags;
+use crate::output::{Status, print, print_verdict};
 
 /// How many elements of each result are printed.
 const SHOWN: usize = 8;
@@ -65,7 +65,7 @@ fn assertions(program: &Module) -> usize {
 
 fn run_one(arguments: &Arguments, source: &Source, program: &Module) -> Result<Status> {
     let limits = arguments.limits.limits();
-    let inputs = read_inputs(arguments.inputs.as_deref(), source, program, limits)?;
+    let inputs = npz::read_inputs(arguments.inputs.as_deref(), source, program, limits)?;
     let (verdict, status, results, causes) =
         match shardcheck_oracle::run(program, &inputs.unwrap_or_default(), limits) {
             Ok(results) => ("agree", Status::Agree, results, Vec::new()),
@@ -96,16 +96,16 @@ fn run_one(arguments: &Arguments, source: &Source, program: &Module) -> Result<S
         return print(format_args!("{object}\n")).map(|()| status);
     }
     let mut text = match (status, assertions(program)) {
-        (Status::Agree, 0) => format!("{}: ran; it has no assertions\n", source.name),
-        (Status::Agree, _) => format!("{}: agree: no assertion failed\n", source.name),
-        _ => format!("{}: {verdict}\n", source.name),
+        (Status::Agree, 0) => "ran; it has no assertions\n".to_owned(),
+        (Status::Agree, _) => "agree: no assertion failed\n".to_owned(),
+        _ => format!("{verdict}\n"),
     };
     causes.iter().for_each(|cause| _ = writeln!(text, "  {cause}"));
     results
         .iter()
         .enumerate()
         .for_each(|(index, result)| _ = writeln!(text, "  out{index}: {}", preview(result)));
-    print(text).map(|()| status)
+    print_verdict(&source.name, status, &text).map(|()| status)
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {

@@ -8,9 +8,8 @@ use shardcheck::{Error, Result, Source};
 use shardcheck_ir::{Layouts, PerDevice, Position};
 use shardcheck_oracle::Judgement;
 
-use crate::judging::JudgingFlags;
+use crate::flags::{JudgingFlags, PythonFlag};
 use crate::output::Status;
-use crate::targets::PythonFlag;
 
 /// Compares a program with the per-device program that some compiler made of it
 #[derive(clap::Args)]

@@ -3,9 +3,8 @@
 use super::Parser;
 use crate::buffer::{AffineExpr, AffineMap, AffineOperator, AffineSet, Value};
 use crate::error::Result;
-
-/// Expressions are evaluated by recursion, so their size is bounded.
-const MAX_TERMS: usize = 256;
+use crate::limits::MAX_AFFINE_TERMS;
+use crate::text::lists::Lists;
 
 /// A map or a set before it is applied.
 #[derive(Clone)]
@@ -15,6 +14,8 @@ pub(super) struct Formula {
     results: Vec<AffineExpr>,
     /// Set for an integer set.
     equalities: Option<Vec<bool>>,
+    /// The most memory that a copy takes: a node for each character.
+    bytes: usize,
 }
 
 /// What the identifiers of an expression stand for.
@@ -37,7 +38,9 @@ impl<'a> Parser<'a> {
             self.cursor.sigil_name(b'#', "an alias")?;
             let name = self.cursor.since(start);
             let missing = || self.cursor.error_at(start, format!("{name} is no affine map or set"));
-            return self.formulas.get(name).cloned().ok_or_else(missing);
+            let formula = self.formulas.get(name).ok_or_else(missing)?;
+            self.budget.constant(formula.bytes, &self.cursor)?;
+            return Ok(formula.clone());
         }
         let is_set = self.cursor.eat_keyword("affine_set");
         if !is_set {
@@ -51,6 +54,7 @@ impl<'a> Parser<'a> {
         }
         let symbols = names.len() - dimensions;
         self.cursor.expect(if is_set { ":" } else { "->" })?;
+        let body = self.cursor.offset();
         let (mut operands, mut equalities) = (Operands::Formal(names), Vec::new());
         let results = self.list("(", ")", |parser| {
             let lhs = parser.sum(&mut operands, &mut 0)?;
@@ -67,13 +71,20 @@ impl<'a> Parser<'a> {
             })
         })?;
         self.cursor.expect(">")?;
-        Ok(Formula { dimensions, symbols, results, equalities: is_set.then_some(equalities) })
+        let bytes = self.cursor.since(body).len() * size_of::<AffineExpr>();
+        Ok(Formula {
+            dimensions,
+            symbols,
+            results,
+            equalities: is_set.then_some(equalities),
+            bytes,
+        })
     }
 
     /// A formula and its `(dimensions)[symbols]`.
     pub(super) fn applied(&mut self, wants_set: bool) -> Result<AffineSet> {
         let start = self.cursor.offset();
-        let Formula { dimensions, symbols, results, equalities } = self.formula()?;
+        let Formula { dimensions, symbols, results, equalities, .. } = self.formula()?;
         let mut operands = self.list("(", ")", Self::integer)?;
         if self.cursor.at("[") {
             operands.extend(self.list("[", "]", Self::integer)?);
@@ -139,8 +150,10 @@ impl<'a> Parser<'a> {
 
     fn factor(&mut self, operands: &mut Operands<'a>, size: &mut usize) -> Result<AffineExpr> {
         *size += 1;
-        if *size > MAX_TERMS {
-            return Err(self.cursor.error(format!("an expression has at most {MAX_TERMS} terms")));
+        if *size > MAX_AFFINE_TERMS {
+            return Err(self
+                .cursor
+                .error(format!("this expression is past the limit of {MAX_AFFINE_TERMS} terms")));
         }
         if self.cursor.at_number() {
             return self.cursor.integer().map(AffineExpr::Constant);

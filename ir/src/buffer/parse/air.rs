@@ -5,6 +5,7 @@ use std::mem;
 use super::{Draft, Name, Parser, Reference};
 use crate::buffer::{Block, Kind, Level, Type, Value};
 use crate::error::Result;
+use crate::text::lists::Lists;
 
 impl<'a> Parser<'a> {
     pub(super) fn air(&mut self, name: &'a str, draft: &mut Draft) -> Result<Option<Kind>> {

@@ -3,6 +3,7 @@
 use super::{Draft, Parser};
 use crate::buffer::{Block, Bounds, Condition, Kind, Type, Value};
 use crate::error::Result;
+use crate::text::lists::Lists;
 
 impl<'a> Parser<'a> {
     pub(super) fn control(&mut self, name: &'a str, draft: &mut Draft) -> Result<Option<Kind>> {

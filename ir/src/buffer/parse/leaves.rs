@@ -5,6 +5,7 @@ use super::{Draft, Parser, Reference};
 use crate::ElementType;
 use crate::buffer::{IntegerOp, Kind, Predicate, Type};
 use crate::error::Result;
+use crate::text::lists::Lists;
 
 /// Each with whether it extends the sign.
 const CONVERSIONS: [(&str, bool); 5] = [

@@ -3,6 +3,7 @@
 use super::{Draft, Parser};
 use crate::buffer::{Index, Kind, Type, Value, View, Window};
 use crate::error::Result;
+use crate::text::lists::Lists;
 
 impl<'a> Parser<'a> {
     pub(super) fn memory(&mut self, name: &'a str, draft: &mut Draft) -> Result<Option<Kind>> {

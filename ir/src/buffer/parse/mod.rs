@@ -9,34 +9,36 @@ mod module;
 mod other;
 mod types;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Block, Kind, Op, Program, Type, Value};
 use crate::error::Result;
+use crate::text::budget::Budget;
 use crate::text::cursor::Cursor;
+use crate::text::lists::Lists;
 use module::{Reference, Symbol};
 
 /// Reads a buffer program, and checks the rules that its readers rely on: values are defined
 /// before use and have the types written, lists have their op's rank, and callees exist.
 pub fn parse(text: &str) -> Result<Program> {
-    let mut parser = Parser {
-        cursor: Cursor::new(text),
-        program: Program::default(),
-        scope: FxHashMap::default(),
-        defined: Vec::new(),
-        formulas: FxHashMap::default(),
-        types: FxHashMap::default(),
-        symbols: FxHashMap::default(),
-        references: Vec::new(),
-    };
-    while !parser.cursor.at_end() {
-        parser.item()?;
+    Parser::new(Cursor::new(text), Budget::default()).program(|_| false)
+}
+
+/// Reads a text that may have `// -----` lines. Its parts are one program unless two of them
+/// define the same name; each is then a program of its own.
+pub fn parse_all(text: &str) -> Result<Vec<Program>> {
+    let mut parser = Parser::new(Cursor::new(text), Budget::default());
+    let whole = parser.program(|_| false);
+    if !parser.redefines {
+        return Ok(vec![whole?]);
     }
-    if parser.program.functions.is_empty() {
-        return Err(parser.cursor.error("there is no function in this file"));
+    let (mut cursor, mut budget, mut programs) = (Cursor::new(text), Budget::default(), Vec::new());
+    while !cursor.at_end() {
+        parser = Parser::new(cursor, budget);
+        programs.push(parser.program(Cursor::after_separator)?);
+        (cursor, budget) = (parser.cursor, parser.budget);
     }
-    parser.check_references()?;
-    Ok(parser.program)
+    Ok(programs)
 }
 
 const TERMINATORS: [&str; 10] = [
@@ -57,6 +59,7 @@ type Name<'a> = (&'a str, usize);
 
 struct Parser<'a> {
     cursor: Cursor<'a>,
+    budget: Budget,
     program: Program,
     /// Each visible name's first value, and how many values share the name.
     scope: FxHashMap<&'a str, (Value, u32)>,
@@ -67,6 +70,9 @@ struct Parser<'a> {
     types: FxHashMap<&'a str, Type>,
     symbols: FxHashMap<String, Symbol>,
     references: Vec<Reference>,
+    aliases: FxHashSet<&'a str>,
+    /// Whether a symbol or an alias has been defined for a second time.
+    redefines: bool,
 }
 
 /// An op as far as it has been read.
@@ -79,7 +85,41 @@ struct Draft {
     named: usize,
 }
 
+impl<'a> Lists<'a> for Parser<'a> {
+    fn cursor(&mut self) -> &mut Cursor<'a> {
+        &mut self.cursor
+    }
+}
+
 impl<'a> Parser<'a> {
+    fn new(cursor: Cursor<'a>, budget: Budget) -> Self {
+        Self {
+            cursor,
+            budget,
+            program: Program::default(),
+            scope: FxHashMap::default(),
+            defined: Vec::new(),
+            formulas: FxHashMap::default(),
+            types: FxHashMap::default(),
+            symbols: FxHashMap::default(),
+            references: Vec::new(),
+            aliases: FxHashSet::default(),
+            redefines: false,
+        }
+    }
+
+    /// Reads up to the end or, once there is a function, to where `ends` holds.
+    fn program(&mut self, ends: fn(&Cursor<'a>) -> bool) -> Result<Program> {
+        while !self.cursor.at_end() && (self.program.functions.is_empty() || !ends(&self.cursor)) {
+            self.item()?;
+        }
+        if self.program.functions.is_empty() {
+            return Err(self.cursor.error("there is no function in this file"));
+        }
+        self.check_references()?;
+        Ok(std::mem::take(&mut self.program))
+    }
+
     /// `{ ops terminator }`, where the terminator must give values of the types `yielded`.
     fn region(&mut self, arguments: Vec<Value>, yielded: &[Type]) -> Result<Block> {
         self.region_and_reductions(arguments, yielded).map(|(block, _)| block)
@@ -134,6 +174,7 @@ impl<'a> Parser<'a> {
 
     fn op(&mut self) -> Result<Op> {
         let (start, line) = (self.cursor.offset(), self.cursor.position().line);
+        self.budget.op(&self.cursor)?;
         let mut names = Vec::new();
         while self.cursor.at("%") {
             let name = self.name()?;
@@ -145,6 +186,7 @@ impl<'a> Parser<'a> {
             }
         }
         let named = names.iter().map(|&(_, count)| count as usize).sum();
+        self.budget.values(named, &self.cursor)?;
         let mut draft =
             Draft { op: Op::new(Kind::WaitAll), types: Vec::new(), token: false, named };
         draft.op.line = line;
@@ -207,6 +249,7 @@ impl<'a> Parser<'a> {
     }
 
     fn argument(&mut self, name: Name<'a>, ty: Type) -> Result<Value> {
+        self.budget.values(1, &self.cursor)?;
         let value = self.program.new_value(ty);
         self.define(name, value, 1).map(|()| value)
     }
@@ -261,22 +304,10 @@ impl<'a> Parser<'a> {
 
     /// `%a, %b : f32, i1`
     fn typed_values(&mut self) -> Result<Vec<Value>> {
-        let mut values = vec![self.value()?];
-        while self.cursor.eat(",") {
-            values.push(self.value()?);
-        }
+        let values = self.bare_list(Self::value)?;
         self.cursor.expect(":")?;
         self.types_of(&values)?;
         Ok(values)
-    }
-
-    fn list<T>(
-        &mut self,
-        open: &str,
-        close: &str,
-        item: impl FnMut(&mut Self) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        Cursor::list_by(self, |parser| &mut parser.cursor, [open, close], item)
     }
 
     fn attributes(&mut self) -> Result<String> {

@@ -4,6 +4,7 @@ use super::Parser;
 use crate::buffer::{Block, Channel, Function, Type};
 use crate::error::Result;
 use crate::text::cursor::Cursor;
+use crate::text::lists::Lists;
 
 #[derive(Clone, Copy)]
 pub(super) enum Symbol {
@@ -22,6 +23,7 @@ pub(super) struct Reference {
 impl Parser<'_> {
     pub(super) fn item(&mut self) -> Result<()> {
         let start = self.cursor.offset();
+        self.budget.op(&self.cursor)?;
         match self.cursor.peek_word() {
             None if matches!(self.cursor.peek(), Some(b'#' | b'!')) => return self.alias(),
             Some("module" | "builtin.module") => self.module()?,
@@ -41,6 +43,7 @@ impl Parser<'_> {
         let (start, is_type) = (self.cursor.offset(), self.cursor.at("!"));
         self.cursor.sigil_name(if is_type { b'!' } else { b'#' }, "an alias")?;
         let name = self.cursor.since(start);
+        self.redefines |= !self.aliases.insert(name);
         self.cursor.expect("=")?;
         if is_type {
             let ty = self.ty()?;
@@ -75,10 +78,11 @@ impl Parser<'_> {
     fn declare(&mut self, symbol: Symbol) -> Result<String> {
         let start = self.cursor.offset();
         let name = self.cursor.symbol()?.into_owned();
-        match self.symbols.insert(name.clone(), symbol) {
-            Some(_) => Err(self.cursor.error_at(start, format!("@{name} is defined twice"))),
-            None => Ok(name),
+        if self.symbols.insert(name.clone(), symbol).is_some() {
+            self.redefines = true;
+            return Err(self.cursor.error_at(start, format!("@{name} is defined twice")));
         }
+        Ok(name)
     }
 
     fn channel(&mut self) -> Result<()> {

@@ -5,6 +5,7 @@ use crate::ElementType;
 use crate::buffer::{Kind, Touch, Type, Value};
 use crate::error::Result;
 use crate::text::cursor::Cursor;
+use crate::text::lists::Lists;
 
 /// The rest of an op.
 pub(super) struct Statement<'a> {
@@ -22,7 +23,7 @@ impl<'a> Parser<'a> {
         let (mut operands, mut signature, mut depth, mut unfinished) = (Vec::new(), None, 0, false);
         loop {
             let continues = [":", "->", "{", ",", "(", "[", "to ", "into ", "attrs ", "do "];
-            let ends_line = self.cursor.gap().contains('\n')
+            let ends_line = self.cursor.gap().contains(['\n', '\r'])
                 && !continues.iter().any(|text| self.cursor.at(text));
             let closed = self.cursor.at("}") || self.cursor.at_keyword("loc");
             if depth == 0 && (closed || self.cursor.at_end() || (ends_line && !unfinished)) {

@@ -6,7 +6,8 @@ use super::Parser;
 use crate::ElementType;
 use crate::buffer::{MemRef, Strided, Type, Value};
 use crate::error::Result;
-use crate::limits::{MAX_ELEMENTS, MAX_RANK};
+use crate::limits::{MAX_ELEMENTS, MAX_NESTING, MAX_RANK};
+use crate::text::lists::Lists;
 
 pub(super) fn is_integer(ty: &Type) -> bool {
     match ty {
@@ -65,6 +66,12 @@ impl Parser<'_> {
         }
         self.cursor.expect(">")?;
         self.cursor.ascend();
+        // Through aliases, types nest where the text does not.
+        let inner = memref.element.as_memref();
+        if std::iter::successors(inner, |outer| outer.element.as_memref()).count() >= MAX_NESTING {
+            let message = format!("this type nests deeper than the limit of {MAX_NESTING}");
+            return Err(self.cursor.error_at(start, message));
+        }
         let rank = memref.shape.as_ref().map(Vec::len);
         if memref.layout.as_ref().is_some_and(|layout| Some(layout.strides.len()) != rank) {
             return Err(self.cursor.error_at(start, "a layout needs one stride per dimension"));
@@ -109,11 +116,7 @@ impl Parser<'_> {
 
     /// One type or more, with commas between them.
     pub(super) fn types(&mut self) -> Result<Vec<Type>> {
-        let mut types = vec![self.ty()?];
-        while self.cursor.eat(",") {
-            types.push(self.ty()?);
-        }
-        Ok(types)
+        self.bare_list(Self::ty)
     }
 
     /// `-> type`, `-> (types)` or nothing.

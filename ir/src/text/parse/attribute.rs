@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use super::Parser;
 use crate::error::{Error, Position, Result};
-use crate::limits::{MAX_DEVICES, MAX_ELEMENTS};
+use crate::limits::{MAX_ATTRIBUTES, MAX_DEVICES, MAX_ELEMENTS};
+use crate::text::lists::Lists;
 use crate::{Attributes, Dims, FunctionId};
 
 struct Entry<'a> {
@@ -84,6 +85,10 @@ impl<'a> Parser<'a, '_> {
             if into.text(&name).is_some() {
                 return Err(cursor.error_at(start, format!("`{name}` is given twice")));
             }
+            if into.entries.len() >= MAX_ATTRIBUTES {
+                let message = format!("this is past the limit of {MAX_ATTRIBUTES} attributes");
+                return Err(cursor.error_at(start, message));
+            }
             let has_value = cursor.eat("=");
             let offset = cursor.offset();
             into.push(name, offset, if has_value { cursor.skip_attribute()? } else { "" });
@@ -116,7 +121,9 @@ impl<'a> Parser<'a, '_> {
     ) -> Result<Option<T>> {
         let Some(entry) = from.remove(name) else { return Ok(None) };
         let alias = self.attribute_aliases.get(&*entry.text).copied();
-        self.at(alias.unwrap_or(entry.offset), read).map(Some)
+        let (offset, repeated_bytes) = alias.unwrap_or((entry.offset, 0));
+        self.budget.constant(repeated_bytes, self.cursor)?;
+        self.at(offset, read).map(Some)
     }
 
     pub(super) fn or_default<T: Default>(
@@ -248,6 +255,8 @@ impl<'a> Parser<'a, '_> {
         let elements = elements
             .ok_or_else(|| self.cursor.error_at(start, "expected a short list of integers"))?;
         let width = literal.ty().shape.last().map_or(1, |&width| width.max(1));
+        let bytes = count * size_of::<i64>() + count / width * size_of::<Vec<i64>>();
+        self.budget.constant(bytes, self.cursor)?;
         Ok(elements.chunks(width).map(<[i64]>::to_vec).collect())
     }
 

@@ -6,6 +6,7 @@ use super::kind::sdy_collective_axes;
 use super::op::Syntax;
 use crate::error::Result;
 use crate::ops::{Collective, ManualComputation, Participants, ReplicaGroups, SdyCollective};
+use crate::text::lists::Lists;
 use crate::{Axes, Direction, MeshId, OpKind, Reduction, Sharding};
 
 impl<'a> Parser<'a, '_> {

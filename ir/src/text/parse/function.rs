@@ -6,6 +6,7 @@ use super::Parser;
 use super::attribute::Unread;
 use super::op::Statement;
 use crate::error::{Error, Result};
+use crate::text::lists::Lists;
 use crate::{Attributes, Function, FunctionId, FunctionResult, Region, Sharding, Type, Value};
 
 /// The values in sight. A name stands for a run of values, which `%name#i` picks from.
@@ -61,6 +62,7 @@ impl<'a> Parser<'a, '_> {
         let offset = self.cursor.offset();
         let name = self.cursor.sigil_name(b'%', "an argument such as `%arg0`")?;
         self.cursor.expect(":")?;
+        self.budget.values(1, self.cursor)?;
         let ty = self.ty()?;
         let (sharding, attributes) = self.signature_attributes()?;
         let value = self.function.new_value(ty, sharding);
@@ -127,6 +129,7 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn function_definition(&mut self) -> Result<()> {
         let position = self.cursor.position();
+        self.budget.op(self.cursor)?;
         let mut attributes = Unread::of(position);
         if self.cursor.eat_keyword("func.func") {
             self.pretty_function(&mut attributes)?;
@@ -142,6 +145,7 @@ impl<'a> Parser<'a, '_> {
         if self.function_ids.insert(function.name.clone(), id).is_some() {
             return Err(Error::new(position, format!("@{} is defined twice", function.name)));
         }
+        self.public_functions += usize::from(function.public);
         self.module.functions.push(function);
         Ok(())
     }

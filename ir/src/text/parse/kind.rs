@@ -5,6 +5,7 @@ use super::attribute::Unread;
 use super::op::Syntax;
 use crate::error::Result;
 use crate::ops::*;
+use crate::text::lists::Lists;
 use crate::{Dims, Literal, Sharding, Type};
 
 /// For one of Shardy's collectives, the attribute that lists its axes; a permute has none.

@@ -2,6 +2,7 @@
 
 use super::Parser;
 use crate::error::Result;
+use crate::text::lists::Lists;
 use crate::{ElementType, Literal, TensorType, Type};
 
 impl Parser<'_, '_> {
@@ -24,13 +25,22 @@ impl Parser<'_, '_> {
             parser.cursor.expect("<")?;
             match parser.cursor.peek() {
                 Some(b'"') => patterns = parser.blob(&ty)?,
-                Some(b'[') => parser.rows(&ty.shape, ty.element, &mut patterns)?,
+                Some(b'[') => {
+                    parser.make_room_for(&ty)?;
+                    parser.rows(&ty.shape, ty.element, &mut patterns)?;
+                }
                 Some(b'>') if ty.elements() == 0 => {}
                 _ => parser.element(ty.element, &mut patterns)?,
             }
             parser.cursor.expect(">")
         })?;
         Ok(Literal::from_patterns(ty, patterns))
+    }
+
+    /// A constant that is no splat takes a word for each part of each element.
+    fn make_room_for(&mut self, ty: &TensorType) -> Result<()> {
+        let parts = ty.elements() * (1 + usize::from(ty.element.is_complex()));
+        self.budget.constant(parts * size_of::<u64>(), self.cursor)
     }
 
     fn rows(&mut self, shape: &[usize], element: ElementType, out: &mut Vec<u64>) -> Result<()> {
@@ -100,12 +110,16 @@ impl Parser<'_, '_> {
         // Older releases of MLIR pack eight booleans into a byte.
         let packed = ty.elements().div_ceil(8) == bytes.len() && ty.elements() > bytes.len();
         if ty.element == ElementType::Bool && packed {
+            self.at(start, |parser| parser.make_room_for(ty))?;
             return Ok((0..ty.elements()).map(|i| u64::from(bytes[i / 8] >> (i % 8))).collect());
         }
         if bytes.len() != one && bytes.len() != ty.bytes() {
             let message =
                 format!("this constant has {} bytes, and {ty} needs {}", bytes.len(), ty.bytes());
             return Err(self.cursor.error_at(start, message));
+        }
+        if bytes.len() != one {
+            self.at(start, |parser| parser.make_room_for(ty))?;
         }
         let parts = bytes.chunks(ty.element.part().bits().div_ceil(8) as usize);
         Ok(parts

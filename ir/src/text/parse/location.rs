@@ -3,6 +3,7 @@
 use super::Parser;
 use crate::error::{Error, Result};
 use crate::location::Location;
+use crate::text::lists::Lists;
 use crate::{LocationId, SourceLine};
 
 /// Marks an id that numbers an alias whose definition is still to come.

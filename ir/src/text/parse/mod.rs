@@ -20,14 +20,16 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::budget::Budget;
 use super::cursor::Cursor;
+use super::lists::Lists;
 use crate::error::{Position, Result};
 use crate::{Function, FunctionId, LocationId, Module};
 
 /// Reads and verifies one program.
 pub fn parse(text: &str) -> Result<Module> {
     let mut cursor = Cursor::new(text);
-    let module = Parser::new(&mut cursor).program()?;
+    let module = Parser::new(&mut cursor, &mut Budget::default()).program()?;
     if !cursor.at_end() {
         return Err(cursor.error("a second program starts here, and only one can be taken"));
     }
@@ -36,10 +38,10 @@ pub fn parse(text: &str) -> Result<Module> {
 
 /// Reads and verifies every program of a text in which `// -----` lines separate them.
 pub fn parse_all(text: &str) -> Result<Vec<Module>> {
-    let mut cursor = Cursor::new(text);
-    let mut modules = vec![Parser::new(&mut cursor).program()?];
+    let (mut cursor, mut budget) = (Cursor::new(text), Budget::default());
+    let mut modules = vec![Parser::new(&mut cursor, &mut budget).program()?];
     while !cursor.at_end() {
-        modules.push(Parser::new(&mut cursor).program()?);
+        modules.push(Parser::new(&mut cursor, &mut budget).program()?);
     }
     Ok(modules)
 }
@@ -62,44 +64,47 @@ impl<'a> Forward<'a> {
 
 struct Parser<'a, 'c> {
     cursor: &'c mut Cursor<'a>,
+    budget: &'c mut Budget,
     module: Module,
     /// The function being read.
     function: Function,
     scope: function::Scope<'a>,
     callees: Forward<'a>,
+    /// How many of the first callees are known to have their definitions.
+    callees_defined: usize,
+    public_functions: usize,
     function_ids: FxHashMap<String, FunctionId>,
     /// Meshes that were looked up ahead of their definitions, by where those start.
     meshes_read_ahead: Vec<usize>,
-    /// Where the value of each `#name = ...` starts.
-    attribute_aliases: FxHashMap<&'a str, usize>,
+    /// Where the value of each `#name = ...` starts, and its length.
+    attribute_aliases: FxHashMap<&'a str, (usize, usize)>,
     location_aliases: FxHashMap<&'a str, LocationId>,
     forward_locations: Forward<'a>,
 }
 
+impl<'a> Lists<'a> for Parser<'a, '_> {
+    fn cursor(&mut self) -> &mut Cursor<'a> {
+        self.cursor
+    }
+}
+
 impl<'a, 'c> Parser<'a, 'c> {
-    fn new(cursor: &'c mut Cursor<'a>) -> Self {
+    fn new(cursor: &'c mut Cursor<'a>, budget: &'c mut Budget) -> Self {
         Self {
             cursor,
+            budget,
             module: Module::default(),
             function: Function::new("", false),
             scope: function::Scope::default(),
             callees: Forward::default(),
+            callees_defined: 0,
+            public_functions: 0,
             function_ids: FxHashMap::default(),
             meshes_read_ahead: Vec::new(),
             attribute_aliases: FxHashMap::default(),
             location_aliases: FxHashMap::default(),
             forward_locations: Forward::default(),
         }
-    }
-
-    /// [`Cursor::list`], for items that need the parser.
-    fn list<T>(
-        &mut self,
-        open: &str,
-        close: &str,
-        item: impl FnMut(&mut Self) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        Cursor::list_by(self, |parser| &mut parser.cursor, [open, close], item)
     }
 
     /// Reads something elsewhere in the text, and comes back.

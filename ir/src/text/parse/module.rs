@@ -3,13 +3,14 @@
 use super::Parser;
 use super::attribute::Unread;
 use crate::error::{Error, Result};
-use crate::{Mesh, Module};
+use crate::limits::{MAX_EXPANDED_VALUES, MAX_MESHES};
+use crate::{FunctionId, Mesh, MeshId, Module};
 
 impl<'a> Parser<'a, '_> {
     /// Reads up to the end, or to a `// -----` line that follows a whole program.
     pub(super) fn program(mut self) -> Result<Module> {
         let mut wrapped = false;
-        while !(self.cursor.at_end() || self.cursor.gap().contains("// -----") && self.is_whole()) {
+        while !(self.cursor.at_end() || self.cursor.after_separator() && self.is_whole()) {
             if matches!(self.cursor.peek(), Some(b'#' | b'!')) {
                 self.alias()?;
             } else if wrapped {
@@ -27,12 +28,30 @@ impl<'a> Parser<'a, '_> {
         self.resolve_callees()?;
         self.name_inline_meshes();
         crate::verify(&self.module)?;
+        self.check_expanded_size()?;
         Ok(self.module)
     }
 
-    fn is_whole(&self) -> bool {
-        self.module.entry().is_some()
-            && self.callees.uses.iter().all(|(name, _)| self.function_ids.contains_key(&**name))
+    /// Whether there is an entry function, and every callee.
+    fn is_whole(&mut self) -> bool {
+        let open = self.callees.uses[self.callees_defined..].iter();
+        self.callees_defined +=
+            open.take_while(|(name, _)| self.function_ids.contains_key(&**name)).count();
+        (self.function_ids.contains_key("main") || self.public_functions == 1)
+            && self.callees_defined == self.callees.uses.len()
+    }
+
+    fn check_expanded_size(&self) -> Result<()> {
+        let sizes = &mut vec![None; self.module.functions.len()];
+        match self.module.entry() {
+            Some(entry) if expanded_size(&self.module, entry, sizes) > MAX_EXPANDED_VALUES => {
+                let message = format!(
+                    "with its calls expanded, the program is past the limit of {MAX_EXPANDED_VALUES} values"
+                );
+                Err(Error::new(self.module.function(entry).origin.position, message))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn alias(&mut self) -> Result<()> {
@@ -43,8 +62,9 @@ impl<'a> Parser<'a, '_> {
         if self.cursor.at_keyword("loc") {
             return self.location_alias(name);
         }
-        self.attribute_aliases.insert(with_sigil, self.cursor.offset());
-        self.module.aliases.push((with_sigil.into(), self.cursor.skip_attribute()?.into()));
+        let (offset, value) = (self.cursor.offset(), self.cursor.skip_attribute()?);
+        self.attribute_aliases.insert(with_sigil, (offset, value.len()));
+        self.module.aliases.push((with_sigil.into(), value.into()));
         Ok(())
     }
 
@@ -110,8 +130,17 @@ impl<'a> Parser<'a, '_> {
                 .cursor
                 .error_at(start, format!("the mesh @{} is defined twice", mesh.name)));
         }
+        self.add_mesh(start, mesh).map(drop)
+    }
+
+    pub(super) fn add_mesh(&mut self, start: usize, mesh: Mesh) -> Result<MeshId> {
+        let count = self.module.meshes.len();
+        if count == MAX_MESHES {
+            let message = format!("the program is past the limit of {MAX_MESHES} meshes");
+            return Err(self.cursor.error_at(start, message));
+        }
         self.module.meshes.push(mesh);
-        Ok(())
+        Ok(MeshId(count as u32))
     }
 
     fn mesh_definition(&mut self) -> Result<Mesh> {
@@ -144,7 +173,7 @@ impl<'a> Parser<'a, '_> {
                 let mesh = self.at(start, Self::mesh_definition)?;
                 if mesh.name == name {
                     self.meshes_read_ahead.push(start);
-                    self.module.meshes.push(mesh);
+                    self.add_mesh(start, mesh)?;
                     break;
                 }
             }
@@ -184,4 +213,22 @@ impl<'a> Parser<'a, '_> {
         }
         Ok(())
     }
+}
+
+/// An op without results counts as a value. `verify` has bounded the depth of the calls.
+fn expanded_size(module: &Module, id: FunctionId, sizes: &mut [Option<usize>]) -> usize {
+    if let Some(size) = sizes[id.0 as usize] {
+        return size;
+    }
+    let function = module.function(id);
+    let (mut size, mut callees) = (function.values.len(), Vec::new());
+    function.body.walk(&mut |op| {
+        size += usize::from(op.results.is_empty());
+        callees.extend(op.kind.callees());
+    });
+    for callee in callees {
+        size = size.saturating_add(expanded_size(module, callee, sizes));
+    }
+    sizes[id.0 as usize] = Some(size);
+    size
 }

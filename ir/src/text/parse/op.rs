@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use super::attribute::Unread;
 use crate::error::{Error, Result};
+use crate::text::lists::Lists;
 use crate::{Op, OpKind, Origin, Region, Sharding, Type, Value, Values};
 
 pub(super) enum Statement {
@@ -28,6 +29,7 @@ pub(super) struct Syntax<'a> {
 impl<'a> Parser<'a, '_> {
     pub(super) fn statement(&mut self, terminated: bool) -> Result<Statement> {
         let position = self.cursor.position();
+        self.budget.op(self.cursor)?;
         let mut names = SmallVec::<[(&str, usize, u32); 1]>::new();
         while self.cursor.at("%") {
             let offset = self.cursor.offset();
@@ -52,6 +54,7 @@ impl<'a> Parser<'a, '_> {
             kind: None,
         };
         if generic { self.generic_form(&mut syntax) } else { self.pretty_form(&mut syntax) }?;
+        self.budget.values(syntax.result_types.len(), self.cursor)?;
         let origin = Origin { position, location: self.trailing_location()? };
         let named: u64 = names.iter().map(|name| u64::from(name.2)).sum();
         if !names.is_empty() && named != syntax.result_types.len() as u64 {

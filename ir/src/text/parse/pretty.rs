@@ -6,6 +6,7 @@ use super::kind::sdy_collective_axes;
 use super::op::{Syntax, is_terminator};
 use crate::error::Result;
 use crate::ops::{BinaryOp, Dot, Slice};
+use crate::text::lists::Lists;
 use crate::{Op, OpKind, Region, Type};
 
 /// The attribute that a pretty form's `keyword = value` sets.

@@ -2,6 +2,7 @@
 
 use super::Parser;
 use crate::error::Result;
+use crate::text::lists::Lists;
 
 use crate::ops::AxisMove;
 use crate::{
@@ -69,15 +70,13 @@ impl Parser<'_, '_> {
             let unknown = || self.cursor.error_at(start, format!("there is no mesh @{name}"));
             return find(self).map(|index| MeshId(index as u32)).ok_or_else(unknown);
         };
-        let meshes = &mut self.module.meshes;
         let same = |other: &Mesh| other.axes == mesh.axes && other.device_ids == mesh.device_ids;
-        let index = meshes.iter().position(same).unwrap_or(meshes.len());
-        if index == meshes.len() {
-            // Named once every other name is known.
-            mesh.name.clear();
-            meshes.push(mesh);
+        if let Some(index) = self.module.meshes.iter().position(same) {
+            return Ok(MeshId(index as u32));
         }
-        Ok(MeshId(index as u32))
+        // Named once every other name is known.
+        mesh.name.clear();
+        self.add_mesh(start, mesh)
     }
 
     /// `"x"`, with `(pre_size)size` after `separator` for a part of it.

@@ -3,6 +3,7 @@
 use super::Parser;
 use crate::error::Result;
 use crate::limits::{MAX_ELEMENTS, MAX_RANK};
+use crate::text::lists::Lists;
 use crate::{Dims, ElementType, TensorType, Type};
 
 impl Parser<'_, '_> {
@@ -71,11 +72,7 @@ impl Parser<'_, '_> {
 
     /// One or more types, with commas between.
     pub(super) fn types(&mut self) -> Result<Vec<Type>> {
-        let mut types = vec![self.ty()?];
-        while self.cursor.eat(",") {
-            types.push(self.ty()?);
-        }
-        Ok(types)
+        self.bare_list(Self::ty)
     }
 
     /// One type, or any number in parentheses.

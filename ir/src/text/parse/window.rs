@@ -5,6 +5,7 @@ use super::attribute::Unread;
 use crate::Dims;
 use crate::error::Result;
 use crate::ops::{Convolution, WindowDim};
+use crate::text::lists::Lists;
 
 impl<'a> Parser<'a, '_> {
     /// `dilations` names the attributes for the base's and the window's dilation.

@@ -1,8 +1,6 @@
 //! Checks a partition all the way down: lowered to buffers, ordered by its dependency graph, and
 //! run in several of the orders that the graph allows.
 
-mod source;
-
 use shardcheck_engine::buffers::{self, Lowered};
 use shardcheck_engine::deps;
 use shardcheck_ir::buffer::Program;

@@ -1,23 +1,12 @@
 //! `add`, `replay` and `report`, as a user runs them.
 
-use std::path::Path;
-use std::process::Command;
+use crate::shardcheck;
 
 const GATHERS: &str = r#"sdy.mesh @mesh = <["x"=2]>
 func.func @main(%a: tensor<4xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>})
     -> (tensor<4xf32> {sdy.sharding = #sdy.sharding<@mesh, [{}]>}) {
   return %a : tensor<4xf32>
 }"#;
-
-/// The exit code, and both streams.
-fn shardcheck(directory: &Path, arguments: &str) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_shardcheck"));
-    let output = command.current_dir(directory).args(arguments.split(' ')).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-    )
-}
 
 fn replay(expectation: &str, flags: &str) -> (i32, String) {
     let directory = tempfile::tempdir().unwrap();

@@ -7,8 +7,8 @@ use shardcheck::check::{Options, Outcome};
 use shardcheck::{Error, Result, Source, npz};
 use shardcheck_ir::Module;
 
-use crate::output::{Status, print};
-use crate::simulation::{LimitFlags, read_inputs};
+use super::LimitFlags;
+use crate::output::{Status, print, print_verdict};
 
 #[derive(clap::Args)]
 pub struct JudgingFlags {
@@ -42,7 +42,7 @@ impl JudgingFlags {
         let mut options = Options::default();
         options.seed = self.seed;
         options.limits = self.limits.limits();
-        options.inputs = read_inputs(self.inputs.as_deref(), source, program, options.limits)?;
+        options.inputs = npz::read_inputs(self.inputs.as_deref(), source, program, options.limits)?;
         Ok(options)
     }
 
@@ -63,14 +63,15 @@ impl JudgingFlags {
         target: Option<&str>,
         outcome: &Outcome,
     ) -> Result<Status> {
+        let status = Status::of(outcome.verdict);
         if self.json {
             let line = serde_json::to_string(&Line { file, target, outcome })
                 .map_err(|error| Error::about(file, error))?;
             print(line + "\n")?;
         } else {
-            print(format_args!("{file}: {outcome}"))?;
+            print_verdict(file, status, &outcome.to_string())?;
         }
         self.save_witness(file, outcome)?;
-        Ok(Status::of(outcome.verdict))
+        Ok(status)
     }
 }

@@ -1,13 +1,10 @@
-//! The options and the reporting that the engine's commands share.
+//! The flags that the engine's commands share.
 
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use shardcheck::{Result, Source, yaml};
-use shardcheck_engine::{PropagationOptions, Unsupported, propagate};
-use shardcheck_ir::Module;
-
-use crate::output::{Status, print};
+use shardcheck_engine::{PropagationOptions, propagate};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Level {
@@ -19,7 +16,7 @@ enum Level {
 
 #[derive(Args)]
 #[command(next_help_heading = "Propagation")]
-pub struct PropagationArguments {
+pub struct PropagationFlags {
     /// The highest level of propagation that runs
     #[arg(long, value_enum, default_value = "user-priority")]
     level: Level,
@@ -31,7 +28,7 @@ pub struct PropagationArguments {
     schedule: Option<PathBuf>,
 }
 
-impl PropagationArguments {
+impl PropagationFlags {
     pub fn options(&self) -> Result<PropagationOptions> {
         let mut options = PropagationOptions::default();
         options.conservative = self.conservative;
@@ -46,24 +43,4 @@ impl PropagationArguments {
         }
         Ok(options)
     }
-}
-
-/// Prints what `compile` makes of each of the file's programs, or all that it does not support.
-pub fn print_each<T: std::fmt::Display>(
-    source: &Source,
-    mut compile: impl FnMut(Module) -> Result<T, Unsupported>,
-) -> Result<Status> {
-    let (mut status, mut separator) = (Status::Agree, "");
-    for program in source.programs()? {
-        match compile(program) {
-            Ok(text) => print(std::mem::replace(&mut separator, "// -----\n")).and(print(text))?,
-            Err(unsupported) => {
-                unsupported.causes.iter().for_each(|(at, cause)| {
-                    eprintln!("{}:{at}: unsupported: {cause}", source.name)
-                });
-                status = Status::Inconclusive;
-            }
-        }
-    }
-    Ok(status)
 }

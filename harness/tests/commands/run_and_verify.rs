@@ -1,11 +1,11 @@
 //! `run` and `verify` as a user meets them, and the `.npz` files that they read and write.
 
 use std::io::Write;
-use std::path::Path;
-use std::process::Command;
 
 use shardcheck::npz;
 use shardcheck_ir::{ElementType, Literal, TensorType};
+
+use crate::shardcheck;
 
 const GLOBAL: &str = r#"sdy.mesh @mesh = <["x"=2, "y"=2]>
 func.func @main(%a: tensor<4xbf16> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>})
@@ -33,19 +33,6 @@ fn folder() -> tempfile::TempDir {
         std::fs::write(folder.path().join(name), text).unwrap();
     }
     folder
-}
-
-/// The exit code, and both streams together.
-fn shardcheck(folder: &Path, arguments: &str) -> (i32, String) {
-    let command = Command::new(env!("CARGO_BIN_EXE_shardcheck"))
-        .args(arguments.split(' '))
-        .current_dir(folder)
-        .output();
-    let output = command.unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-    )
 }
 
 fn floats(shape: &[usize], element: ElementType, values: &[f64]) -> Literal {

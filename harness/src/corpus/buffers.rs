@@ -1,0 +1,88 @@
+//! Replays a case whose program is a buffer program.
+
+use std::collections::HashMap;
+
+use serde_json::json;
+use shardcheck_engine::deps::{self, Graph};
+use shardcheck_ir::buffer;
+use shardcheck_oracle::races;
+use shardcheck_reports as reports;
+
+use super::replay::{Run, command};
+use super::{Expectation, Subject};
+use crate::check::Verdict;
+use crate::{Result, Source};
+
+pub(super) fn run(source: &Source, expected: &Expectation) -> Result<Run> {
+    let program = source.buffer_program()?;
+    let (graph, mut record) = (deps::build(&program), reports::Case::default());
+    let report = if expected.target == Subject::Oracle {
+        (record.graph, record.command) = (token_graph(&program), command(&["races", &source.name]));
+        races::check(&program, races::DEFAULT_BUDGET)
+    } else {
+        (record.graph, record.command) =
+            (json!(graph), command(&["deps", &source.name]) + " | shardcheck races -");
+        races::check(&graph.asynchronous(), races::DEFAULT_BUDGET)
+    };
+    record.outcome = json!(report);
+    let verdict = serde_json::from_value(json!(report.verdict)).unwrap_or(Verdict::Inconclusive);
+    let pairs = expected
+        .edges
+        .iter()
+        .map(|pair| (pair, true))
+        .chain(expected.no_edges.iter().map(|pair| (pair, false)));
+    let unmet =
+        pairs.filter_map(|(&[first, second], wanted)| match is_ordered(&graph, first, second) {
+            None => Some(format!("line {first} or {second} has no node")),
+            Some(found) => (found != wanted).then(|| {
+                format!(
+                    "line {second} {} for line {first}",
+                    if found { "waits" } else { "does not wait" }
+                )
+            }),
+        });
+    let mut unmet: Vec<_> = unmet.collect();
+    unmet.extend(
+        (expected.collectives.is_some() || !expected.shardings.is_empty())
+            .then(|| "a buffer program has no shardings or collectives".into()),
+    );
+    Ok(Run { verdict, unmet, record })
+}
+
+/// The order that a program's own tokens give, in the form of `deps --emit json`.
+fn token_graph(program: &buffer::Program) -> serde_json::Value {
+    let (mut nodes, mut edges, mut makers) = (Vec::new(), Vec::new(), HashMap::new());
+    for function in &program.functions {
+        function.body.walk(&mut |op| {
+            if op.token.is_none() && op.regions.is_empty() && op.after.is_empty() {
+                return;
+            }
+            let (id, inner) = (nodes.len(), op.regions.first().and_then(|body| body.ops.first()));
+            let name = inner.filter(|_| op.name() == "air.execute").unwrap_or(op).name();
+            nodes.push(json!({ "id": id, "op": name, "line": op.line }));
+            edges.extend(
+                op.after
+                    .iter()
+                    .filter_map(|token| makers.get(token))
+                    .map(|from| json!({ "from": from, "to": id })),
+            );
+            let arguments = op.regions.iter().flat_map(|body| &body.arguments);
+            makers.extend(
+                op.token.iter().chain(&op.results).chain(arguments).map(|&value| (value, id)),
+            );
+        });
+    }
+    json!({ "nodes": nodes, "edges": edges })
+}
+
+fn is_ordered(graph: &Graph, first: u32, second: u32) -> Option<bool> {
+    let on = |line| {
+        Some(graph.nodes.iter().map(|node| node.line == line).collect::<Vec<_>>())
+            .filter(|nodes| nodes.contains(&true))
+    };
+    let (mut reached, wanted) = (on(first)?, on(second)?);
+    let mut forward: Vec<_> = graph.edges.iter().filter(|edge| !edge.carried).collect();
+    forward.sort_by_key(|edge| edge.to);
+    forward.iter().for_each(|edge| reached[edge.to] |= reached[edge.from]);
+    Some(reached.iter().zip(wanted).any(|(&reached, wanted)| reached && wanted))
+}

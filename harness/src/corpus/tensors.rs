@@ -1,0 +1,115 @@
+//! Replays a case whose program is a tensor program.
+
+use serde_json::json;
+use shardcheck_ir::{Layouts, Module, OpKind, PerDevice};
+use shardcheck_reports as reports;
+
+use super::replay::{Run, command};
+use super::{Case, Expectation, Subject};
+use crate::check::{Options, check, verify};
+use crate::target::{Recorder, Target};
+use crate::{Error, Result, Source, npz};
+
+pub(super) fn run(
+    case: &Case,
+    source: &Source,
+    expected: &Expectation,
+    target: &mut dyn Target,
+) -> Result<Run> {
+    let (program, mut options) = (source.program()?, Options::default());
+    let no_entry = || Error::about(&source.name, "there is no @main");
+    let inputs = case.description.inputs.as_ref().map(|inputs| case.path.with_file_name(inputs));
+    options.inputs = npz::read_inputs(inputs.as_deref(), source, &program, options.limits)?;
+    let (outcome, partition, mut words) = if expected.target == Subject::Oracle {
+        let given = expected.per_device.as_ref().ok_or_else(|| {
+            Error::about(case.path.display(), "for a tensor program, `oracle` needs `per_device`")
+        })?;
+        let given = Source::read(&case.path.with_file_name(given))?;
+        let partition =
+            PerDevice::new(given.program()?, Layouts::of(&program).ok_or_else(no_entry)?);
+        (
+            verify(&program, &partition, &options)?,
+            Some(partition),
+            vec!["verify".into(), source.name.clone(), given.name],
+        )
+    } else {
+        let mut recorder = Recorder::new(target);
+        let outcome = check(&program, &mut recorder, &options)?;
+        let name = recorder
+            .version()
+            .filter(|_| !recorder.name().contains('@'))
+            .map_or(recorder.name(), |release| format!("{}@{release}", recorder.name()));
+        (
+            outcome,
+            recorder.partition,
+            vec!["check".into(), source.name.clone(), "--target".into(), name],
+        )
+    };
+    words.extend(
+        inputs.into_iter().flat_map(|path| ["--inputs".into(), path.display().to_string()]),
+    );
+    let mut record = reports::Case::default();
+    (record.outcome, record.command) =
+        (json!(outcome), command(&words.iter().map(String::as_str).collect::<Vec<_>>()));
+    let mut unmet = match partition {
+        Some(partition) => unmet_by(&partition, expected),
+        None if expected.collectives.is_some() || !expected.shardings.is_empty() => {
+            vec!["there is no per-device program to look at".into()]
+        }
+        None => Vec::new(),
+    };
+    unmet.extend(
+        expected
+            .edges
+            .iter()
+            .chain(&expected.no_edges)
+            .next()
+            .map(|_| "only a buffer program has edges".into()),
+    );
+    Ok(Run { verdict: outcome.verdict, unmet, record })
+}
+
+fn unmet_by(partition: &PerDevice, expected: &Expectation) -> Vec<String> {
+    let (layouts, mut unmet) = (&partition.layouts, Vec::new());
+    let count = partition.module.entry().map_or(0, |entry| collectives(&partition.module, entry));
+    unmet.extend(
+        expected
+            .collectives
+            .filter(|&most| count > most)
+            .map(|most| format!("{count} collectives, where at most {most} are expected")),
+    );
+    for (key, wanted) in &expected.shardings {
+        let mut sides = [("arg", &layouts.arguments), ("out", &layouts.results)].into_iter();
+        let found = match sides
+            .find_map(|(prefix, side)| side.get(key.strip_prefix(prefix)?.parse::<usize>().ok()?))
+        {
+            None => "not in the signature".into(),
+            Some(Some(sharding)) if sharding.dims.iter().any(|dim| !dim.axes.is_empty()) => {
+                let dims = sharding.dims.iter().map(|dim| {
+                    format!("{{{}}}", layouts.meshes[sharding.mesh.0 as usize].show(&dim.axes))
+                });
+                format!("[{}]", dims.collect::<Vec<_>>().join(", "))
+            }
+            Some(_) => "replicated".into(),
+        };
+        unmet.extend(
+            (found.replace(' ', "") != wanted.replace(' ', ""))
+                .then(|| format!("{key} is {found}, where {wanted} is expected")),
+        );
+    }
+    unmet
+}
+
+/// With calls expanded, and a loop's body once.
+fn collectives(module: &Module, function: shardcheck_ir::FunctionId) -> usize {
+    let mut count = 0;
+    module.function(function).body.walk(&mut |op| {
+        count += usize::from(matches!(op.kind, OpKind::Collective(_)))
+            + op.kind
+                .callees()
+                .into_iter()
+                .map(|callee| collectives(module, callee))
+                .sum::<usize>();
+    });
+    count
+}
