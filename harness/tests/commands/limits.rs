@@ -43,6 +43,27 @@ fn calls_that_double_at_every_level() {
 }
 
 #[test]
+fn regions_and_calls_that_each_nest_deep() {
+    let function = |level: usize| {
+        let call = if level < 8 {
+            format!("func.call @f{}(%i) : (tensor<i32>) -> ()", level + 1)
+        } else {
+            String::new()
+        };
+        let open = "\"stablehlo.case\"(%i) ({\n".repeat(60);
+        let close = "\nstablehlo.return }) : (tensor<i32>) -> ()".repeat(60);
+        format!(
+            "func.func private @f{level}(%i: tensor<i32>) {{ {open} {call} {close}\nreturn }}\n"
+        )
+    };
+    let start = "%i = stablehlo.constant dense<0> : tensor<i32>\ncall @f0(%i) : (tensor<i32>) -> ()\nreturn";
+    let program = TENSORS.replace("  return", start) + &(0..=8).map(function).collect::<String>();
+    let folder = folder_with(&[("a", program)]);
+    // Partitioning puts every callee's regions in one function.
+    assert_refused(folder.path(), "check a", 3, "more than 160 deep");
+}
+
+#[test]
 fn tensors_too_large_to_simulate_leave_their_inputs_unread() {
     let folder = folder_with(&[
         ("a.mlir", sized(1 << 40).into_bytes()),

@@ -70,7 +70,7 @@ pub(super) struct Plan<'m> {
 #[derive(Clone, Copy, Default)]
 struct Fact {
     /// How many regions lie around its definition.
-    depth: u8,
+    depth: u32,
     constant: bool,
     used_later: bool,
 }
@@ -215,7 +215,7 @@ impl<'m> Plan<'m> {
         opaque.is_some()
     }
 
-    fn step(&mut self, site: Site<'m>, facts: &mut [Fact], depth: u8) -> Option<(Step<'m>, f64)> {
+    fn step(&mut self, site: Site<'m>, facts: &mut [Fact], depth: u32) -> Option<(Step<'m>, f64)> {
         let Site { function, op } = site;
         let needs_no_block = op.regions.iter().all(|region| commutative_op(region).is_some())
             && matches!(op.kind, OpKind::Reduce { .. } | OpKind::Collective(_));
@@ -264,7 +264,7 @@ impl<'m> Plan<'m> {
         function: &'m Function,
         region: &'m Region,
         facts: &mut [Fact],
-        depth: u8,
+        depth: u32,
     ) -> Block<'m> {
         region.arguments.iter().for_each(|value| facts[value.index()].depth = depth);
         let (ops, returns) = body(region);
