@@ -51,7 +51,7 @@ pub(super) fn find(
         })
     };
     let (operand, dimension) = gathered.find(must)?;
-    let cause = match op.kind {
+    let cause = match &op.kind {
         _ if rule.is_none() => "nothing is known about how it splits",
         OpKind::Sort { .. } | OpKind::TopK { .. } => "it orders the elements along that dimension",
         OpKind::Cholesky { .. } | OpKind::TriangularSolve(_) => "it works on whole matrices",
@@ -69,6 +69,12 @@ pub(super) fn find(
         }
         OpKind::SelectAndScatter { .. } => {
             "padding must never be selected, and its updates need a known identity"
+        }
+        OpKind::Convolution(conv)
+            if (operand, dimension) == (1, conv.kernel_input_feature_dimension)
+                && values.shape(op.operands[1])[dimension] == 1 =>
+        {
+            "each group has only one input feature"
         }
         OpKind::Convolution(_) => {
             "only the longer of kernel and output is split, and never a reversed kernel"

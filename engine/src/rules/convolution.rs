@@ -43,11 +43,12 @@ impl Site<'_> {
         }
         let input_feature =
             [(INPUT, conv.input_feature_dimension), (KERNEL, conv.kernel_input_feature_dimension)];
-        self.builder.factor(
-            self.operand(KERNEL)[conv.kernel_input_feature_dimension],
-            self.summed(),
-            input_feature,
-        );
+        let features = self.operand(KERNEL)[conv.kernel_input_feature_dimension];
+        // A group's only feature is no part of the input's dimension, so a split could not zero the
+        // input where the kernel is padding.
+        let stays_whole = self.partitioning() && features == 1 && conv.feature_group_count > 1;
+        let kind = if stays_whole { NeedReplication } else { self.summed() };
+        self.builder.factor(features, kind, input_feature);
         let per_group = self.result()[conv.output_feature_dimension]
             / (conv.batch_group_count * conv.feature_group_count);
         if per_group > 1 {
