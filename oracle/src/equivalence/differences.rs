@@ -14,6 +14,8 @@ use crate::taint::{self, Taint};
 
 /// A difference is explained once noise moves its element by this part of it.
 const MARGIN: f64 = 8.0;
+/// Noise flips a near tie about every other run, so this many leave none unseen.
+pub(super) const NOISY_RUNS: u64 = 24;
 
 /// One element of a result, on a class of devices that all hold the same piece.
 #[derive(Clone, Copy)]

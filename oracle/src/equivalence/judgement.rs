@@ -19,17 +19,18 @@ pub enum Judgement {
     Inconclusive(Vec<Cause>),
 }
 
+/// The per-device program's lines are not the source's, so each cause there says so.
+pub(super) fn per_device(cause: Cause) -> Cause {
+    Cause { message: format!("in the per-device program, {}", cause.message), ..cause }
+}
+
 impl Judgement {
-    /// For a stop of the per-device program. Its lines are not the source's, so each cause says so.
+    /// For a stop of the per-device program.
     pub(super) fn of_per_device(stop: Stop) -> Self {
-        let placed = |cause: Cause| Cause {
-            message: format!("in the per-device program, {}", cause.message),
-            ..cause
-        };
         match stop {
-            Stop::Deadlock(cause) => Self::Deadlock(placed(cause)),
-            Stop::Invalid(cause) | Stop::Inputs(cause) => Self::Invalid(placed(cause)),
-            stop => Self::Inconclusive(stop.causes().into_iter().map(placed).collect()),
+            Stop::Deadlock(cause) => Self::Deadlock(per_device(cause)),
+            Stop::Invalid(cause) | Stop::Inputs(cause) => Self::Invalid(per_device(cause)),
+            stop => Self::Inconclusive(stop.causes().into_iter().map(per_device).collect()),
         }
     }
 }

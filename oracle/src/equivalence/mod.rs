@@ -173,6 +173,8 @@ impl Trial<'_, '_, '_> {
                 unexplored.map(|site| site.cause("has a region that none of the inputs entered")),
             );
         }
+        let open = self.partition.simulator.open_causes(self.marks_on_devices);
+        notes.extend(open.into_iter().map(judgement::per_device));
         if self.read_poison {
             notes.push(Cause::unplaced("padding flows into the results, and none of the values that it was given changed them"));
         }

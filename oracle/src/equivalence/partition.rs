@@ -16,7 +16,7 @@ use crate::ops::Site;
 use crate::random::mix;
 use crate::signature::{Signature, entry};
 use crate::stop::{Cause, Stop};
-use crate::taint;
+use crate::taint::{self, Taint};
 use crate::tensor::Tensor;
 
 /// How many different values poison takes.
@@ -36,6 +36,8 @@ pub(super) struct Partition<'m> {
     pub(super) simulator: Simulator<'m>,
     pub(super) sites: Vec<Site<'m>>,
     pub(super) placements: Placements,
+    /// The marks that its own promises could earn.
+    promises: Taint,
     signature: &'m Signature,
     executor: Option<&'m Executor<'m>>,
 }
@@ -60,6 +62,18 @@ fn long_constants(sites: &[Site]) -> Vec<u64> {
     }
     found.sort_unstable();
     found
+}
+
+/// The mark for an op whose attributes tell a back end more than its inputs may bear out.
+fn promise(kind: &OpKind) -> Taint {
+    match kind {
+        OpKind::Gather(gather) if gather.indices_are_sorted => taint::PROMISE,
+        OpKind::Scatter(op) if op.indices_are_sorted || op.unique_indices => taint::PROMISE,
+        OpKind::Sort { is_stable: false, .. } | OpKind::TopK { is_stable: false, .. } => {
+            taint::TIES
+        }
+        _ => 0,
+    }
 }
 
 fn fits(
@@ -114,6 +128,7 @@ impl<'m> Partition<'m> {
         Ok(Self {
             program,
             simulator,
+            promises: sites.iter().fold(0, |all, site| all | promise(&site.op.kind)),
             sites,
             placements,
             signature: &reference.signature,
@@ -127,7 +142,9 @@ impl<'m> Partition<'m> {
         choices: Choices,
         noise: Option<u64>,
     ) -> Run<'_, 'm> {
-        let mode = noise.map_or(inputs.mode, |key| inputs.mode.with_noise(key));
+        let mode = noise.map_or(Mode { watched: self.promises, ..inputs.mode }, |key| {
+            inputs.mode.with_noise(key)
+        });
         // A partition may add loops of its own.
         inputs.start(
             &self.simulator,

@@ -11,6 +11,7 @@ use crate::number::{Arithmetic, Mode};
 use crate::ops::Site;
 use crate::signature::{Signature, entry, leaves};
 use crate::stop::{Cause, Stop};
+use crate::taint;
 use crate::tensor::Tensor;
 
 /// Drawn inputs that keep a loop going longer than this are taken never to end it.
@@ -110,8 +111,19 @@ impl<'m> Reference<'m> {
     /// A run that marks open results, or with a key a noisy one.
     pub(super) fn start(&self, inputs: &Inputs, noise: Option<u64>) -> Run<'_, 'm> {
         let mode = noise
-            .map_or(Mode { watch_open: true, ..inputs.mode }, |key| inputs.mode.with_noise(key));
+            .map_or(Mode { watched: taint::OPEN | taint::REPLICAS, ..inputs.mode }, |key| {
+                inputs.mode.with_noise(key)
+            });
         inputs.start(&self.simulator, mode, 1)
+    }
+
+    /// Whether these inputs give a product that is not finite. If so, the factoring decides what is
+    /// NaN: `(a + b) * inf` need not be where `a * inf + b * inf` is.
+    pub(super) fn has_unbounded_product(&self, inputs: &Inputs) -> bool {
+        let mut run = self.start(inputs, None);
+        run.unbounded_product = Some(false.into());
+        _ = self.finish(&run, inputs);
+        run.unbounded_product.is_some_and(|found| found.get())
     }
 
     pub(super) fn finish(

@@ -4,7 +4,7 @@
 use shardcheck_ir::{ElementType, Layouts, Literal, OpKind};
 
 use super::coverage::Coverage;
-use super::differences::Differences;
+use super::differences::{Differences, NOISY_RUNS};
 use super::partition::{Choices, Partition};
 use super::reference::{Inputs, Origin, Placements, Reference};
 use super::{Agreement, Evidence, Fault, Judgement, divergence};
@@ -14,9 +14,6 @@ use crate::number::Arithmetic;
 use crate::ops::Site;
 use crate::stop::Cause;
 use crate::tensor::Tensor;
-
-/// Noise flips a near tie about every other run, so this many leave none unseen.
-const NOISY_RUNS: u64 = 24;
 
 fn explain_by_noise(reference: &Reference, inputs: &Inputs, differences: &mut Differences) {
     // Hardware may flush what is below the normal range to zero.

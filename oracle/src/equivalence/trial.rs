@@ -1,23 +1,25 @@
 //! Compares the two programs on one set of inputs after another, and keeps what was learnt.
 
+use std::cell::LazyCell;
+
 use shardcheck_ir::OpKind;
 
 use super::coverage::Coverage;
-use super::differences::{Differences, describe};
+use super::differences::{Differences, NOISY_RUNS, describe};
 use super::partition::{Choices, POISONS, Partition};
 use super::reference::{Inputs, Origin, Reference, mesh_map};
 use super::{Fault, Judgement, Witness, divergence};
 use crate::distributed::Distributed;
+use crate::inputs::Values;
 use crate::machine::{Mismatch, Nature};
 use crate::number::Arithmetic;
 use crate::offsets::unravel;
 use crate::stop::{Cause, Stop};
-use crate::taint;
+use crate::taint::{self, Taint};
 
 /// In wide arithmetic, a difference of this part of a value needs no noisy run to explain it.
 const NEGLIGIBLE: f64 = 1.0 / (1u64 << 44) as f64;
-/// Noise flips a near tie about every other run. A smooth program has none to flip.
-const NOISY_RUNS: u64 = 24;
+/// A smooth program has no near tie for noise to flip.
 const SMOOTH_NOISY_RUNS: u64 = 3;
 /// A run of this much work is long enough to economise on.
 pub(super) const LONG_RUN: f64 = 2e6;
@@ -36,6 +38,8 @@ pub(super) struct Trial<'a, 'm, 'p> {
     /// Whether the last unsharded run had a loop that an input kept empty.
     pub(super) skipped_a_loop: bool,
     pub(super) read_poison: bool,
+    /// On the devices' elements that were compared.
+    pub(super) marks_on_devices: Taint,
     pub(super) drop_partial_windows: bool,
     /// Why a round gave no results.
     pub(super) unfinished: Option<Cause>,
@@ -55,6 +59,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             ran_wide: false,
             skipped_a_loop: false,
             read_poison: false,
+            marks_on_devices: 0,
             drop_partial_windows: false,
             unfinished: None,
         }
@@ -126,7 +131,9 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         self.degree = self.degree.max(highest(expected) + highest(&actual));
         let (placements, types) =
             (&self.partition.placements.results, &self.reference.signature.results);
-        Ok(Differences::new(expected, &actual, placements, types, inputs.mode))
+        let differences = Differences::new(expected, &actual, placements, types, inputs.mode);
+        self.marks_on_devices |= differences.taint;
+        Ok(differences)
     }
 
     /// Gives whether the exact arithmetic left no doubt about these inputs.
@@ -192,6 +199,16 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         Ok(())
     }
 
+    fn noisy_runs(&self, inputs: &Inputs) -> u64 {
+        let few_ties =
+            matches!(inputs.origin, Origin::Drawn(round) if round.values != Values::Ties);
+        match self.nature {
+            Nature::Steered if few_ties && self.work > LONG_RUN => NOISY_RUNS / 3,
+            Nature::Steered => NOISY_RUNS,
+            _ => SMOOTH_NOISY_RUNS,
+        }
+    }
+
     /// Compares in wide arithmetic, and lets noisy runs of both programs explain what they can.
     fn unexplained(
         &mut self,
@@ -201,25 +218,18 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
     ) -> Result<Differences, Judgement> {
         let mut differences =
             self.differences(inputs, expected, choices).map_err(Judgement::of_per_device)?;
+        let (reference, partition) = (self.reference, self.partition);
+        let factoring_matters = LazyCell::new(|| reference.has_unbounded_product(inputs));
         differences.explain(|domain, found| {
-            // Whether a sum with an infinity in it is NaN depends on how it is factored.
-            let [expected, actual] = [found.expected, found.actual]
-                .map(|value| (domain.is_finite(value), domain.is_nan(value)));
-            let refactored =
-                !expected.0 && !actual.0 && (expected.1 || actual.1) && found.actual.taint == 0;
-            refactored || (expected.0 && found.gap <= NEGLIGIBLE * domain.size(found.expected))
+            if domain.is_finite(found.expected) {
+                return found.gap <= NEGLIGIBLE * domain.size(found.expected);
+            }
+            !domain.is_finite(found.actual)
+                && (domain.is_nan(found.expected) || domain.is_nan(found.actual))
+                && found.actual.taint & taint::POISON == 0
+                && *factoring_matters
         });
-        let smooth = self.nature < Nature::Steered;
-        let few_ties = self.work > LONG_RUN
-            && matches!(inputs.origin, Origin::Drawn(round) if round.values != crate::inputs::Values::Ties);
-        for key in 0..if smooth {
-            SMOOTH_NOISY_RUNS
-        } else if few_ties {
-            NOISY_RUNS / 3
-        } else {
-            NOISY_RUNS
-        } {
-            let (reference, partition) = (self.reference, self.partition);
+        for key in 0..self.noisy_runs(inputs) {
             if !differences.unexplained.is_empty()
                 && let Ok(noisy) = reference.finish(&reference.start(inputs, Some(key)), inputs)
             {

@@ -1,8 +1,8 @@
 //! How a run's values depend on its inputs. That decides what agreement in the exact
 //! arithmetic is worth, and which further input rounds could show anything new.
 
-use shardcheck_ir::OpKind;
 use shardcheck_ir::ops::{BinaryOp, Collective, DynamicOp, UnaryOp};
+use shardcheck_ir::{Op, OpKind};
 
 use super::cost;
 use crate::ops::Site;
@@ -67,6 +67,37 @@ impl Degree {
     fn power(self, exponent: f32) -> Self {
         Self { numerator: self.numerator * exponent, denominator: self.denominator * exponent }
     }
+}
+
+/// Whether no regrouping of the op's work can turn an infinity into NaN, or the reverse.
+pub(super) fn only_adds_or_picks(op: &Op) -> bool {
+    use BinaryOp::{Add, Maximum, Minimum, Subtract};
+    use OpKind::*;
+    let listed = matches!(
+        op.kind,
+        Binary(Add | Subtract | Maximum | Minimum)
+            | Unary(UnaryOp::Negate)
+            | Compare { .. }
+            | Select
+            | Clamp
+            | Convert
+            | Constant(_)
+            | BroadcastInDim { .. }
+            | Transpose { .. }
+            | Reverse { .. }
+            | Slice(_)
+            | Pad(_)
+            | Concatenate { .. }
+            | DynamicSlice
+            | DynamicUpdateSlice
+            | Gather(_)
+            | Scatter(_)
+            | Reduce { .. }
+            | ReduceWindow { .. }
+            | Sort { .. }
+            | TopK { .. }
+    );
+    listed && op.regions.iter().flat_map(|region| &region.ops).all(only_adds_or_picks)
 }
 
 /// The degree of an op's results, and what it does to inputs. `operands` ends with what its regions

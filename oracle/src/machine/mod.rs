@@ -142,6 +142,7 @@ impl<'m> Simulator<'m> {
             has_host: false,
             mismatch: RefCell::default(),
             trace: None,
+            unbounded_product: None,
         }
     }
 }
@@ -176,6 +177,8 @@ pub struct Run<'s, 'm> {
     has_host: bool,
     pub(crate) mismatch: RefCell<Option<Mismatch<'m>>>,
     pub(crate) trace: Option<RefCell<Vec<Event<'m>>>>,
+    /// If asked for: whether an infinity or NaN came out of an op that does more than add or pick.
+    pub(crate) unbounded_product: Option<Cell<bool>>,
 }
 
 /// Computes the entry function's results from its arguments through [`Run::execute`].
@@ -336,10 +339,21 @@ impl<'m> Run<'_, 'm> {
                 *result = result.clone().merged();
             }
         }
-        if self.mode.watch_open {
+        if self.mode.watches(taint::OPEN) {
             self.record_origin(step.site, &operands, &results);
         }
+        if let Some(found) = &self.unbounded_product {
+            found.set(found.get() || self.is_unbounded_product(step.site, &results));
+        }
         Ok(results)
+    }
+
+    fn is_unbounded_product(&self, site: Site, results: &[Distributed]) -> bool {
+        let is_unbounded = |(which, result): (usize, &Distributed)| {
+            let domain = self.mode.domain(site.result(which).element);
+            result.tensors().iter().flat_map(Tensor::elements).any(|value| !domain.is_finite(value))
+        };
+        !dependence::only_adds_or_picks(site.op) && results.iter().enumerate().any(is_unbounded)
     }
 
     fn record_origin(&self, site: Site<'m>, operands: &[&Distributed], results: &[Distributed]) {

@@ -49,8 +49,8 @@ pub(crate) struct Mode {
     pub(crate) key: u64,
     /// Whether rounding is exaggerated, to learn how far it can move each result.
     pub(crate) noisy: bool,
-    /// Whether to mark what the specification leaves open.
-    pub(crate) watch_open: bool,
+    /// The marks that this run gives to what the specification leaves open.
+    pub(crate) watched: Taint,
     /// XLA's reading of a scatter window that is partly out of bounds.
     pub(crate) drop_partial_windows: bool,
     /// Whether `check.*` ops are honoured.
@@ -63,7 +63,7 @@ impl Mode {
             arithmetic,
             key,
             noisy: false,
-            watch_open: false,
+            watched: 0,
             drop_partial_windows: false,
             assertions: false,
         }
@@ -73,9 +73,13 @@ impl Mode {
         Self { noisy: true, key: crate::random::mix(self.key, run), ..self }
     }
 
-    /// `mark`, if this run looks for open results.
+    /// `mark`, if this run gives it.
     pub(crate) fn open(self, mark: Taint) -> Taint {
-        if self.watch_open { mark } else { 0 }
+        mark & self.watched
+    }
+
+    pub(crate) fn watches(self, marks: Taint) -> bool {
+        self.open(marks) != 0
     }
 
     pub(crate) fn domain(self, element: ElementType) -> Domain {
@@ -96,7 +100,7 @@ impl Mode {
                 Kind::Integer(integer::Width { bits: element.bits(), signed: element.is_signed() })
             }
         };
-        Domain { element, kind, reals, watch_open: self.watch_open }
+        Domain { element, kind, reals, watched: self.watched }
     }
 }
 
@@ -139,12 +143,12 @@ pub(crate) struct Domain {
     pub(crate) element: ElementType,
     pub(crate) kind: Kind,
     pub(crate) reals: Reals,
-    watch_open: bool,
+    watched: Taint,
 }
 
 impl Domain {
     fn open(&self, mark: Taint) -> Taint {
-        if self.watch_open { mark } else { 0 }
+        mark & self.watched
     }
 
     pub(crate) fn is_complex(&self) -> bool {

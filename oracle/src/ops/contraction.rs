@@ -164,7 +164,10 @@ pub(super) fn convolution<'m>(site: Site<'m>, conv: &Convolution) -> Kernel<'m> 
         let lhs = arrange(context, site, 0, operands[0], Some(&lhs_offsets));
         let mut rhs = arrange(context, site, 1, operands[1], Some(&rhs_offsets));
         // Some implementations multiply the padding's zeros and others skip them.
-        if padded && context.mode.watch_open && !rhs.elements().all(|b| domain.is_finite(b)) {
+        if padded
+            && context.mode.watches(taint::PADDED_PRODUCT)
+            && !rhs.elements().all(|b| domain.is_finite(b))
+        {
             let mark = |at| if domain.is_finite(rhs.get(at)) { 0 } else { taint::PADDED_PRODUCT };
             rhs = rhs.clone().marked_by(mark);
         }

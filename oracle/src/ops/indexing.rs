@@ -113,8 +113,9 @@ impl Windows {
             let (start, _) = self.start(domain, indices, vector);
             last.insert(self.in_operand[vector], start.clone()).is_some_and(|last| last > start)
         };
-        let broken =
-            promised && context.mode.watch_open && (0..self.in_indices.len()).any(descends);
+        let broken = promised
+            && context.mode.watches(taint::PROMISE)
+            && (0..self.in_indices.len()).any(descends);
         if broken { taint::PROMISE } else { 0 }
     }
 }
@@ -215,8 +216,14 @@ pub(super) fn scatter<'m>(site: Site<'m>, scatter: &'m Scatter) -> Kernel<'m> {
 
         let mut results: Vec<Elements> =
             (0..inputs[0].len()).map(|at| across(&inputs, at)).collect();
-        let ordered = update_computation.commutative.is_none();
-        let watch = context.mode.watch_open && (ordered || scatter.unique_indices);
+        if scatter.unique_indices && context.mode.watches(taint::PROMISE) {
+            let mut seen = vec![false; results.len()];
+            let mut inside = targets.iter().filter(|&&target| target != OUTSIDE);
+            if inside.any(|&target| std::mem::replace(&mut seen[target as usize], true)) {
+                everywhere |= taint::PROMISE;
+            }
+        }
+        let watch = context.mode.watches(taint::ORDER) && update_computation.commutative.is_none();
         // For each element that was updated: its value before the last update, and that update.
         let mut history: FxHashMap<u32, (Elements, Elements)> = FxHashMap::default();
         let mut running = update_computation.start(context);
@@ -228,7 +235,6 @@ pub(super) fn scatter<'m>(site: Site<'m>, scatter: &'m Scatter) -> Kernel<'m> {
                 && let Some((before, last)) =
                     history.insert(target, (current.clone(), update.clone()))
             {
-                everywhere |= if scatter.unique_indices { taint::PROMISE } else { 0 };
                 let swapped = running.call(&before, &update)?;
                 let swapped = running.call(&swapped, &last)?;
                 let same = |i: usize| {

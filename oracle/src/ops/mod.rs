@@ -113,6 +113,9 @@ pub(crate) fn maker<'m>(site: Site<'m>) -> Option<fn(Site<'m>) -> Kernel<'m>> {
     if RaggedDot::of(site).is_some() {
         return Some(ragged::kernel);
     }
+    if sort::is_top_k_call(site) {
+        return Some(sort::top_k_call);
+    }
     table! { site;
         OpKind::BitcastConvert => elementwise::bitcast_convert(site),
         OpKind::Constant(value) => source::constant(value),

@@ -44,7 +44,7 @@ fn initial_value_taint(
     body: &Combiner,
     init: &[Element],
 ) -> Result<Taint, Stop> {
-    if !context.mode.watch_open {
+    if !context.mode.watches(taint::INITIAL_VALUE) {
         return Ok(0);
     }
     let twice = body.start(context).call(init, init)?;
@@ -80,7 +80,7 @@ fn fold_rows(site: Site, offsets: Vec<u32>, length: usize) -> Kernel {
             }));
             let mut result =
                 row.iter().try_fold(init.clone(), |sum, next| running.call(&sum, next))?;
-            if context.mode.watch_open && body.commutative.is_none() {
+            if context.mode.watches(taint::ORDER) && body.commutative.is_none() {
                 let domains: Vec<_> = (0..count).map(|which| body.domain(context, which)).collect();
                 mark_order(&mut running, &domains, &init, &row, &mut result)?;
             }
@@ -142,7 +142,8 @@ pub(super) fn select_and_scatter<'m>(site: Site<'m>, window: &[WindowDim]) -> Ke
             }
             // A NaN is not ordered, and an infinity ties with what implementations pad with.
             let unordered = || inside().any(|at| domain.is_nan(operand.get(at)));
-            if context.mode.watch_open && (!domain.is_finite(operand.get(selected)) || unordered())
+            if context.mode.watches(taint::ORDER)
+                && (!domain.is_finite(operand.get(selected)) || unordered())
             {
                 doubt |= taint::ORDER;
             }

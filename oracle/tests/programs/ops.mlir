@@ -116,3 +116,14 @@ func.func @main() {
   check.expect_eq_const %r#1, dense<12> : tensor<1xi32>
   return
 }
+
+// -----
+
+func.func @main() {
+  %a = stablehlo.constant dense<[[3.0, 7.0, 7.0, 1.0]]> : tensor<1x4xf32>
+  %top:2 = stablehlo.custom_call @mhlo.topk(%a) {mhlo.attributes = {k = 2 : i64, largest = true}} : (tensor<1x4xf32>) -> (tensor<1x2xf32>, tensor<1x2xi32>)
+  check.expect_eq_const %top#1, dense<[[1, 2]]> : tensor<1x2xi32>
+  %low:2 = stablehlo.custom_call @mhlo.topk(%a) {mhlo.attributes = {k = 2 : i64, largest = false}} : (tensor<1x4xf32>) -> (tensor<1x2xf32>, tensor<1x2xi32>)
+  check.expect_eq_const %low#0, dense<[[1.0, 3.0]]> : tensor<1x2xf32>
+  return
+}

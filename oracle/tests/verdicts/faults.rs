@@ -1,13 +1,12 @@
 //! Wrong partitions, beside the right ones that they differ from by little.
 
-use shardcheck_ir::{ElementType, FunctionId, Layouts, Literal, Piece, TensorType};
-use shardcheck_oracle::{Arithmetic, Evidence, Fault, Judgement, Options, Reference};
+use shardcheck_oracle::{Arithmetic, Evidence, Fault};
 
-use crate::{agrees, all_reduce, is_wrong, judge, programs};
+use crate::{agrees, all_reduce, is_wrong};
 
 const ALL: &str = "[[0, 1, 2, 3]]";
 
-fn reduction(op: &str, init: &str, size: usize) -> String {
+pub fn reduction(op: &str, init: &str, size: usize) -> String {
     format!(
         r#"(%a: <{size}xf32> @[{{"x", "y"}}];) -> <f32> {{
         %init = $constant dense<{init}> : <f32>
@@ -128,63 +127,12 @@ fn a_sum_sent_in_a_narrower_type_loses_precision() {
     assert!(agrees(&global, &through("f64")).arithmetics.contains(&Arithmetic::AsWritten));
 }
 
-fn elementwise(ops: &str) -> String {
-    format!("(%a: <4xf32>) -> <4xf32> {{\n{ops}\nreturn %0 : <4xf32> }}")
-}
-
-#[test]
-fn a_rewrite_that_the_field_cannot_follow_agrees_on_numeric_evidence() {
-    let global = elementwise("%0 = $exponential_minus_one %a : <4xf32>");
-    let rewritten = |one: &str| {
-        elementwise(&format!(
-            "%e = $exponential %a : <4xf32>\n%c = $constant dense<{one}> : <4xf32>\n%0 = $subtract %e, %c : <4xf32>"
-        ))
-    };
-    assert_eq!(agrees(&global, &rewritten("1.0")).evidence, Evidence::Numeric);
-    is_wrong(&global, &rewritten("1.0009765625"));
-}
-
-#[test]
-fn a_rounded_reciprocal_is_neither_proved_nor_blamed() {
-    let by = |op: &str, constant: &str| {
-        elementwise(&format!(
-            "%c = $constant dense<{constant}> : <4xf32>\n%0 = ${op} %a, %c : <4xf32>"
-        ))
-    };
-    assert!(matches!(
-        judge(&by("divide", "3.0"), &by("multiply", "0.333333343")),
-        Judgement::Inconclusive(_)
-    ));
-    assert!(matches!(
-        agrees(&by("divide", "4.0"), &by("multiply", "0.25")).evidence,
-        Evidence::Proof { .. }
-    ));
-}
-
-#[test]
-fn an_infinity_turned_into_nan_is_found() {
-    let cancelling = elementwise(
-        "%twice = $add %a, %a : <4xf32>\n%r = $reverse %a, dims = [0] : <4xf32>\n%zero = $subtract %r, %r : <4xf32>\n%0 = $add %twice, %zero : <4xf32>",
-    );
-    let [global, per_device] = [elementwise("%0 = $add %a, %a : <4xf32>"), cancelling]
-        .map(|text| text.replace("<4x", "<64x"));
-    assert_eq!(is_wrong(&global, &per_device).round, "special values");
-}
-
 #[test]
 fn the_bits_of_any_integer_can_be_cast_in_exact_arithmetic() {
     let halves = "(%a: <16xui64>) -> <16x2xui32> {
         %0 = $bitcast_convert %a : (<16xui64>) -> <16x2xui32>
         return %0 : <16x2xui32> }";
     assert_eq!(agrees(halves, halves).evidence, Evidence::Exact);
-}
-
-#[test]
-fn an_unreduced_argument_is_split_into_summands() {
-    let global = r#"(%a: <2xf32> @[{}], unreduced={"y"};) -> <2xf32> { return %a : <2xf32> }"#;
-    let reduced = all_reduce("add", "[[0, 1], [2, 3]]", "2xf32");
-    agrees(global, &format!("(%part: <2xf32>) -> <2xf32> {{ {reduced}\nreturn %all : <2xf32> }}"));
-    is_wrong(global, "(%a: <2xf32>) -> <2xf32> { return %a : <2xf32> }");
 }
 
 #[test]
@@ -198,71 +146,4 @@ fn a_start_that_needs_its_clamp_is_found() {
     };
     let global = slice("%start = $reshape %i : (<i32>) -> <i32>");
     assert!(is_wrong(&global, &slice("%start = $abs %i : <i32>")).round.contains("their bounds"));
-}
-
-/// Doubles three times. In iteration `odd`, the second op is not the identity.
-fn doubling(odd: u32) -> String {
-    format!(
-        r#"(%a: <4xf32>) -> <4xf32> {{
-        %zero = $constant dense<0> : <i32>
-        %0:2 = $while(%v = %a, %i = %zero) : <4xf32>, <i32> cond {{
-          %end = $constant dense<3> : <i32>
-          %go = $compare LT, %i, %end : (<i32>, <i32>) -> <i1>
-          $return %go : <i1>
-        }} do {{
-          %odd = $constant dense<{odd}> : <i32>
-          %now = $compare EQ, %i, %odd : (<i32>, <i32>) -> <i1>
-          %twice = $add %v, %v : <4xf32> loc("model.py":7:1)
-          %next = $select %now, %v, %twice : <i1>, <4xf32> loc("model.py":8:1)
-          %one = $constant dense<1> : <i32>
-          %j = $add %i, %one : <i32>
-          $return %next, %j : <4xf32>, <i32>
-        }}
-        return %0#0 : <4xf32> }}"#
-    )
-}
-
-#[test]
-fn the_first_op_that_diverges_is_found_by_location_and_by_claim() {
-    let (global, mut partition) = programs(&doubling(9), &doubling(1));
-    let by_location = is_wrong(&doubling(9), &doubling(1)).first_divergence.unwrap();
-    assert_eq!(
-        (&by_location.op[..], by_location.source.as_deref()),
-        ("stablehlo.select", Some("model.py:8"))
-    );
-    assert_eq!(by_location.iterations, [1]);
-
-    partition.module.functions[0].body.walk_mut(&mut |op| op.origin.location = None);
-    for op in &partition.module.functions[0].body.ops[1].regions[1].ops[2..4] {
-        let (value, source) = (op.results[0], op.origin.position);
-        partition.pieces.push(Piece {
-            function: FunctionId(0),
-            value,
-            source,
-            result: 0,
-            sharding: None,
-        });
-    }
-    let judgement = Reference::new(&global, &Options::default()).unwrap().judge(&partition);
-    assert!(
-        matches!(judgement, Judgement::Wrong(witness) if witness.first_divergence == Some(by_location))
-    );
-}
-
-#[test]
-fn results_that_a_compiler_computed_may_differ_by_rounding_alone() {
-    let (global, _) = programs(&reduction("add", "0.0", 16), "() { return }");
-    let options = Options::default();
-    let reference = Reference::new(&global, &options).unwrap();
-    let mut whole = Layouts::default();
-    (whole.device_count, whole.arguments, whole.results) = (1, vec![None], vec![None]);
-    for inputs in reference.finite_inputs() {
-        let backwards: f32 = (0..16).rev().map(|at| inputs[0].float(at).unwrap() as f32).sum();
-        let judge = |sum: f32| {
-            let result = Literal::from_floats(TensorType::new(&[], ElementType::F32), [sum.into()]);
-            reference.judge_results(&inputs, &whole, &[vec![result]])
-        };
-        assert!(matches!(judge(backwards), Judgement::Agree(_)));
-        assert!(matches!(judge(backwards + 0.1), Judgement::Wrong(_)));
-    }
 }

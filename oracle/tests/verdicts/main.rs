@@ -1,10 +1,15 @@
 //! Small programs on four devices, each with a partition that is right or wrong in a known way.
 
 mod devices;
+mod divergence;
 mod faults;
 mod open_results;
+mod pieces;
+mod results;
+mod rounding;
+mod rounds;
 
-use shardcheck_ir::{Layouts, Module, PerDevice, parse};
+use shardcheck_ir::{ElementType, Layouts, Literal, Module, PerDevice, TensorType, parse};
 use shardcheck_oracle::{Agreement, Judgement, Options, Reference, Witness};
 
 /// Expands `<8xf32>` to a tensor type, `$` to `stablehlo.`, and `@[...]` to a sharding.
@@ -51,6 +56,35 @@ fn judge(global: &str, per_device: &str) -> Judgement {
         );
     }
     first
+}
+
+/// The judgement on one input, a vector of f32.
+fn judge_on(global: &str, per_device: &str, input: &[f64]) -> Judgement {
+    let (global, per_device) = programs(global, per_device);
+    let mut options = Options::default();
+    options.inputs = Some(vec![floats(input)]);
+    Reference::new(&global, &options).unwrap().judge(&per_device)
+}
+
+fn floats(values: &[f64]) -> Literal {
+    Literal::from_floats(TensorType::new(&[values.len()], ElementType::F32), values.iter().copied())
+}
+
+/// From `%a` to `%0`, both of the type `T`: four f32.
+fn elementwise(ops: &str) -> String {
+    format!("(%a: T) -> T {{\n{ops}\nreturn %0 : T }}")
+        .replace(" T", " <4xf32>")
+        .replace("(T", "(<4xf32>")
+}
+
+/// The causes, a line each.
+fn is_inconclusive(judgement: Judgement) -> String {
+    let Judgement::Inconclusive(causes) = judgement else { panic!("{judgement:?}") };
+    causes.iter().map(|cause| &cause.message[..]).collect::<Vec<_>>().join("\n")
+}
+
+fn notes(agreement: Agreement) -> Vec<String> {
+    agreement.notes.into_iter().map(|note| note.message).collect()
 }
 
 fn agrees(global: &str, per_device: &str) -> Agreement {

@@ -1,12 +1,10 @@
 //! What the specification leaves open is neither a fault nor an agreement.
 
-use shardcheck_oracle::Judgement;
-
-use crate::{agrees, is_wrong, judge};
+use crate::{agrees, elementwise, is_inconclusive, is_wrong, judge, notes};
 
 fn is_open(program: &str, cause: &str) {
-    let Judgement::Inconclusive(causes) = judge(program, program) else { panic!("{cause}") };
-    assert!(causes.iter().any(|found| found.message.contains(cause)), "{causes:?}");
+    let causes = is_inconclusive(judge(program, program));
+    assert!(causes.contains(cause), "{causes}");
 }
 
 fn reduce(op: &str, init: &str) -> String {
@@ -79,7 +77,10 @@ fn ties_matter_only_in_a_stable_sort() {
             return %0#1 : <16xi32> }}"#
         )
     };
-    agrees(&argsort(false, "LT"), &argsort(false, "LE"));
+    assert!(agrees(&argsort(false, "LT"), &argsort(false, "LE")).notes.is_empty());
+    assert!(
+        notes(agrees(&argsort(true, "LT"), &argsort(false, "LT")))[0].contains("does not order")
+    );
     assert_eq!(is_wrong(&argsort(true, "LT"), &argsort(true, "LE")).round, "ties");
 }
 
@@ -100,6 +101,11 @@ fn a_cholesky_gets_a_definite_matrix_and_its_other_triangle_is_left_out() {
     );
     assert!(agrees(&plain, &mirrored).notes[0].message.contains("10 of 25"));
     is_wrong(&plain, &factor("%0 = $negate %l : <5x5xf32>"));
+    let corner = factor(
+        "%c = $slice %l [0:1, 4:5] : (<5x5xf32>) -> <1x1xf32>
+        %0 = $broadcast_in_dim %c, dims = [0, 1] : (<1x1xf32>) -> <5x5xf32>",
+    );
+    is_open(&corner, "25 of 25 elements are open");
 }
 
 #[test]
@@ -119,4 +125,97 @@ fn a_pool_over_padding_of_minus_infinity_is_not_open() {
         }) : (<4xf32>, <2xf32>, <f32>) -> <4xf32>
         return %0 : <4xf32> }"#;
     agrees(program, program);
+}
+
+#[test]
+fn a_promise_that_only_the_devices_break_is_noted() {
+    let note = |op: &str| {
+        format!(
+            "in the per-device program, stablehlo.{op} has a result that the specification leaves open: a broken promise of sorted or unique indices"
+        )
+    };
+    let plain = scatter("%given", "", "%sum");
+    for promise in ["unique_indices = true,", "indices_are_sorted = true,"] {
+        let promised = scatter("%given", promise, "%sum");
+        assert_eq!(notes(agrees(&plain, &promised)), [note("scatter")]);
+        assert!(agrees(&promised, &promised).notes.is_empty());
+    }
+    let gather = |sorted: bool| {
+        format!(
+            r#"(%a: <8xf32>, %i: <4x1xi32>) -> <4xf32> {{
+            %0 = "$gather"(%a, %i) <{{indices_are_sorted = {sorted}, dimension_numbers = #$gather<collapsed_slice_dims = [0],
+              start_index_map = [0], index_vector_dim = 1>, slice_sizes = array<i64: 1>}}> : (<8xf32>, <4x1xi32>) -> <4xf32>
+            return %0 : <4xf32> }}"#
+        )
+    };
+    assert_eq!(notes(agrees(&gather(false), &gather(true))), [note("gather")]);
+}
+
+#[test]
+fn a_partition_may_drop_partial_windows_or_clip_them_but_not_both() {
+    let with = |ops: &str| {
+        format!("(%a: <4xf32>, %u: <2xf32>, %s: <f32>) -> <4xf32> {{ {ops}\nreturn %0 : <4xf32> }}")
+    };
+    let partial = with(
+        r#"%i = $constant dense<-1> : <1xi32>
+        %0 = "$scatter"(%a, %i, %u) <{scatter_dimension_numbers = #$scatter<update_window_dims = [0],
+            scatter_dims_to_operand_dims = [0], index_vector_dim = 0>}> ({
+        ^bb0(%old: <f32>, %new: <f32>): $return %new : <f32>
+        }) : (<4xf32>, <1xi32>, <2xf32>) -> <4xf32>"#,
+    );
+    let clipped_if = |condition: &str| {
+        with(&format!(
+            "%first = $slice %u [1:2] : (<2xf32>) -> <1xf32>
+            %rest = $slice %a [1:4] : (<4xf32>) -> <3xf32>
+            %clipped = $concatenate %first, %rest, dim = 0 : (<1xf32>, <3xf32>) -> <4xf32>
+            %zero = $constant dense<0.0> : <f32>
+            %p = {condition}
+            %0 = $select %p, %clipped, %a : <i1>, <4xf32>"
+        ))
+    };
+    assert!(agrees(&clipped_if("$constant dense<true> : <i1>"), &partial).notes.is_empty());
+    let dropped = agrees(&clipped_if("$constant dense<false> : <i1>"), &partial);
+    assert!(notes(dropped)[0].contains("as XLA does"));
+    for direction in ["LT", "GT"] {
+        is_wrong(
+            &clipped_if(&format!("$compare {direction}, %s, %zero : (<f32>, <f32>) -> <i1>")),
+            &partial,
+        );
+    }
+}
+
+#[test]
+fn nan_counts_beside_real_values_if_the_exact_arithmetic_agrees() {
+    let beside = |ops: &str| {
+        format!(
+            "(%a: <4xf32>) -> (<4xf32>, <2xf32>) {{ {ops}
+            %nan = $constant dense<0x7FC00000> : <2xf32>\nreturn %0, %nan : <4xf32>, <2xf32> }}"
+        )
+    };
+    let global = beside("%0 = $exponential_minus_one %a : <4xf32>");
+    let same = agrees(&global, &global);
+    assert_eq!(notes(same), ["result 1: 2 of 2 elements were NaN in both programs on every input"]);
+    let rewrite = "%e = $exponential %a : <4xf32>
+        %one = $constant dense<1.0> : <4xf32>\n%0 = $subtract %e, %one : <4xf32>";
+    let causes = is_inconclusive(judge(&global, &beside(rewrite)));
+    assert_eq!(causes, "result 1: 2 of 2 elements are NaN on every input");
+
+    let with_a_nan = |ops: &str| {
+        let ops = ops.replace("%0", "%x");
+        elementwise(&format!(
+            "{ops}\n%c = $constant dense<[0x7FC00000, 0.0, 0.0, 0.0]> : T\n%0 = $add %x, %c : T"
+        ))
+    };
+    let partly = agrees(&with_a_nan("%0 = $exponential_minus_one %a : T"), &with_a_nan(rewrite));
+    assert!(notes(partly)[0].contains("1 of 4 elements were NaN"));
+}
+
+#[test]
+fn a_generator_that_the_compiler_expanded_cannot_be_followed() {
+    let global = "(%s: <2xui64>) -> <2xui64> {
+        %0, %bits = $rng_bit_generator %s, algorithm = THREE_FRY : (<2xui64>) -> (<2xui64>, <2xui32>)
+        return %0 : <2xui64> }";
+    agrees(global, global);
+    let without = "(%s: <2xui64>) -> <2xui64> { return %s : <2xui64> }";
+    assert!(is_inconclusive(judge(global, without)).contains("is gone"));
 }

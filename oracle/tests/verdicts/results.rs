@@ -1,0 +1,70 @@
+//! Results that a compiler computed by itself.
+
+use shardcheck_ir::{ElementType, Layouts, Literal, TensorType};
+use shardcheck_oracle::{Judgement, Options, Reference};
+
+use crate::faults::reduction;
+use crate::{floats, is_inconclusive, programs};
+
+#[test]
+fn results_that_a_compiler_computed_may_differ_by_rounding_alone() {
+    let (global, _) = programs(&reduction("add", "0.0", 16), "() { return }");
+    let options = Options::default();
+    let reference = Reference::new(&global, &options).unwrap();
+    let mut whole = Layouts::default();
+    (whole.device_count, whole.arguments, whole.results) = (1, vec![None], vec![None]);
+    assert_eq!(reference.finite_inputs().len(), 7);
+    for inputs in reference.finite_inputs() {
+        let backwards: f32 = (0..16).rev().map(|at| inputs[0].float(at).unwrap() as f32).sum();
+        let judge = |sum: f32| {
+            let result = Literal::from_floats(TensorType::new(&[], ElementType::F32), [sum.into()]);
+            reference.judge_results(&inputs, &whole, &[vec![result]])
+        };
+        assert!(matches!(judge(backwards), Judgement::Agree(_)));
+        assert!(matches!(judge(backwards + 0.1), Judgement::Wrong(_)));
+    }
+}
+
+/// Judges the four devices' pieces of the square of `input`, which is split along "x".
+fn squares(input: [f64; 2], pieces: &[&[f64]]) -> Judgement {
+    let text = r#"(%a: <2xf32> @[{"x"}];) -> (<2xf32> @[{"x"}];) {
+        %0 = $multiply %a, %a : <2xf32>
+        return %0 : <2xf32> }"#;
+    let (global, partition) = programs(text, "() { return }");
+    let results: Vec<_> = pieces.iter().map(|piece| vec![floats(piece)]).collect();
+    let options = Options::default();
+    Reference::new(&global, &options).unwrap().judge_results(
+        &[floats(&input)],
+        &partition.layouts,
+        &results,
+    )
+}
+
+fn agree(input: [f64; 2], [first, second]: [f64; 2]) -> bool {
+    matches!(squares(input, &[&[first], &[first], &[second], &[second]]), Judgement::Agree(_))
+}
+
+#[test]
+fn every_device_gives_a_piece_that_fits_and_is_right() {
+    assert!(agree([2.0, 3.0], [4.0, 9.0]));
+    let Judgement::Wrong(witness) = squares([2.0, 3.0], &[&[4.0], &[4.0], &[9.0], &[4.0]]) else {
+        panic!()
+    };
+    assert_eq!((witness.device, &witness.wrong_devices[..]), (3, &[3][..]));
+    for pieces in [&[&[4.0][..]; 3][..], &[&[4.0, 9.0][..]; 4]] {
+        assert!(matches!(squares([2.0, 3.0], pieces), Judgement::Invalid(_)));
+    }
+}
+
+#[test]
+fn hardware_may_round_a_few_places_off_and_flush_what_is_not_normal() {
+    let off = |ulps: f64| 1.0 + ulps * f64::from(f32::EPSILON);
+    assert!(agree([1.0, 1.0], [off(16.0), off(16.0)]) && !agree([1.0, 1.0], [1.0, off(64.0)]));
+    assert!(agree([1.0, 1e-20], [1.0, 0.0]) && !agree([1.0, 1e-18], [1.0, 0.0]));
+}
+
+#[test]
+fn results_that_overflow_are_left_out_and_are_no_evidence() {
+    assert!(agree([2.0, 1e30], [4.0, 7.0]) && !agree([2.0, 3.0], [4.0, f64::INFINITY]));
+    assert!(is_inconclusive(squares([1e30; 2], &[&[7.0][..]; 4])).contains("every result is open"));
+}

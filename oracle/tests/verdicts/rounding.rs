@@ -1,0 +1,165 @@
+//! What rounding explains, and what it does not.
+
+use shardcheck_oracle::{Arithmetic, Evidence, Fault, Judgement};
+
+use crate::{agrees, elementwise, is_inconclusive, is_wrong, judge, judge_on};
+
+#[test]
+fn a_rewrite_that_the_field_cannot_follow_agrees_on_numeric_evidence() {
+    let global = elementwise("%0 = $exponential_minus_one %a : <4xf32>");
+    let rewritten = |one: &str| {
+        elementwise(&format!(
+            "%e = $exponential %a : <4xf32>\n%c = $constant dense<{one}> : <4xf32>\n%0 = $subtract %e, %c : <4xf32>"
+        ))
+    };
+    assert_eq!(agrees(&global, &rewritten("1.0")).evidence, Evidence::Numeric);
+    is_wrong(&global, &rewritten("1.0009765625"));
+}
+
+#[test]
+fn a_rounded_reciprocal_is_neither_proved_nor_blamed() {
+    let by = |op: &str, constant: &str| {
+        elementwise(&format!(
+            "%c = $constant dense<{constant}> : <4xf32>\n%0 = ${op} %a, %c : <4xf32>"
+        ))
+    };
+    assert!(matches!(
+        judge(&by("divide", "3.0"), &by("multiply", "0.333333343")),
+        Judgement::Inconclusive(_)
+    ));
+    assert!(matches!(
+        agrees(&by("divide", "4.0"), &by("multiply", "0.25")).evidence,
+        Evidence::Proof { .. }
+    ));
+}
+
+#[test]
+fn an_infinity_turned_into_nan_is_found() {
+    let cancelling = elementwise(
+        "%twice = $add %a, %a : <4xf32>\n%r = $reverse %a, dims = [0] : <4xf32>\n%zero = $subtract %r, %r : <4xf32>\n%0 = $add %twice, %zero : <4xf32>",
+    );
+    let [global, per_device] = [elementwise("%0 = $add %a, %a : <4xf32>"), cancelling]
+        .map(|text| text.replace("<4x", "<64x"));
+    assert_eq!(is_wrong(&global, &per_device).round, "special values");
+}
+
+#[test]
+fn an_infinity_passes_for_nan_only_after_a_product() {
+    let (infinity, nan) = ("0xFF800000", "0x7FC00000");
+    let masked = |fill: &str| {
+        elementwise(&format!(
+            "%zero = $constant dense<0.0> : T\n%fill = $constant dense<{fill}> : T
+            %keep = $compare GT, %a, %zero : (T, T) -> <4xi1>
+            %square = $multiply %a, %a : T\n%0 = $select %keep, %square, %fill : <4xi1>, T"
+        ))
+    };
+    assert_eq!(is_wrong(&masked(infinity), &masked(nan)).actual, "NaN");
+    assert_eq!(is_wrong(&masked(nan), &masked(infinity)).expected, "NaN");
+
+    let sum = "%r = $reverse %a, dims = [0] : T\n%c = $constant dense<[1.0, 2.0, 0.0, 0.0]> : T
+        %d = $constant dense<[-2.0, -1.0, 1.0, 1.0]> : T";
+    let factored = elementwise(&format!("{sum}\n%s = $add %c, %d : T\n%0 = $multiply %s, %r : T"));
+    let spread = elementwise(&format!(
+        "{sum}\n%x = $multiply %c, %r : T\n%y = $multiply %d, %r : T\n%0 = $add %x, %y : T"
+    ));
+    agrees(&factored, &spread);
+    agrees(&spread, &factored);
+    let [square, negated] = ["%a", "%n"]
+        .map(|other| elementwise(&format!("%n = $negate %a : T\n%0 = $multiply %a, {other} : T")));
+    assert!(matches!(
+        judge_on(&square, &negated, &[f64::INFINITY, 0.0, 0.0, 0.0]),
+        Judgement::Wrong(_)
+    ));
+}
+
+/// `tanh(%a)` times a constant.
+fn scaled(constant: &str, ty: &str) -> String {
+    let ops = format!(
+        "%t = $tanh %a : T\n%c = $constant dense<{constant}> : T\n%0 = $multiply %t, %c : T"
+    );
+    elementwise(&ops).replace("f32", ty)
+}
+
+#[test]
+fn wide_arithmetic_forgives_forty_bits_down_and_not_thirty() {
+    let times = |bits: i32| scaled(&format!("{:?}", 1.0 + 0.5f64.powi(bits)), "f64");
+    let checked = agrees(&scaled("1.0", "f64"), &times(42));
+    assert_eq!((checked.evidence, checked.rounds), (Evidence::Numeric, 11));
+    assert_eq!(checked.arithmetics, [Arithmetic::Wide, Arithmetic::Exact]);
+    is_wrong(&scaled("1.0", "f64"), &times(30));
+}
+
+#[test]
+fn only_a_long_fraction_that_the_compiler_wrote_may_be_off_in_its_last_place() {
+    let by = |constant| scaled(constant, "f32");
+    agrees(&by("1.5"), &by("0x3FC00001"));
+    is_wrong(&by("0x3FC00001"), &by("1.5"));
+    is_wrong(&by("0x3F800801"), &by("0x3F800800"));
+    is_wrong(&by("16777214.0"), &by("16777215.0"));
+    let also_in_the_source =
+        by("1.5").replace("%t =", "%other = $constant dense<0x3FC00001> : <f32>\n%t =");
+    is_wrong(&also_in_the_source, &by("0x3FC00001"));
+}
+
+#[test]
+fn noise_in_either_program_explains_a_difference_but_too_much_leaves_nothing_compared() {
+    let plain = elementwise("%t = $tanh %a : T\n%0 = $exponential_minus_one %t : T");
+    let cancelling = |offset: &str| {
+        elementwise(&format!(
+            "%t = $tanh %a : T\n%e = $exponential %t : T\n%c = $constant dense<{offset}> : T\n%one = $constant dense<1.0> : T
+            %up = $add %e, %c : T\n%down = $subtract %up, %c : T\n%0 = $subtract %down, %one : T"
+        ))
+    };
+    agrees(&plain, &cancelling("1.0e7"));
+    agrees(&cancelling("1.0e7"), &plain);
+    let causes = is_inconclusive(judge_on(&plain, &cancelling("1.0e14"), &[0.0, 0.3, 0.6, 0.9]));
+    assert_eq!(causes, "result 0: 3 of 4 elements are unstable under rounding on every input");
+}
+
+/// `%a` converted to each of the types, and back.
+fn through(own: &str, types: &[&str]) -> String {
+    let all = [&[own], types, &[own]].concat();
+    let step = |at: usize| {
+        format!("%x{at} = $convert %x{} : (<16x{}>) -> <16x{}>\n", at - 1, all[at - 1], all[at])
+    };
+    let steps: String = (1..all.len()).map(step).collect();
+    format!("(%x0: <16x{own}>) -> <16x{own}> {{ {steps}return %x{} : <16x{own}> }}", all.len() - 1)
+}
+
+#[test]
+fn precision_is_lost_in_a_type_narrower_than_the_sources() {
+    let is_lost =
+        |global: &str, per_device: &str| is_wrong(global, per_device).fault == Fault::Precision;
+    let with_bf16 =
+        through("f32", &[]).replace("return", "%unused = $constant dense<1.0> : <bf16>\nreturn");
+    assert!(is_lost(&with_bf16, &through("f32", &["bf16"])));
+    assert!(is_lost(&through("i32", &[]), &through("i32", &["f32"])));
+    agrees(&through("i32", &[]), &through("i32", &["f64"]));
+    agrees(&through("f32", &["bf16"]), &through("f32", &["f16"]));
+
+    let on = |value| judge_on(&through("f32", &[]), &through("f32", &["f16"]), &[value; 16]);
+    assert!(matches!(on(0.5), Judgement::Agree(_)));
+    for lost in [0.1, 1e6] {
+        assert!(matches!(on(lost), Judgement::Wrong(witness) if witness.fault == Fault::Precision));
+    }
+}
+
+#[test]
+fn reduced_precision_is_also_run_as_written() {
+    let program = elementwise("%0 = $reduce_precision %a, format = e5m10 : T");
+    assert!(agrees(&program, &program).arithmetics.contains(&Arithmetic::AsWritten));
+}
+
+#[test]
+fn an_overflow_that_depends_on_the_order_of_a_sum_is_no_fault() {
+    let sum = |first: &str, second: &str| {
+        elementwise(&format!(
+            "%h = $convert %a : (T) -> <4xf16>\n%n = $negate %h : <4xf16>
+            %s = $add %h, {first} : <4xf16>\n%t = $add %s, {second} : <4xf16>
+            %0 = $convert %t : (<4xf16>) -> T"
+        ))
+    };
+    let (safe, overflowing, input) = (sum("%n", "%h"), sum("%h", "%n"), [1.0, 2.0, 3.0, 40000.0]);
+    assert!(matches!(judge_on(&safe, &overflowing, &input), Judgement::Agree(_)));
+    assert!(matches!(judge_on(&overflowing, &safe, &input), Judgement::Agree(_)));
+}
