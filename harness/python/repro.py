@@ -3,7 +3,9 @@
 usage: python repro.py
 
 Compiles program.mlir for CPU devices, runs it on inputs.npz, and compares one device's piece of
-one result with expected.npz. case.json says where each piece lies. Exits 1 if the fault shows.
+one result with what unsharded.mlir gives on one device. A program with manual computations has no
+such form, and expected.npz stands in. case.json says where each piece lies. Exits 1 if the fault
+shows.
 """
 
 import json
@@ -32,6 +34,21 @@ program = (HERE / "program.mlir").read_text()
 if "lapack_" in program:  # Registers LAPACK's kernels.
     jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(2))
 
+
+def load(text: str, options: Any, on: Any) -> Any:
+    if hasattr(client, "compile_and_load"):
+        return client.compile_and_load(text, xla_client.DeviceList(tuple(on)), options)
+    return client.compile(text, options)
+
+
+print(f"jax {jax.__version__}")
+unsharded = None
+if CASE["unsharded"]:
+    unsharded = load(
+        (HERE / "unsharded.mlir").read_text(), xla_client.CompileOptions(), devices[:1]
+    )
+    print("Without sharding, the program compiles.", flush=True)
+
 options = xla_client.CompileOptions()
 build = options.executable_build_options
 if CASE["pipeline"]:
@@ -52,10 +69,7 @@ else:
 grid = np.arange(COUNT).reshape(options.num_replicas, options.num_partitions)
 options.device_assignment = xla_client.DeviceAssignment.create(grid)
 
-if hasattr(client, "compile_and_load"):
-    executable = client.compile_and_load(program, xla_client.DeviceList(tuple(devices)), options)
-else:
-    executable = client.compile(program, options)
+executable = load(program, options, devices)
 if CASE["wrong"] is None:
     print("The program compiles: the fault does not show.")
     sys.exit(0)
@@ -81,11 +95,16 @@ arguments = [argument(inputs[f"arg{i}"], cut) for i, cut in enumerate(CASE["argu
 results = executable.execute_sharded(arguments).disassemble_into_single_device_arrays()
 pieces = [np.asarray(results[wrong["result"]][device]) for device in wrong["devices"]]
 expected = np.load(HERE / "expected.npz")[f"out{wrong['result']}"][tuple(wrong["index"])]
+if unsharded is not None:
+    wholes = [inputs[f"arg{i}"].astype(cut["dtype"]) for i, cut in enumerate(CASE["arguments"])]
+    run = unsharded.execute_sharded([jax.device_put(whole, devices[0]) for whole in wholes])
+    whole = np.asarray(run.disassemble_into_single_device_arrays()[wrong["result"]][0])
+    expected = whole[tuple(wrong["index"])].astype(expected.dtype)
 actual = np.sum(
     [piece[tuple(wrong["local"])].astype(expected.dtype) for piece in pieces], 0, expected.dtype
 )
-print(f"jax {jax.__version__}: result {wrong['result']}{wrong['index']} on {wrong['devices']}")
-print(f"expected {expected}\nactual   {actual}")
+print(f"result {wrong['result']}{wrong['index']} on devices {wrong['devices']}")
+print(f"{'expected ' if unsharded is None else 'unsharded'} {expected}\nsharded   {actual}")
 # The fault shows if the value is further from the right one than half of what shardcheck saw.
 right = actual == expected or abs(complex(actual) - complex(expected)) < wrong["gap"] / 2
 right = right or (actual != actual and expected != expected)

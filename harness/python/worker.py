@@ -10,6 +10,7 @@ grows too large; the next request then costs a fork, not an import.
 import gc
 import json
 import os
+import re
 import select
 import signal
 import sys
@@ -23,30 +24,33 @@ Message = dict[str, Any]
 POLL_SECONDS = 0.05
 LOG_BYTES = 1 << 16
 FEWEST_DEVICES = 8
-DYING = "*** Check failure stack trace: ***"
+# How absl logs a failed check, just before it aborts.
+DYING = re.compile(rb"^F\d{4} .*\n", re.MULTILINE)
 
 
 class Child:
     """A forked process with `devices` CPU devices, which answers requests with `answer`."""
 
-    def __init__(self, answer: Callable[[Message], Message], devices: int, log: Path) -> None:
-        self.devices, self.log = devices, log
+    def __init__(self, answer: Callable[[Message], Message], devices: int) -> None:
+        self.devices, self.said = devices, b""
         (requests, to_child), (from_child, replies) = os.pipe(), os.pipe()
+        from_log, log = os.pipe()
         self.pid = os.fork()
         if self.pid == 0:
             try:
                 os.close(to_child)
+                os.dup2(log, 1)
+                os.dup2(log, 2)
                 self.serve(answer, requests, replies)
             finally:
                 os._exit(1)
-        os.close(requests)
-        os.close(replies)
+        for end in (requests, replies, log):
+            os.close(end)
+        os.set_blocking(from_log, False)
+        self.log = os.fdopen(from_log, "rb", buffering=0)
         self.requests, self.replies = os.fdopen(to_child, "wb"), os.fdopen(from_child, "rb")
 
     def serve(self, answer: Callable[[Message], Message], requests: int, replies: int) -> None:
-        log = os.open(self.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        os.dup2(log, 1)
-        os.dup2(log, 2)
         count = f" --xla_force_host_platform_device_count={self.devices}"
         os.environ["XLA_FLAGS"] = (os.environ.get("XLA_FLAGS", "") + count).strip()
         with os.fdopen(requests, "rb") as source, os.fdopen(replies, "w") as sink:
@@ -64,18 +68,20 @@ class Child:
     def ask(self, request: bytes, seconds: float, memory: int) -> bytes | Message:
         """The child's reply; or, once it is gone, a reply that says why."""
         deadline = time.monotonic() + seconds
-        self.log.write_bytes(b"")
+        self.listen()
+        self.said = b""
         try:
             self.requests.write(request)
             self.requests.flush()
         except BrokenPipeError:
             return self.death(self.stop())
-        while not select.select([self.replies], [], [], POLL_SECONDS)[0]:
+        while self.replies not in select.select([self.replies, self.log], [], [], POLL_SECONDS)[0]:
             if time.monotonic() > deadline:
                 self.stop()
                 return {"failure": "timeout"}
-            # Naming the frames of a failed check takes as long as ten compiles.
-            if DYING in self.tail():
+            # Naming the frames of a failed check takes as long as twenty compiles.
+            self.listen()
+            if DYING.search(self.said):
                 self.stop()
                 return self.death(-signal.SIGABRT)
             if self.memory() > memory:
@@ -90,10 +96,12 @@ class Child:
 
     def death(self, code: int) -> Message:
         cause = signal.Signals(-code).name if code < 0 else f"exit code {code}"
-        return {"failure": "died", "cause": cause, "message": self.tail()}
+        self.listen()
+        return {"failure": "died", "cause": cause, "message": self.said.decode(errors="replace")}
 
-    def tail(self) -> str:
-        return self.log.read_bytes()[-LOG_BYTES:].decode(errors="replace")
+    def listen(self) -> None:
+        """Keeps the end of what the child has printed."""
+        self.said = (self.said + (self.log.read(LOG_BYTES) or b""))[-LOG_BYTES:]
 
 
 def main() -> None:
@@ -113,19 +121,17 @@ def main() -> None:
 
         # Made here once, it is not made again after each crash.
         compilers.context()
-
-        # It loads MLIR's dialects, which each child would otherwise do again.
-        compilers.context()
     except Exception as error:
         return reply({"failure": "error", "message": f"{type(error).__name__}: {error}"})
     # A collection in a child would walk, and so copy, every page of what was imported.
     gc.freeze()
     reply({"versions": compilers.versions()})
 
-    child = None
+    # The count never falls, or the child that follows a crash would soon be replaced.
+    child, devices = None, FEWEST_DEVICES
     for line in sys.stdin.buffer:
         request = json.loads(line)
-        devices = max(request.get("devices", 0), FEWEST_DEVICES)
+        devices = max(request.get("devices", 0), devices)
         # What earlier programs leaked must not count against this one. An execution, though,
         # needs the child that holds its executable.
         if (
@@ -135,7 +141,7 @@ def main() -> None:
         ):
             child.stop()
             child = None
-        child = child or Child(compilers.Session(scratch).answer, devices, scratch / "log")
+        child = child or Child(compilers.Session(scratch).answer, devices)
         answer = child.ask(line, seconds, memory)
         if not isinstance(answer, bytes):
             child = None

@@ -6,6 +6,7 @@ use shardcheck_ir::Module;
 use shardcheck_oracle::Fault;
 pub use shardcheck_smith::{Effort, ReduceError};
 
+use crate::campaign::op_count;
 use crate::check::{Outcome, Verdict};
 use crate::{Error, Result};
 
@@ -87,13 +88,20 @@ impl Reduction<'_> {
             }
             Ok(same)
         };
-        let from_decided =
-            decided(program).map(|start| shardcheck_smith::reduce(&start, self.effort, &mut shows));
-        match from_decided {
-            None | Some(Err(ReduceError::NotInteresting)) => {
-                shardcheck_smith::reduce(program, self.effort, shows)
+        let mut from_decided = |program: &Module| {
+            let start = decided(program).ok_or(ReduceError::NotInteresting)?;
+            shardcheck_smith::reduce(&start, self.effort, &mut shows)
+        };
+        match from_decided(program) {
+            Err(ReduceError::NotInteresting) => {
+                shardcheck_smith::reduce(program, self.effort, shows).map(drop)
             }
-            Some(reduced) => reduced,
+            // An op may be left only to hand a neighbour the sharding that was taken from it.
+            Ok(small) if self.effort.sizes && op_count(&small) > 1 => match from_decided(&small) {
+                Err(ReduceError::NotInteresting) => Ok(()),
+                again => again.map(drop),
+            },
+            reduced => reduced.map(drop),
         }?;
         // The reducer's last question is about its result.
         best.ok_or(ReduceError::NotInteresting)

@@ -1,6 +1,9 @@
 //! What real compilers ask of a program beyond what `shardcheck_ir::verify` does.
 
-use shardcheck_ir::{Axes, AxisRef, Function, Mesh, Module, OpKind, Sharding, Value};
+use shardcheck_ir::ops::{Collective, ReplicaGroups};
+use shardcheck_ir::{
+    Axes, AxisRef, Function, Mesh, MeshId, Module, Op, OpKind, Region, Sharding, Value,
+};
 
 pub(crate) fn shards(axes: &[AxisRef]) -> usize {
     axes.iter().map(|part| part.size as usize).product()
@@ -70,26 +73,66 @@ fn stray_partial_sums(function: &Function) -> usize {
         let sums = matches!(op.kind, OpKind::Reshard | OpKind::SdyCollective(_));
         let is_lost =
             |value: &&Value| !sums && !partial(value).is_empty() && partial(value) != made;
-        let is_source = |value: &Value| {
+        let holds_parts = |value: &Value| {
             let dims = function.sharding(*value).into_iter().flat_map(|sharding| &sharding.dims);
             let split: Axes =
                 dims.flat_map(|dim| &dim.axes).chain(partial(value)).copied().collect();
-            function.ty(*value).shape().is_empty() && partial(value).is_empty()
-                || made.iter().all(|axis| split.contains(axis))
+            made.iter().all(|axis| split.contains(axis))
         };
+        let is_initial =
+            |value: &Value| function.ty(*value).shape().is_empty() && partial(value).is_empty();
         let returns = op.regions.iter().flat_map(|region| &region.returns);
         count += op.operands.iter().filter(is_lost).count()
-            + op.operands.iter().filter(|value| !is_source(value)).count()
+            + op.operands.iter().filter(|value| !holds_parts(value) && !is_initial(value)).count()
+            + usize::from(!made.is_empty() && !op.operands.iter().any(holds_parts))
             + returns.filter(|value| !partial(value).is_empty()).count();
     });
     count
 }
 
+/// Collectives between devices that differ along an axis which is not manual.
+fn stray_collectives(module: &Module, region: &Region, manual: &[(MeshId, AxisRef)]) -> usize {
+    let free_coordinates = |device: &usize| {
+        let mesh = module.mesh(manual.first()?.0);
+        let mut position = mesh.device_ids.iter().position(|id| id == device).unwrap_or(*device);
+        let coordinates = mesh.axes.iter().enumerate().rev().map(|(axis, whole)| {
+            let coordinate = position % whole.size;
+            position /= whole.size;
+            manual.iter().all(|(_, part)| part.axis as usize != axis).then_some(coordinate)
+        });
+        Some(Vec::from_iter(coordinates))
+    };
+    let strays = |group: &[usize]| {
+        group.iter().any(|device| free_coordinates(device) != free_coordinates(&group[0]))
+    };
+    let count = |op: &Op| {
+        let mut inside = manual.to_vec();
+        let own = match &op.kind {
+            OpKind::ManualComputation(computation) => {
+                let mesh = computation.in_shardings.first().map_or(MeshId(0), |it| it.mesh);
+                inside.extend(computation.manual_axes.iter().map(|&axis| (mesh, axis)));
+                false
+            }
+            OpKind::Collective(Collective::Permute { source_target_pairs, .. }) => {
+                source_target_pairs.iter().any(|&(source, target)| strays(&[source, target]))
+            }
+            OpKind::Collective(collective) => {
+                let groups = collective.participants().map(|all| &all.replica_groups);
+                matches!(groups, Some(ReplicaGroups::Listed(all)) if all.iter().any(|it| strays(it)))
+            }
+            _ => false,
+        };
+        let nested = op.regions.iter().map(|inner| stray_collectives(module, inner, &inside));
+        usize::from(own) + nested.sum::<usize>()
+    };
+    region.ops.iter().map(count).sum()
+}
+
 /// Counts of several things that no edit should add to a program, since a compiler may fairly
 /// refuse them, or fail on them for another reason than the one at hand.
-pub(crate) fn flaws(module: &Module) -> [usize; 3] {
+pub(crate) fn flaws(module: &Module) -> [usize; 4] {
     let Some(entry) = module.entry().map(|entry| module.function(entry)) else {
-        return [usize::MAX; 3];
+        return [usize::MAX; 4];
     };
     let arguments =
         entry.body.arguments.iter().map(|&value| (entry.sharding(value), entry.ty(value)));
@@ -100,6 +143,7 @@ pub(crate) fn flaws(module: &Module) -> [usize; 3] {
     [
         misfits.count(),
         module.functions.iter().map(stray_partial_sums).sum(),
+        module.functions.iter().map(|it| stray_collectives(module, &it.body, &[])).sum(),
         usize::from(entry.results.is_empty()),
     ]
 }

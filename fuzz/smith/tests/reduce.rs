@@ -38,6 +38,42 @@ fn any_op_is_cut_out_of_its_program_and_made_small() {
 }
 
 #[test]
+fn a_collective_keeps_the_device_order_that_its_groups_follow() {
+    let program = parse(
+        r#"sdy.mesh @mesh = <["x"=2, "y"=2], device_ids=[0, 2, 1, 3]>
+        func.func @main(%a: tensor<2xf32>) -> tensor<2xf32> {
+          %0 = sdy.manual_computation(%a) in_shardings=[<@mesh, [{"x"}]>] out_shardings=[<@mesh, [{}]>] manual_axes={"x"} (%b: tensor<1xf32>) {
+            %1 = "stablehlo.all_gather"(%b) <{all_gather_dim = 0 : i64, replica_groups = dense<[[0, 1], [2, 3]]> : tensor<2x2xi64>, channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>, use_global_device_ids}> : (tensor<1xf32>) -> tensor<2xf32>
+            sdy.return %1 : tensor<2xf32>
+          } : (tensor<2xf32>) -> tensor<2xf32>
+          return %0 : tensor<2xf32>
+        }"#,
+    )
+    .unwrap();
+    let small = shrunk(&program, |it| names(it).contains(&"stablehlo.all_gather"));
+    assert_eq!(small.meshes[0].device_ids, [0, 2, 1, 3], "{small}");
+}
+
+#[test]
+fn partial_sums_keep_their_source() {
+    let program = parse(
+        r#"sdy.mesh @mesh = <["x"=2]>
+        func.func @main(%a: tensor<2xi32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>})
+            -> (tensor<i32> {sdy.sharding = #sdy.sharding<@mesh, [], unreduced={"x"}>}) {
+          %0 = stablehlo.constant dense<0> : tensor<i32>
+          %1 = stablehlo.reduce(%a init: %0) applies stablehlo.add across dimensions = [0]
+            {sdy.sharding = #sdy.sharding_per_value<[<@mesh, [], unreduced={"x"}>]>} : (tensor<2xi32>, tensor<i32>) -> tensor<i32>
+          return %1 : tensor<i32>
+        }"#,
+    )
+    .unwrap();
+    let small = shrunk(&program, |it| {
+        names(it).contains(&"stablehlo.reduce") && it.to_string().contains("unreduced")
+    });
+    assert!(small.to_string().contains(r#"[{"x"}]"#), "{small}");
+}
+
+#[test]
 fn an_op_leaves_its_call_its_loop_and_its_dimensions() {
     let program = parse(
         r#"sdy.mesh @mesh = <["x"=2, "y"=4], device_ids=[7, 6, 5, 4, 3, 2, 1, 0]>

@@ -1,59 +1,26 @@
-//! What one thread of a campaign does with one program.
+//! What one thread of a campaign does with its programs.
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use shardcheck_ir::{Module, OpKind, PerDevice, parse};
+use shardcheck_ir::{Module, PerDevice, parse};
 use shardcheck_oracle::{Cause, Judgement};
 
-use super::Campaign;
-use super::known::Steering;
+use super::known::{Drawn, Steering};
 use super::ledger::Ledger;
-use super::trigger::{Sharded, is_bare, sharded_ops, signature};
+use super::trigger::{is_bare, is_compound, sharded_ops, signature};
+use super::watched::{Watched, collectives};
+use super::{Campaign, batch};
 use crate::check::{Options, Outcome, Verdict};
 use crate::decisions::Tagged;
 use crate::reduce::{Effort, ReduceError, Reduced, Reduction, decided};
-use crate::target::{Executable, Failure, Jaxlib, Target};
+use crate::target::{Failure, Jaxlib, Target};
 use crate::{Error, Result, schedules};
 
-/// One program in this many is never steered, so that another fault behind a known trigger shows.
-const UNSTEERED: u64 = 13;
-const MAX_ATTEMPTS: u64 = 32;
-
-/// A target that notes what its last compilation covered.
-struct Watched {
-    target: Box<dyn Target + Send>,
-    collectives: Vec<&'static str>,
-    /// `None` if the target does not show its decisions.
-    ops: Option<Vec<Sharded>>,
-}
-
-impl Target for Watched {
-    fn name(&self) -> String {
-        self.target.name()
-    }
-
-    fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {
-        let mut observe = |decided: &Module| self.ops = Some(sharded_ops(decided));
-        let partition = self.target.compile_observed(program, &mut observe)?;
-        for function in &partition.module.functions {
-            function.body.walk(&mut |op| {
-                if let OpKind::Collective(collective) = &op.kind {
-                    self.collectives.push(collective.name().trim_start_matches("stablehlo."));
-                }
-            });
-        }
-        self.collectives.sort_unstable();
-        self.collectives.dedup();
-        Ok(partition)
-    }
-
-    fn executable(&mut self) -> Option<&mut dyn Executable> {
-        self.target.executable()
-    }
-}
+/// A larger batch is more likely to hold a program that ends the compiler.
+const MAX_BATCH: usize = 8;
 
 pub(super) struct Job<'a> {
     campaign: &'a Campaign,
@@ -126,7 +93,7 @@ impl<'a> Job<'a> {
             }
             let mut found = Reduced { program: known.program.clone(), outcome };
             steering.signatures.insert(signature(&found.program, &found.outcome));
-            if known.verdict != Verdict::Timeout && self.campaign.reduce {
+            if known.verdict != Verdict::Timeout && self.campaign.reduce && !known.is_reduced {
                 self.shrink(&mut found, false, &|_| true)?;
                 steering.signatures.insert(signature(&found.program, &found.outcome));
             }
@@ -135,21 +102,72 @@ impl<'a> Job<'a> {
         Ok(steering)
     }
 
+    /// The programs at these indices, in groups that can be compiled as one.
+    pub(super) fn batches(
+        &self,
+        indices: impl Iterator<Item = u64>,
+        steering: &Steering,
+    ) -> Vec<Vec<Drawn>> {
+        let mut batches: Vec<Vec<Drawn>> = Vec::new();
+        for index in indices {
+            let drawn = steering.draw(&self.campaign.programs, index);
+            let devices = drawn.program.device_count();
+            let has_room = |batch: &&mut Vec<Drawn>| {
+                batch.len() < MAX_BATCH && batch[0].program.device_count() == devices
+            };
+            match batches.iter_mut().find(has_room) {
+                Some(batch) => batch.push(drawn),
+                None => batches.push(vec![drawn]),
+            }
+        }
+        batches
+    }
+
+    /// Only agreement is taken from a batch. Any other program is checked again alone.
     pub(super) fn run(
         &mut self,
-        index: u64,
+        mut batch: Vec<Drawn>,
         steering: &Steering,
         ledger: &Mutex<Ledger>,
     ) -> Result<()> {
-        let (mut attempt, mut program) = (0, self.campaign.programs.get(index));
-        while attempt < MAX_ATTEMPTS
-            && !index.is_multiple_of(UNSTEERED)
-            && steering.is_triggered_by(&program)
-        {
-            attempt += 1;
-            program = self.campaign.programs.draw(index, attempt);
+        let (programs, mut parts) = (Vec::from_iter(batch.iter().map(|it| &it.program)), vec![]);
+        if programs.len() > 1 {
+            match self.target.target.compile(&batch::merged(&programs)) {
+                Ok(partition) => parts = batch::parts(&partition, &programs),
+                Err(Failure::Unavailable(error)) => return Err(error),
+                Err(_) if batch.len() > MAX_BATCH / 2 => {
+                    let second_half = batch.split_off(batch.len() / 2);
+                    self.run(batch, steering, ledger)?;
+                    return self.run(second_half, steering, ledger);
+                }
+                Err(_) => {}
+            }
         }
-        let outcome = self.check(&program)?;
+        parts.resize(batch.len(), None);
+        for (drawn, part) in batch.into_iter().zip(parts) {
+            let outcome = match part.and_then(|part| self.agreement(&drawn.program, &part)) {
+                Some(outcome) => outcome,
+                None => self.check(&drawn.program)?,
+            };
+            self.record(drawn, outcome, steering, ledger)?;
+        }
+        Ok(())
+    }
+
+    fn agreement(&mut self, program: &Module, partition: &PerDevice) -> Option<Outcome> {
+        (self.target.collectives, self.target.ops) = (collectives(partition), None);
+        let verify = || crate::check::verify(program, partition, &Options::default());
+        let outcome = catch_unwind(AssertUnwindSafe(verify)).ok()?.ok()?;
+        (outcome.verdict == Verdict::Agree).then_some(outcome)
+    }
+
+    fn record(
+        &mut self,
+        Drawn { index, redraws, program }: Drawn,
+        outcome: Outcome,
+        steering: &Steering,
+        ledger: &Mutex<Ledger>,
+    ) -> Result<()> {
         let ops = self
             .target
             .ops
@@ -158,7 +176,7 @@ impl<'a> Job<'a> {
         {
             let mut ledger = lock(ledger);
             ledger.count(&outcome, &ops, &self.target.collectives);
-            ledger.campaign().steered += attempt;
+            ledger.campaign().steered += redraws;
         }
         if let Some(differs) = self.decisions_differ(&program)? {
             lock(ledger).compared(index, differs.then(|| program.to_string()))?;
@@ -195,6 +213,14 @@ impl<'a> Job<'a> {
             fs::write(&waiting, found.program.to_string())
                 .map_err(|error| Error::about(waiting.display(), error))?;
             may_reduce = self.shrink(&mut found, self.campaign.is_cheap(), &|_| true)?;
+            // Sizes cost the most tries, but with them often go an op or a feature.
+            if may_reduce
+                && !self.campaign.is_cheap()
+                && is_compound(&found.program)
+                && !steering.signatures.contains(&signature(&found.program, &found.outcome))
+            {
+                may_reduce = self.shrink(&mut found, true, &|_| true)?;
+            }
         }
         let name = signature(&found.program, &found.outcome);
         let stands = {

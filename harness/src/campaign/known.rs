@@ -4,9 +4,14 @@ use std::collections::BTreeSet;
 
 use shardcheck_ir::Module;
 
+use super::Programs;
 use super::trigger::{Sharded, rarities, sharded_ops};
 use crate::check::Verdict;
 use crate::reduce::decided;
+
+/// One program in this many is never steered, so that another fault behind a known trigger shows.
+const UNSTEERED: u64 = 13;
+const MAX_REDRAWS: u64 = 32;
 
 /// A program with a finding that has been seen before.
 #[derive(Clone, Debug)]
@@ -14,12 +19,19 @@ pub struct Known {
     pub(super) program: Module,
     pub(super) verdict: Verdict,
     pub(super) signature: Option<String>,
+    pub(super) is_reduced: bool,
 }
 
 impl Known {
     /// A campaign checks the program when it starts, so the signature may be left out.
     pub fn new(program: Module, verdict: Verdict, signature: Option<String>) -> Self {
-        Self { program, verdict, signature }
+        Self { program, verdict, signature, is_reduced: false }
+    }
+
+    /// Says that the program is as small as it gets, which saves reducing it at each start.
+    #[must_use]
+    pub fn reduced(self) -> Self {
+        Self { is_reduced: true, ..self }
     }
 }
 
@@ -28,6 +40,14 @@ struct Trigger {
     /// Each op's name, with its features and kinds of sharding.
     ops: Vec<(String, Vec<&'static str>)>,
     rarities: Vec<&'static str>,
+}
+
+/// A campaign's program.
+pub(super) struct Drawn {
+    pub index: u64,
+    /// How many were passed over for it.
+    pub redraws: u64,
+    pub program: Module,
 }
 
 #[derive(Default)]
@@ -48,7 +68,19 @@ impl Steering {
         }
     }
 
-    pub(super) fn is_triggered_by(&self, program: &Module) -> bool {
+    pub(super) fn draw(&self, programs: &Programs, index: u64) -> Drawn {
+        let (mut redraws, mut program) = (0, programs.get(index));
+        while redraws < MAX_REDRAWS
+            && !index.is_multiple_of(UNSTEERED)
+            && self.is_triggered_by(&program)
+        {
+            redraws += 1;
+            program = programs.draw(index, redraws);
+        }
+        Drawn { index, redraws, program }
+    }
+
+    fn is_triggered_by(&self, program: &Module) -> bool {
         let Some(decided) = self.triggers.first().and_then(|_| decided(program)) else {
             return false;
         };

@@ -13,11 +13,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batch;
 mod job;
 mod known;
 mod ledger;
 mod programs;
 mod trigger;
+mod watched;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -29,7 +31,7 @@ use std::time::{Duration, Instant};
 
 use shardcheck_reports::Record;
 
-use crate::target::{Settings, Spec, Target};
+use crate::target::{Compiler, Settings, Spec, Target};
 use crate::{Error, Result};
 use job::{Job, lock};
 pub use known::Known;
@@ -41,6 +43,8 @@ pub use trigger::{op_count, signature};
 const STACK_BYTES: usize = 256 << 20;
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 const SAVE_EVERY: Duration = Duration::from_secs(5);
+/// How many programs a thread takes at once, where it compiles those for as many devices together.
+const WINDOW: u64 = 64;
 /// How long reductions may go on once the time is up.
 const GRACE: Duration = Duration::from_secs(20);
 
@@ -93,6 +97,15 @@ impl Campaign {
         self.target == Spec::Engine
     }
 
+    /// Whether programs are compiled several at a time.
+    fn is_batched(&self) -> bool {
+        matches!(self.target, Spec::Jaxlib(Compiler::Xla, _))
+            && self.settings.hurry
+            && !self.settings.execute
+            && self.schedules == 0
+            && self.programs.from.is_empty()
+    }
+
     /// What `check` needs to see a finding again.
     fn flags(&self) -> String {
         let mut words = vec!["--target".to_owned(), self.target.to_string()];
@@ -134,22 +147,29 @@ impl Campaign {
             Limit::Programs(programs) => (None, programs),
         };
         let (turns, failed) = (AtomicU64::new(0), AtomicBool::new(false));
+        let window = if self.is_batched() { WINDOW } else { 1 };
         let work = |job: Option<Job>| {
             let mut job = job.map_or_else(|| Job::new(self, open()?), Ok)?;
             job.deadline = end.and_then(|end| end.checked_add(GRACE));
-            while !failed.load(Ordering::Relaxed)
-                && end.is_none_or(|end| Instant::now() < end)
-                && let Some(index) = self.shard.index(turns.fetch_add(1, Ordering::Relaxed))
-                && index < programs
-            {
-                job.run(index, &steering, &ledger)?;
+            let goes_on =
+                || !failed.load(Ordering::Relaxed) && end.is_none_or(|end| Instant::now() < end);
+            while goes_on() {
+                let first = turns.fetch_add(window, Ordering::Relaxed);
+                let indices = (first..first + window).map_while(|turn| self.shard.index(turn));
+                let batches = job.batches(indices.take_while(|&index| index < programs), &steering);
+                if batches.is_empty() {
+                    break;
+                }
+                for batch in batches.into_iter().take_while(|_| goes_on()) {
+                    job.run(batch, &steering, &ledger)?;
+                }
             }
             Ok(())
         };
         let ended = thread::scope(|scope| {
             let (sender, endings) = channel::<Result<()>>();
             let (mut first, mut ended, mut saved) = (Some(first), Ok(()), Instant::now());
-            for _ in 0..self.shard.share(programs).min(self.jobs.get() as u64) {
+            for _ in 0..self.shard.share(programs).div_ceil(window).min(self.jobs.get() as u64) {
                 let (job, sender, work) = (first.take(), sender.clone(), &work);
                 let builder = thread::Builder::new().stack_size(STACK_BYTES);
                 let spawned = builder.spawn_scoped(scope, move || sender.send(work(job)));

@@ -122,6 +122,15 @@ pub(super) fn is_bare(outcome: &Outcome) -> bool {
         || outcome.signature.as_ref().is_none_or(|signature| signature.starts_with("crash: SIG"))
 }
 
+/// Whether the program's part of a signature says more than the name of one op.
+pub(super) fn is_compound(program: &Module) -> bool {
+    let mut count = rarities(program).len();
+    for function in &program.functions {
+        each_op(&function.body, &mut |op| count += 1 + features(op).len());
+    }
+    count > 1
+}
+
 /// The name under which a campaign groups a finding. A compiler's message is name enough. A wrong
 /// result, a hang or a signal is named after the program, which should be a reduced one:
 /// `wrong-result: concatenate + pad(negative), with a device order`.

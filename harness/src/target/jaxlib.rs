@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shardcheck_ir::{Layouts, Literal, Module, OpKind, PerDevice, Sharding, TensorType};
+use shardcheck_ir::{Layouts, Literal, Module, PerDevice, Sharding, TensorType};
 use shardcheck_oracle::Signature;
 
+use super::constraints::with_constraints;
 use super::tiling::{Cut, Tiling};
 use super::worker::Worker;
 use super::{Compiler, Executable, Failure, Release, Settings, Spec, Target, environment, gspmd};
@@ -80,20 +81,6 @@ fn split_pipeline(pipeline: &str) -> [&str; 2] {
         character == ',' && depth == 0
     };
     pipeline.split_once(at_top_level).unwrap_or((pipeline, "")).into()
-}
-
-/// XLA takes Shardy's ops only as JAX prints them. A reshard, and each of Shardy's collectives,
-/// says no more about values than a constraint does.
-fn with_constraints(program: &Module) -> Module {
-    let mut program = program.clone();
-    for function in &mut program.functions {
-        function.body.walk_mut(&mut |op| {
-            if matches!(op.kind, OpKind::Reshard | OpKind::SdyCollective(_)) {
-                op.kind = OpKind::ShardingConstraint;
-            }
-        });
-    }
-    program
 }
 
 /// The cut of each of `types`.
@@ -259,7 +246,7 @@ impl Jaxlib {
     /// partitioning a small program a few more times costs little beside that.
     fn compile_xla(&mut self, request: &Value) -> Result<Compiled, Failure> {
         let is_small = request["program"].as_str().is_some_and(|text| text.len() < REPEATED_BYTES);
-        if self.execute && is_small {
+        if self.execute && is_small && request["devices"] != 1 {
             let mut trial = request.clone();
             trial["load"] = false.into();
             (0..REPEATS).try_for_each(|_| self.worker.ask::<Value>(&trial).map(drop))?;

@@ -11,6 +11,7 @@
 //! ```
 
 mod command;
+mod constraints;
 mod engine;
 mod environment;
 mod gspmd;
@@ -21,6 +22,7 @@ mod repro;
 mod signature;
 mod spec;
 mod tiling;
+mod unsharded;
 mod worker;
 
 use shardcheck_ir::{Layouts, Literal, Module, PerDevice};
@@ -31,6 +33,7 @@ pub use jaxlib::{Jaxlib, SHARDY_PIPELINE};
 pub(crate) use recorder::Recorder;
 pub use repro::write_repro;
 pub use spec::{Compiler, Release, Settings, Spec};
+pub use unsharded::unsharded;
 
 /// Why a target gave no per-device program.
 #[derive(Clone, Debug, PartialEq, Eq)]

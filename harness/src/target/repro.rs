@@ -15,7 +15,8 @@ use crate::{Error, Result, npz};
 const SCRIPT: &str = include_str!("../../python/repro.py");
 
 /// Writes `report.md` and `program.mlir` for a finding; for a wrong result also `inputs.npz` and
-/// `expected.npz`; and for a compiler in jaxlib, `repro.py` with its `case.json`.
+/// `expected.npz`; and for a compiler in jaxlib, `repro.py` with its `case.json` and, if the program
+/// has such a form, `unsharded.mlir`.
 pub fn write_repro(
     directory: &Path,
     program: &Module,
@@ -62,6 +63,13 @@ pub fn write_repro(
         }
         let pipeline = settings.pipeline.as_deref().unwrap_or(super::SHARDY_PIPELINE);
         case["pipeline"] = Some(pipeline).filter(|_| *compiler == Compiler::Shardy).into();
+        let unsharded = super::unsharded(program).map(|mut unsharded| {
+            let entry = program.entry().map(|entry| entry.0 as usize);
+            entry.iter().for_each(|&entry| unsharded.functions[entry].name = "main".into());
+            unsharded.to_string()
+        });
+        case["unsharded"] = unsharded.is_some().into();
+        unsharded.iter().try_for_each(|text| write("unsharded.mlir", text))?;
         write("case.json", &format!("{case}\n"))?;
         write("repro.py", SCRIPT)?;
         (command, versions) =

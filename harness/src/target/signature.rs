@@ -31,7 +31,7 @@ static CHECKS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
 static VARYING: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
     [
         (r"(?:loc\(.*?\)|\S+:\d+:\d+): ", ""),
-        (r"%[\w.\-]+ = .*", "<instruction>"),
+        (r"%[\w.\-]+(?::\d+)? = .*", "<instruction>"),
         (r"\b(?:tensor<\S*>|(?:pred|bf16|[sufc]\d+\w*)\[[\d,<=]*\](?:\{[^}]*\})?)", "<type>"),
         (r#"\{.*\}|\[[^\]]*\d[^\]]*\]|[%@][\w.#\-]+|"\w+"|'\w+(?:, \w+)*'"#, "_"),
         (r"\b(?:0x[\da-fA-F]+|\d+(?:(?:, ?|[.x])\d+)*)\b", "#"),
@@ -130,6 +130,7 @@ mod tests {
             refused("Failure:\nerror: \"-\":4:10: 'x.pad' op got tensor<2x3xf32> for 12"),
             refused("Failure:\nerror: \"-\":9:1: 'x.pad' op got tensor<i1> for 7"),
         );
+        assert_eq!(refused("error: illegal: %3:2 = \"x.top\"(%a)"), "illegal: <instruction>");
         assert_eq!(signature(death("SIGSEGV", "W0101 a warning")), "SIGSEGV");
     }
 

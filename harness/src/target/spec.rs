@@ -53,8 +53,8 @@ pub struct Settings {
     /// Whether XLA also generates code, so that a check runs it on CPU devices. That takes
     /// many times as long as partitioning.
     pub execute: bool,
-    /// Whether XLA, unless it is to execute, leaves out its back end's passes. That saves a fifth
-    /// of its time, and misses a crash in one of them.
+    /// Whether XLA, unless it is to execute, leaves out its back end's passes, which misses a
+    /// crash in one of them. A campaign then also compiles several programs as one module.
     pub hurry: bool,
 }
 

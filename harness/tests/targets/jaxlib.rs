@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
+use shardcheck::campaign::{Campaign, Limit};
 use shardcheck::target::{Failure, Settings, Spec};
 
 use super::{assert_nothing_outlives, check, shardcheck, text, verdicts};
@@ -94,12 +95,32 @@ fn the_script_of_a_report_shows_the_fault_alone() {
         let run = Command::new(python()).arg(folder.path().join("repro.py")).output().unwrap();
         let said = String::from_utf8([run.stdout, run.stderr].concat()).unwrap();
         assert!(!run.status.success() && said.contains(shown), "{said}");
+        assert!(said.contains("Without sharding, the program compiles."), "{said}");
+        assert_eq!(said.contains("\nunsharded "), shown == "WRONG RESULT", "{said}");
         assert!(
             std::fs::read_to_string(folder.path().join("report.md"))
                 .unwrap()
                 .contains("jaxlib 0.12.1")
         );
     }
+}
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn compiling_programs_together_changes_no_finding() {
+    let findings = |hurry| {
+        let folder = tempfile::tempdir().unwrap();
+        let mut campaign =
+            Campaign::new("xla".parse().unwrap(), Limit::Programs(128), folder.path());
+        (campaign.settings.python, campaign.settings.hurry) = (Some(python().into()), hurry);
+        campaign.reduce = false;
+        let record = campaign.run(|_| {}).unwrap();
+        assert_eq!(record.programs, 128);
+        Vec::from_iter(record.findings.into_iter().map(|it| (it.index, it.signature, it.count)))
+    };
+    let alone = findings(false);
+    assert!(alone.iter().any(|(_, signature, _)| signature.starts_with("wrong-result")));
+    assert_eq!(findings(true), alone);
 }
 
 #[test]

@@ -11,6 +11,9 @@ use shardcheck_reports::{Finding, Record, write_atomically};
 use crate::flags::TargetFlags;
 use crate::output::{Status, print};
 
+/// The tag of a case that a campaign need not reduce.
+pub const REDUCED: &str = "reduced";
+
 /// Adds a campaign's finding or your own program to the corpus, expecting what it shows now
 #[derive(clap::Args)]
 #[command(
@@ -88,10 +91,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
     let title = arguments.title.or(origin.as_ref().map(|(_, finding)| finding.signature.clone()));
     let mut description = Description::new(&title.unwrap_or(source.name), expect);
+    let is_reduced = origin.as_ref().is_some_and(|(_, finding)| finding.reduced);
     let seed = origin.and_then(|(record, finding)| {
         Some(format!("seed {}, program {}", record.campaign?.seed, finding.index))
     });
     (description.source, description.tags) = (arguments.source.or(seed), arguments.tags);
+    description.tags.extend(is_reduced.then(|| REDUCED.into()));
     description.inputs = arguments.inputs.as_ref().and(inputs_path.file_name()).map(Into::into);
 
     let write = |path: &Path, bytes: &[u8]| {

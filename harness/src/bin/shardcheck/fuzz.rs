@@ -12,6 +12,7 @@ use shardcheck::target::Spec;
 use shardcheck::{Result, Source, corpus};
 use shardcheck_reports::Record;
 
+use crate::add::REDUCED;
 use crate::flags::{ProgramFlags, TargetFlags};
 use crate::output::{Status, print};
 
@@ -113,7 +114,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let mut known = Vec::new();
     for case in arguments.corpus.as_deref().map(corpus::load).transpose()?.unwrap_or_default() {
         if let Some(verdict) = case.finding_on(&arguments.target) {
-            known.push(Known::new(Source::read(&case.program_path())?.program()?, verdict, None));
+            let finding = Known::new(Source::read(&case.program_path())?.program()?, verdict, None);
+            let is_reduced = case.description.tags.iter().any(|tag| tag == REDUCED);
+            known.push(if is_reduced { finding.reduced() } else { finding });
         }
     }
     let mut campaign = Campaign::new(arguments.target, limit, &arguments.out);
