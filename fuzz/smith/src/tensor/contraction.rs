@@ -280,7 +280,13 @@ pub(super) fn sort(b: &mut Builder, x: Value) -> Option<Value> {
         vec![b.compare(direction, scalars[0], scalars[1], total)]
     });
     let is_stable = operands.len() > 1 || b.dice.chance(50);
-    let results = b.op_with(OpKind::Sort { dimension, is_stable }, &operands, vec![body], types);
+    let mut results =
+        b.op_with(OpKind::Sort { dimension, is_stable }, &operands, vec![body], types);
+    // XLA takes the first few of a sort for a top-k.
+    if b.dice.chance(30) {
+        let k = b.dice.range(1..=ty.shape[dimension].div_ceil(3));
+        results.iter_mut().for_each(|result| *result = b.along(*result, dimension, 0..k));
+    }
     Some(b.joined(&results))
 }
 

@@ -1,5 +1,7 @@
 //! Steps that move elements.
 
+use std::ops::Range;
+
 use shardcheck_ir::ops::{Pad, Slice};
 use shardcheck_ir::{Dims, ElementType, OpKind, TensorType, Value};
 
@@ -88,6 +90,13 @@ impl Builder<'_, '_> {
         self.op(OpKind::Slice(Box::new(slice)), &[x], TensorType { shape, ..self.ty(x) })
     }
 
+    /// A slice of one dimension.
+    pub(super) fn along(&mut self, x: Value, dim: usize, range: Range<usize>) -> Value {
+        let mut ranges: Vec<_> = self.ty(x).shape.iter().map(|&size| (0, size, 1)).collect();
+        ranges[dim] = (range.start, range.end, 1);
+        self.sliced(x, ranges)
+    }
+
     pub(super) fn concatenated(&mut self, parts: &[Value], dimension: usize) -> Value {
         let mut ty = self.ty(parts[0]);
         ty.shape[dimension] = parts.iter().map(|&part| self.ty(part).shape[dimension]).sum();
@@ -101,8 +110,8 @@ impl Builder<'_, '_> {
 
     /// Start indices, inside and outside the bounds.
     fn starts(&mut self, shape: &[usize]) -> Vec<Value> {
-        let element = self.index_type();
-        let start = |&size: &usize| match self.dice.chance(45) {
+        let (element, constant) = (self.index_type(), self.dice.pick(&[45, 45, 100]));
+        let start = |&size: &usize| match self.dice.chance(constant) {
             true => {
                 let start = self
                     .dice
@@ -156,20 +165,31 @@ pub(super) fn pad(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.op(OpKind::Pad(Box::new(pad)), &[x, fill], ty))
 }
 
+/// A rotation, or padding that wraps around or mirrors, each of which compilers match as a whole.
+fn rearranged(b: &mut Builder, x: Value, dim: usize) -> Option<Value> {
+    let mut shape = b.ty(x).shape;
+    let length = shape[dim];
+    let [cut, other_cut] = [(); 2].map(|()| b.dice.range(1..=length - 1));
+    let parts = match b.dice.range(0..=3) {
+        2 => vec![b.along(x, dim, cut..length), x, b.along(x, dim, 0..other_cut)],
+        3 => {
+            let ends = [b.along(x, dim, 0..cut), b.along(x, dim, other_cut..length)];
+            let mirror = OpKind::Reverse { dimensions: Dims::from_slice(&[dim]) };
+            let [low, high] = ends.map(|end| b.like(mirror.clone(), &[end]));
+            vec![low, x, high]
+        }
+        _ => vec![b.along(x, dim, cut..length), b.along(x, dim, 0..cut)],
+    };
+    shape[dim] = parts.iter().map(|&part| b.ty(part).shape[dim]).sum();
+    b.fits(&shape)?;
+    Some(b.concatenated(&parts, dim))
+}
+
 pub(super) fn concatenate(b: &mut Builder, x: Value) -> Option<Value> {
     let ty = ranked(b, x)?;
     let dim = b.dice.range(0..=ty.rank() - 1);
-    if ty.shape[dim] > 1 && b.dice.chance(25) {
-        // A rotation, which compilers match as a whole.
-        let cut = b.dice.range(1..=ty.shape[dim] - 1);
-        let ranges = |start, limit| {
-            ty.shape
-                .iter()
-                .enumerate()
-                .map(move |(own, &size)| if own == dim { (start, limit, 1) } else { (0, size, 1) })
-        };
-        let parts = [b.sliced(x, ranges(cut, ty.shape[dim])), b.sliced(x, ranges(0, cut))];
-        return Some(b.concatenated(&parts, dim));
+    if ty.shape[dim] > 1 && b.dice.chance(35) {
+        return rearranged(b, x, dim);
     }
     let lengths: Vec<_> = (0..b.dice.range(1..=2))
         .map(|_| if b.dice.chance(40) { ty.shape[dim] } else { b.length() })
@@ -199,6 +219,17 @@ pub(super) fn dynamic_slice(b: &mut Builder, x: Value) -> Option<Value> {
 pub(super) fn dynamic_update_slice(b: &mut Builder, x: Value) -> Option<Value> {
     let ty = ranked(b, x)?;
     let part = b.part_of(&ty);
-    let operands = [vec![x, b.operand(part)], b.starts(&ty.shape)].concat();
+    // Compilers have a path of their own for moving one part of a tensor to another.
+    let update = if b.dice.chance(25) {
+        let range = |(&size, &width)| {
+            let start = b.dice.range(0..=size - width);
+            (start, start + width, 1)
+        };
+        let ranges: Vec<_> = ty.shape.iter().zip(&part.shape).map(range).collect();
+        b.sliced(x, ranges)
+    } else {
+        b.operand(part)
+    };
+    let operands = [vec![x, update], b.starts(&ty.shape)].concat();
     Some(b.op(OpKind::DynamicUpdateSlice, &operands, ty))
 }
