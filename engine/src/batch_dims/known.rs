@@ -148,7 +148,6 @@ impl Analysis<'_> {
     fn result(&mut self, op: &Op, value: Value, pinned: Pinned) -> Option<Known> {
         let shape = self.values.shape(value);
         let index = op.results.iter().position(|&result| result == value)?;
-        let is_integer = self.values.tensor(value)?.element.is_integer();
         let mut operand = |index: usize| {
             let operand = op.operands[index];
             self.of(operand, pinned.filter(|_| !self.values.shape(operand).is_empty()))
@@ -159,8 +158,8 @@ impl Analysis<'_> {
                 _ => Known::counting(*iota_dimension, 0, shape[*iota_dimension]),
             },
             OpKind::Constant(literal) => of_literal(literal, pinned)?,
-            OpKind::Convert if is_integer => operand(0)?,
-            OpKind::Reshard
+            OpKind::Convert
+            | OpKind::Reshard
             | OpKind::ShardingConstraint
             | OpKind::PropagationBarrier { .. }
             | OpKind::Unary(UnaryOp::Copy) => operand(0)?,

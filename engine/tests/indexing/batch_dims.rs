@@ -143,12 +143,18 @@ fn a_loop_passes_an_iota_in_only_if_it_leaves_it_alone() {
 }
 
 #[test]
-fn a_short_iota_and_a_wide_slice_are_no_batch() {
+fn a_short_iota_no_indices_and_a_wide_slice_are_no_batch() {
     let iota = "%i = stablehlo.iota dim = 0 : V\n";
     assert_eq!(
         found("%t: tensor<9x4xf32>", &(iota.to_owned() + &GATHER.replace("8x4x", "9x4x"))).1,
         Dims::new()
     );
+    let none = GATHER
+        .replace("dim = 1", "dim = 2")
+        .replace('V', "tensor<8x0xi32>")
+        .replace("4x8x", "4x8x0x");
+    let none = format!("%i = stablehlo.iota dim = 0 : tensor<8x0xi32>\n{none}");
+    assert_eq!(found("%t: tensor<8x4xf32>", &none).1, Dims::new());
     let wide = GATHER
         .replace("[0], collapsed_slice_dims = [0]", "[0, 2]")
         .replace("1, 4", "2, 4")
@@ -197,6 +203,7 @@ fn each_op_gives_the_range_of_its_values() {
         %long = stablehlo.iota dim = 0 : tensor<16xi32>
         %maybe = stablehlo.compare LT, %d, %c0 : (V, V) -> tensor<8xi1>";
     for (op, expected) in [
+        ("add %n, %c2 : V", Some((2, 9))),
         ("maximum %up, %down : V", Some((2, 9))),
         ("minimum %up, %down : V", Some((-2, 5))),
         ("clamp %c1, %d, %c6 : V", Some((1, 6))),
@@ -312,6 +319,9 @@ fn a_coordinate_survives_a_move_only_along_a_dimension_that_stays() {
         ))
     };
     assert_eq!([reshaped("1x8x2", 1), reshaped("2x8", 1)], [Some(0), None]);
+    let turned = "%m = stablehlo.constant dense<[[5, 5, 5, 5, 5, 5, 5, 5], [0, 1, 2, 3, 4, 5, 6, 7]]> : tensor<2x8xi32>
+        %i = stablehlo.transpose %m, dims = [1, 0] : (tensor<2x8xi32>) -> PAIR";
+    assert_eq!(component(turned), Some(1));
     let joined = |parts: &str| {
         component(&format!(
             "%both = stablehlo.concatenate {parts}, dim = 1 : (COLUMN, COLUMN) -> PAIR
