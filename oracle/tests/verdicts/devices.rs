@@ -36,6 +36,10 @@ fn a_collective_that_one_device_skips_is_a_deadlock() {
             panic!()
         };
         assert!(cause.message.contains("wait in it for devices"), "{cause}");
+        let Judgement::Deadlock(cause) = judge(&branching(first, &sum), QUADRUPLE) else {
+            panic!()
+        };
+        assert!(cause.message.starts_with("in the program itself"), "{cause}");
     }
 }
 
@@ -72,6 +76,9 @@ fn a_missing_psum_is_the_programs_own_fault() {
     let (psum, none) =
         (all_reduce("add", "[[0, 2], [1, 3]]", "2xf32"), "%all = $negate %part : <2xf32>");
     agrees(&mapped(&psum), &local(&psum));
+    let unused =
+        mapped(none).replace("return %0", "%1 = $constant dense<4.0> : <2xf32>\nreturn %1");
+    agrees(&unused, &local("%all = $constant dense<4.0> : <2xf32>"));
     let witness = is_wrong(&mapped(none), &local(none));
     assert_eq!((witness.fault, witness.differing), (Fault::Replicas, 2));
     assert_eq!(witness.first_divergence.unwrap().op, "sdy.manual_computation");

@@ -116,6 +116,19 @@ fn noise_in_either_program_explains_a_difference_but_too_much_leaves_nothing_com
     assert_eq!(causes, "result 0: 3 of 4 elements are unstable under rounding on every input");
 }
 
+#[test]
+fn a_near_tie_may_fall_either_way() {
+    let less = |operands: &str| {
+        elementwise(&format!(
+            "%t = $tanh %a : T\n%c = $cosine %a : T\n%tc = $multiply %t, %c : T\n%cc = $multiply %c, %c : T
+            %x = $multiply %tc, %c : T\n%y = $multiply %t, %cc : T
+            %less = $compare LT, {operands} : (T, T) -> <4xi1>\n%0 = $convert %less : (<4xi1>) -> T"
+        ))
+        .replace("<4x", "<128x")
+    };
+    agrees(&less("%x, %y"), &less("%y, %x"));
+}
+
 /// `%a` converted to each of the types, and back.
 fn through(own: &str, types: &[&str]) -> String {
     let all = [&[own], types, &[own]].concat();

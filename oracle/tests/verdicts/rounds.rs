@@ -1,9 +1,11 @@
 //! How many rounds a program gets, and what its agreement then rests on.
 
 use shardcheck_oracle::Arithmetic::{Exact, Wide};
-use shardcheck_oracle::{Evidence, Fault, Judgement};
+use shardcheck_oracle::{Evidence, Fault, Judgement, Options, Reference};
 
-use crate::{agrees, elementwise, floats, is_inconclusive, is_wrong, judge, judge_on, notes};
+use crate::{
+    agrees, elementwise, floats, is_inconclusive, is_wrong, judge, judge_on, notes, programs,
+};
 
 #[test]
 fn the_more_the_inputs_steer_the_more_rounds_there_are() {
@@ -39,6 +41,8 @@ fn a_proof_needs_twenty_bits() {
             elementwise(&format!("%x0 = $negate %a : T\n{steps}%0 = $negate %x{times} : T"));
         agrees(&program, &program).evidence
     };
+    let cubed = elementwise("%square = $multiply %a, %a : T\n%0 = $multiply %square, %a : T");
+    assert_eq!(agrees(&cubed, &cubed).evidence, Evidence::Proof { bits: 57 });
     assert_eq!([squared(39), squared(40)], [Evidence::Proof { bits: 20 }, Evidence::Exact]);
 }
 
@@ -118,19 +122,50 @@ fn a_loop_between_two_arguments_is_entered_whichever_comes_first() {
     }
 }
 
+/// Judges a program against itself under one seed, since an endless loop is slow to give up.
+fn once(program: &str, options: &Options) -> Judgement {
+    let (global, partition) = programs(program, program);
+    Reference::new(&global, options).unwrap().judge(&partition)
+}
+
 #[test]
-fn inputs_that_keep_a_loop_going_are_dropped() {
-    let once = |program: &str| {
-        let (global, partition) = crate::programs(program, program);
-        shardcheck_oracle::Reference::new(&global, &Default::default()).unwrap().judge(&partition)
-    };
+fn inputs_that_keep_a_loop_going_are_dropped_unless_a_limit_ends_it() {
     let sometimes = counting("NE, %i, %to", "%to: <i32>, %from: <i32>", "negate %v");
-    assert!(matches!(once(&sometimes), Judgement::Agree(_)));
+    let mut options = Options::default();
+    assert!(matches!(once(&sometimes, &options), Judgement::Agree(_)));
+    options.limits.iterations = 100;
+    assert!(is_inconclusive(once(&sometimes, &options)).contains("--max-iterations"));
+}
+
+#[test]
+fn a_loop_must_end_on_some_real_inputs() {
+    // Only in the field can a square be negative.
+    let endless_if = |value: &str, last: &str| {
+        let program = format!(
+            "(%a: <16xf32>) -> <16xf32> {{
+            %square = $multiply %a, %a : <16xf32>
+            %zero = $constant dense<0.0> : <16xf32>
+            %negative = $compare LT, {value}, %zero : (<16xf32>, <16xf32>) -> <16xi1>
+            %no = $constant dense<false> : <i1>
+            %any = $reduce(%negative init: %no) applies $or across dimensions = [0] : (<16xi1>, <i1>) -> <i1>
+            %go = ${last} %any : <i1>
+            %0 = $while(%v = %a) : <16xf32> cond {{ $return %go : <i1> }} do {{ $return %v : <16xf32> }}
+            return %0 : <16xf32> }}"
+        );
+        once(&program, &Options::default())
+    };
+    assert!(is_inconclusive(endless_if("%square", "not")).contains("did not end on the inputs"));
+    assert!(matches!(endless_if("%a", "not"), Judgement::Agree(_)));
+    let Judgement::Agree(checked) = endless_if("%square", "convert") else { panic!() };
+    assert_eq!(checked.evidence, Evidence::Numeric);
+
     let always = "(%i: <i32>) -> <i32> {
         %always = $compare EQ, %i, %i : (<i32>, <i32>) -> <i1>
         %0 = $while(%v = %i) : <i32> cond { $return %always : <i1> } do { $return %v : <i32> }
         return %0 : <i32> }";
-    assert!(is_inconclusive(once(always)).contains("did not end on the inputs"));
+    assert!(
+        is_inconclusive(once(always, &Options::default())).contains("did not end on the inputs")
+    );
 }
 
 #[test]
