@@ -41,6 +41,12 @@ def load(text: str, options: Any, on: Any) -> Any:
     return client.compile(text, options)
 
 
+def result_shapes(executable: Any) -> Any:
+    module = executable.hlo_modules()[0].as_serialized_hlo_module_proto()
+    shape = xla_client.XlaComputation(module).program_shape().result_shape()
+    return shape.tuple_shapes() if shape.is_tuple() else [shape]
+
+
 print(f"jax {jax.__version__}")
 unsharded = None
 if CASE["unsharded"]:
@@ -71,6 +77,10 @@ options.device_assignment = xla_client.DeviceAssignment.create(grid)
 
 executable = load(program, options, devices)
 if CASE["wrong"] is None:
+    # A partitioner can also fail by giving a device a piece of the wrong shape.
+    shapes = [list(shape.dimensions()) for shape in result_shapes(executable)]
+    if shapes != CASE.get("shapes", shapes):
+        sys.exit(f"WRONG SHAPES: each device gives {shapes}, and its pieces are {CASE['shapes']}")
     print("The program compiles: the fault does not show.")
     sys.exit(0)
 

@@ -89,11 +89,17 @@ fn case(jaxlib: &mut Jaxlib, program: &Module, witness: Option<&Witness>) -> Res
         "shardy": request.get("shardy").unwrap_or(&json!(true)),
         "free": request.get("free").unwrap_or(&json!([[], []])),
     });
-    let Some(witness) = witness else { return Ok(case) };
-    let (layouts, _) = jaxlib.partition(program).map_err(failed)?;
+    let (layouts, _) = match jaxlib.partition(program) {
+        Err(_) if witness.is_none() => return Ok(case),
+        partition => partition.map_err(failed)?,
+    };
     let signature = Signature::of(program).map_err(|stop| Error::new(stop.to_string()))?;
     case["arguments"] = json!(cuts(&signature.arguments, &layouts.arguments, &layouts));
-    if let Some(cut) = cuts(&signature.results, &layouts.results, &layouts).get(witness.result) {
+    let results = cuts(&signature.results, &layouts.results, &layouts);
+    case["shapes"] = json!(Vec::from_iter(results.iter().map(|cut| &cut.shape)));
+    if let Some(witness) = witness
+        && let Some(cut) = results.get(witness.result)
+    {
         let local = witness
             .index
             .iter()

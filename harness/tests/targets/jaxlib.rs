@@ -86,6 +86,7 @@ fn the_script_of_a_report_shows_the_fault_alone() {
     for (file, target, shown) in [
         ("dot_unsummed.mlir", "xla", "WRONG RESULT"),
         ("top_k.mlir", "shardy", "WRONG RESULT"),
+        ("../../../corpus/found/xla/crash_fft_one_per_shard.mlir", "xla", "WRONG SHAPES"),
         ("aborts.mlir", "xla", "Check failed: sliced.has_value()"),
     ] {
         let folder = tempfile::tempdir().unwrap();

@@ -1,0 +1,8 @@
+version: 1
+title: A convolution with batch groups and split output features
+source: a campaign on shardy 0.12.1
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: shardy, from: 0.11.2, verdict: crash}
+  - {target: shardy, to: 0.11.1, verdict: inconclusive}

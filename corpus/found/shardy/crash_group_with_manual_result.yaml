@@ -1,0 +1,7 @@
+version: 1
+title: The open result of a manual computation, in a sharding group
+source: a campaign on shardy 0.12.1
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: shardy, verdict: crash}

@@ -1,0 +1,8 @@
+version: 1
+title: A scatter by maximum of unsigned integers
+source: a campaign on shardy 0.12.1
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: shardy, from: 0.11.2, verdict: wrong-result}
+  - {target: shardy, to: 0.11.1, verdict: inconclusive}

@@ -1,0 +1,7 @@
+module {
+  sdy.mesh @mesh = <["b"=2]>
+  func.func public @main(%arg0: tensor<i32> {sdy.sharding = #sdy.sharding<@mesh, [], unreduced={"b"}>}) -> (tensor<i32>) {
+    %0 = sdy.reshard %arg0 <@mesh, []> : tensor<i32>
+    return %0 : tensor<i32>
+  }
+}

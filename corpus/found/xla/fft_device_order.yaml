@@ -1,0 +1,7 @@
+version: 1
+title: An FFT along a split dimension, on a mesh with permuted devices
+source: a campaign on xla 0.12.1
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, verdict: wrong-result}
