@@ -55,11 +55,13 @@ impl Grid<'_> {
     pub(crate) fn translate(self, parts: &[AxisRef], other: Grid) -> Option<Axes> {
         let mut translated = Axes::new();
         for &part in parts {
-            let (low, high) = (other.stride(part), other.stride(part) * part.size as usize);
+            let low = other.stride(part);
+            let high = other.stride(part) * part.size as usize;
             for whole in (0..self.0.axes.len()).map(|axis| self.0.axis(axis)) {
-                let (own_low, own_high) =
-                    (self.stride(whole), self.stride(whole) * whole.size as usize);
-                let (from, to) = (low.max(own_low), high.min(own_high));
+                let own_low = self.stride(whole);
+                let own_high = self.stride(whole) * whole.size as usize;
+                let from = low.max(own_low);
+                let to = high.min(own_high);
                 if from < to {
                     let aligned =
                         [(low, from), (own_low, from), (from, to), (to, own_high), (to, high)];

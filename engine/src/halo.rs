@@ -98,10 +98,11 @@ impl Need {
     }
 
     pub(crate) fn transfers(&self) -> Vec<Transfer> {
-        let (held, mut transfers) = (self.held as i64, Vec::new());
+        let held = self.held as i64;
+        let mut transfers = Vec::new();
         for (to, &start) in self.starts.iter().enumerate() {
-            let (mut at, end) =
-                (start.max(self.useful.start), (start + self.length as i64).min(self.useful.end));
+            let mut at = start.max(self.useful.start);
+            let end = (start + self.length as i64).min(self.useful.end);
             while at < end {
                 let length = (end - at).min(held - at % held);
                 transfers.push(Transfer {
@@ -173,7 +174,8 @@ pub(crate) fn need<'a>(
     dim: usize,
     shards: usize,
 ) -> Option<Need> {
-    let (from, result) = (shape(op.operands[operand]), shape(op.results[0]));
+    let from = shape(op.operands[operand]);
+    let result = shape(op.results[0]);
     let size = from[dim];
     let window = |window: &WindowDim| {
         (!is_pointwise(window) || size != result[dim])
@@ -188,8 +190,8 @@ pub(crate) fn need<'a>(
             ..WindowDim::of_size(1)
         }),
         OpKind::Pad(pad) => {
-            let (padding_low, padding_high) =
-                (pad.edge_padding_low[dim], pad.edge_padding_high[dim]);
+            let padding_low = pad.edge_padding_low[dim];
+            let padding_high = pad.edge_padding_high[dim];
             window(&WindowDim {
                 padding_low,
                 padding_high,
@@ -210,14 +212,15 @@ pub(crate) fn need<'a>(
         }
         OpKind::Convolution(conv) if operand == 0 => {
             let index = conv.input_spatial_dimensions.iter().position(|&spatial| spatial == dim)?;
-            let (window, outputs) =
-                (&conv.window[index], result[conv.output_spatial_dimensions[index]]);
+            let window = &conv.window[index];
+            let outputs = result[conv.output_spatial_dimensions[index]];
             Some(Need::of_window(size, window, outputs, shards, splits_kernel(window, outputs)))
         }
         OpKind::SelectAndScatter { window } if !is_pointwise(&window[dim]) => {
             // A shard computes every window that reaches into it.
-            let (held, width, stride) =
-                (result[dim].div_ceil(shards), window[dim].size as i64, window[dim].stride as i64);
+            let held = result[dim].div_ceil(shards);
+            let width = window[dim].size as i64;
+            let stride = window[dim].stride as i64;
             let first = each(held, 0).map(|start| div_ceil(start - width + 1, stride));
             let counts = each(held, held as i64)
                 .zip(first.clone())

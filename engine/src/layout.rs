@@ -80,6 +80,7 @@ pub(crate) fn first_equal(meshes: &[Mesh], id: MeshId) -> MeshId {
 /// Whether each shard of `coarse` is a run of shards of `fine`. Padding can spoil that: five
 /// elements lie as 3 + 2 in two shards, and as 2 + 2 + 1 + 0 in four.
 pub(crate) fn nests(size: usize, coarse: &[AxisRef], fine: &[AxisRef]) -> bool {
-    let (few, many) = (axes::count(coarse), axes::count(fine));
+    let few = axes::count(coarse);
+    let many = axes::count(fine);
     few == 1 || size.div_ceil(few) == size.div_ceil(many) * (many / few)
 }

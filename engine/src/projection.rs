@@ -31,7 +31,8 @@ impl Projection {
             let mut open = dim.is_none_or(|dim| dim.open);
             let mut rest = dim.map(|dim| dim.axes.clone()).unwrap_or_default();
             for (place, &factor) in dim_factors.iter().enumerate() {
-                let (factor, minor_most) = (usize::from(factor), place + 1 == dim_factors.len());
+                let factor = usize::from(factor);
+                let minor_most = place + 1 == dim_factors.len();
                 let mut entry = FactorAxes { factor, open, minor_most, ..FactorAxes::default() };
                 if minor_most {
                     entry.axes = std::mem::take(&mut rest);

@@ -11,14 +11,17 @@ use shardcheck_ir::buffer::{self, Builder, Index, Kind, Op, Type, Value, Window}
 
 fn window(buffer: Value, offsets: [usize; 2], sizes: [i64; 2], row: usize) -> Window {
     let list = |numbers: [i64; 2]| numbers.map(Index::Static).to_vec();
-    let (offsets, strides) = (list(offsets.map(|offset| offset as i64)), list([row as i64, 1]));
+    let offsets = list(offsets.map(|offset| offset as i64));
+    let strides = list([row as i64, 1]);
     Window { buffer, offsets, sizes: list(sizes), strides }
 }
 
 /// Short-lived buffers, each used through a view, with one weight that all ops read.
 fn layers(builder: &mut Builder, ops: usize) {
-    let (flat, square) = (Type::memref(&[64], F32), Type::memref(&[8, 8], F32));
-    let (weight, mut last) = (builder.alloc(square.clone()), builder.alloc(square.clone()));
+    let flat = Type::memref(&[64], F32);
+    let square = Type::memref(&[8, 8], F32);
+    let weight = builder.alloc(square.clone());
+    let mut last = builder.alloc(square.clone());
     for _ in 0..ops / 3 {
         let next = builder.alloc(square.clone());
         let view = builder.collapse(next, vec![vec![0, 1]], flat.clone());
@@ -30,7 +33,8 @@ fn layers(builder: &mut Builder, ops: usize) {
 /// A forward pass whose results the backward pass reads in reverse: edges as long as the program.
 fn training(builder: &mut Builder, ops: usize) {
     let ty = Type::memref(&[64], F32);
-    let (gradient, mut saved) = (builder.argument(ty.clone()), vec![builder.argument(ty.clone())]);
+    let gradient = builder.argument(ty.clone());
+    let mut saved = vec![builder.argument(ty.clone())];
     for layer in 0..ops / 4 {
         saved.push(builder.alloc(ty.clone()));
         builder.compute("linalg.exp", &[saved[layer]], &[saved[layer + 1]]);

@@ -17,9 +17,13 @@ const SEEDS: u64 = 5;
 fn main() {
     println!("{:36} programs  seconds  with reducing  ops   (the worst of {SEEDS} seeds)", "fault");
     for &(name, fault) in FAULTS {
-        let (mut programs, mut found, mut reduced, mut ops) = (0, 0f64, 0f64, 0);
+        let mut programs = 0;
+        let mut found = 0f64;
+        let mut reduced = 0f64;
+        let mut ops = 0;
         for seed in 0..SEEDS {
-            let (mut target, start) = (Planted::new(fault), Instant::now());
+            let mut target = Planted::new(fault);
+            let start = Instant::now();
             let (index, program, outcome) = target.first_finding(seed, 20_000).expect(name);
             found = found.max(start.elapsed().as_secs_f64());
             let small = reduce(&program, &outcome, Effort::default(), &mut |it| target.check(it))

@@ -35,11 +35,13 @@ fn compare(program: &Module, xla: &mut dyn Target) -> Result<(), (&'static str, 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut numbers = std::env::args().skip(1).filter(|word| word != "--bench");
     let count: usize = numbers.next().map_or(Ok(1000), |word| word.parse())?;
-    let (mut programs, mut settings) = (Programs::default(), Settings::default());
+    let mut programs = Programs::default();
+    let mut settings = Settings::default();
     programs.seed = numbers.next().map_or(Ok(0), |word| word.parse())?;
     settings.python = std::env::var_os("SHARDCHECK_PYTHON").map(Into::into);
     settings.execute = true;
-    let (mut xla, mut tally) = ("xla".parse::<Spec>()?.open(&settings)?, BTreeMap::new());
+    let mut xla = "xla".parse::<Spec>()?.open(&settings)?;
+    let mut tally = BTreeMap::new();
     let all = (0..).filter_map(|index| Some((index, unsharded(&programs.get(index))?)));
     for (index, program) in all.take(count) {
         let compared = compare(&program, &mut *xla);

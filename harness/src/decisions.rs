@@ -53,8 +53,8 @@ fn decisions(module: &Module) -> BTreeMap<Place, BTreeSet<String>> {
     let mut add =
         |place, sharding| _ = all.entry(place).or_default().insert(show(module, sharding));
     if let Some(entry) = module.entry().map(|entry| module.function(entry)) {
-        let (arguments, results) =
-            (entry.body.arguments.iter().enumerate(), entry.results.iter().enumerate());
+        let arguments = entry.body.arguments.iter().enumerate();
+        let results = entry.results.iter().enumerate();
         arguments.for_each(|(at, &value)| add(Place::Argument(at), entry.sharding(value)));
         results.for_each(|(at, result)| add(Place::Result(at), result.sharding.as_ref()));
     }

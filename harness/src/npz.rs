@@ -46,7 +46,8 @@ fn parts(element: ElementType) -> usize {
 
 /// The same numbers in another type. Floats round; nothing else may be lost.
 fn convert(from: &Literal, element: ElementType) -> Fallible<Literal> {
-    let (stored, ty) = (from.ty().element, TensorType::new(&from.ty().shape, element));
+    let stored = from.ty().element;
+    let ty = TensorType::new(&from.ty().shape, element);
     let count = from.patterns().len() / parts(stored);
     match (stored.part().float_format(), element.part().float_format()) {
         _ if stored == element => Ok(from.clone()),
@@ -123,15 +124,18 @@ fn read_array(mut entry: impl Read, ty: &TensorType) -> Fallible<Literal> {
         || format!("its dtype is {}, and the program takes {ty}", header.dtype().descr());
     let DType::Plain(dtype) = header.dtype() else { return Err(not_numbers().into()) };
     let stored = stored_type(&dtype, ty.element).ok_or_else(not_numbers)?;
-    let (width, parts) = (part_bytes(stored), parts(stored));
-    let (length, mut bytes) = (ty.elements() * parts * width, Vec::new());
+    let width = part_bytes(stored);
+    let parts = parts(stored);
+    let length = ty.elements() * parts * width;
+    let mut bytes = Vec::new();
     // Only a read past the end makes the archive test its checksum.
     if entry.take(length as u64 + 1).read_to_end(&mut bytes)? != length {
         let amount = if bytes.len() > length { "more" } else { "less" };
         return Err(format!("it holds {amount} data than its shape says").into());
     }
     let pattern = |part: usize| {
-        let (mut element, mut offset) = (part / parts, 0);
+        let mut element = part / parts;
+        let mut offset = 0;
         for (size, &stride) in ty.shape.iter().zip(header.strides()).rev() {
             (element, offset) = (element / size, offset + element % size * stride as usize);
         }

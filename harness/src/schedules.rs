@@ -35,7 +35,8 @@ pub fn check(
     if scheduled.verdict != Verdict::Agree {
         return Ok(scheduled);
     }
-    let (nodes, edges) = (graph.nodes.len(), graph.edges.len());
+    let nodes = graph.nodes.len();
+    let edges = graph.edges.len();
     let note = format!(
         "it also agrees in {count} schedule(s) of a graph of {nodes} nodes and {edges} edges, which has no race"
     );
@@ -116,7 +117,8 @@ mod tests {
     fn verdict(build: fn(&Program) -> deps::Graph, schedules: usize) -> Verdict {
         let [global, per_device] =
             [GLOBAL, PER_DEVICE].map(|text| shardcheck_ir::parse(text).unwrap());
-        let (lowered, options) = (buffers::lower(&per_device).unwrap(), Options::default());
+        let lowered = buffers::lower(&per_device).unwrap();
+        let options = Options::default();
         let text = lowered.program.to_string();
         assert_eq!(
             text.matches("memref.alloc").count(),

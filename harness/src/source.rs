@@ -59,7 +59,8 @@ impl Source {
 
     /// `-` is standard input. The text has no byte-order mark, and its lines end in `\n`.
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, bytes) = (name_of(path), read_bytes(path)?);
+        let name = name_of(path);
+        let bytes = read_bytes(path)?;
         if bytes.starts_with(b"ML\xefR") {
             return Err(Error::about(name, BYTECODE_ADVICE));
         }
@@ -150,7 +151,8 @@ impl Source {
         let printable = |character: char| if character.is_control() { ' ' } else { character };
         let shown: String =
             line.chars().skip(skipped).take(2 * CONTEXT_CHARACTERS).map(printable).collect();
-        let (gutter, mark) = (position.line.to_string(), " ".repeat(column - skipped));
+        let gutter = position.line.to_string();
+        let mark = " ".repeat(column - skipped);
         let blank = " ".repeat(gutter.len());
         Error::new(format!(
             "{}:{position}: {cause}\n {gutter} | {shown}\n {blank} | {mark}^",

@@ -150,7 +150,8 @@ impl Writer {
     fn view(&mut self, slice: &Slice, counter: &str) -> (String, String) {
         let Slice { root, columns, axes: [[row, rows, row_step], [column, width, step]], shifted } =
             slice;
-        let (id, matrix) = (self.text.len(), format!("memref<{}x{columns}xf32>", 96 / columns));
+        let id = self.text.len();
+        let matrix = format!("memref<{}x{columns}xf32>", 96 / columns);
         let ty = format!(
             "memref<{rows}x{width}xf32, strided<[{}, {step}], offset: ?>>",
             columns * row_step
@@ -170,8 +171,8 @@ impl Writer {
             let id = self.text.len();
             match statement {
                 Statement::Compute(from, to) | Statement::Move(from, to) => {
-                    let ((a, a_type), (b, b_type)) =
-                        (self.view(from, counter), self.view(to, counter));
+                    let (a, a_type) = self.view(from, counter);
+                    let (b, b_type) = self.view(to, counter);
                     self.text += &match statement {
                         Statement::Compute(..) => {
                             format!("test.op ins({a} : {a_type}) outs({b} : {b_type})\n")

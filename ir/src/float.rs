@@ -104,7 +104,8 @@ impl FloatFormat {
 
     /// The value of a bit pattern.
     pub fn decode(self, bits: u64) -> f64 {
-        let (negative, pattern) = (bits & self.sign_bit() != 0, bits & (self.sign_bit() - 1));
+        let negative = bits & self.sign_bit() != 0;
+        let pattern = bits & (self.sign_bit() - 1);
         let magnitude = match self.specials {
             Specials::NanAtNegativeZero if negative && pattern == 0 => return f64::NAN,
             _ if pattern <= self.max_pattern() => self.magnitude(pattern),
@@ -152,7 +153,8 @@ impl FloatFormat {
     /// The nearest value of this format.
     pub fn round(self, value: f64) -> f64 {
         // Well inside the normal range, rounding only drops the low bits of the f64.
-        let (bits, dropped) = (value.to_bits(), 52 - self.mantissa_bits);
+        let bits = value.to_bits();
+        let dropped = 52 - self.mantissa_bits;
         let field = (bits >> 52 & 0x7FF) as i32 - 1023 + self.bias;
         if (1..52).contains(&dropped) && (1..(1 << self.exponent_bits) - 2).contains(&field) {
             let below_half = (1 << (dropped - 1)) - 1;

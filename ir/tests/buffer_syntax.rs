@@ -78,7 +78,8 @@ fn limits_hold_through_aliases_and_result_groups() {
     assert!(error(types).contains("limit of 64"));
     let results: String = (0..4000).map(|n| format!("%r{n}:255 = x.y\n")).collect();
     assert!(error(format!("func.func @f() {{ {results} }}")).contains("limit of 1000000 values"));
-    let (blank, uses) = (" ".repeat(1 << 20), "affine.apply #m()\n".repeat(100));
+    let blank = " ".repeat(1 << 20);
+    let uses = "affine.apply #m()\n".repeat(100);
     let maps = format!("#m = affine_map<() -> ({blank}0)>\nfunc.func @f() {{ {uses} }}");
     assert!(error(maps).contains("limit of 512 MiB"));
 }

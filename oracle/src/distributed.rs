@@ -21,11 +21,13 @@ impl Classes {
     pub(crate) fn by_key(devices: usize, key: impl Fn(usize) -> u64) -> Self {
         /// Up to this many devices a search is quicker than a hash table.
         const FEW: usize = 32;
-        let (mut keys, mut table) = (SmallVec::<[u64; 16]>::new(), FxHashMap::default());
+        let mut keys = SmallVec::<[u64; 16]>::new();
+        let mut table = FxHashMap::default();
         let mut classes =
             Self { class_of: SmallVec::with_capacity(devices), firsts: SmallVec::new() };
         for device in 0..devices {
-            let (key, next) = (key(device), keys.len());
+            let key = key(device);
+            let next = keys.len();
             let class = match devices {
                 ..=FEW => keys.iter().position(|&seen| seen == key).unwrap_or(next),
                 _ => *table.entry(key).or_insert(next),

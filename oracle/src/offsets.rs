@@ -76,7 +76,8 @@ pub(crate) struct Sliding {
 
 /// For each position of the window, the offset of each element in it.
 pub(crate) fn windows(dims: &[Sliding]) -> Vec<u32> {
-    let (mut table, mut length) = (vec![0u32], 1);
+    let mut table = vec![0u32];
+    let mut length = 1;
     for &Sliding { window, operand_size, operand_stride, positions } in dims {
         let mut next = Vec::with_capacity(table.len() * positions * window.size);
         let mut steps = Vec::with_capacity(positions * window.size);

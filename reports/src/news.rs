@@ -96,7 +96,8 @@ impl Report {
                 format!("{verdict}; the corpus expects {expected}")
             }
         };
-        let (subject, target) = (case.name.clone(), record.label());
+        let subject = case.name.clone();
+        let target = record.label();
         Some(News { change, rank: rank(verdict), subject, target, detail })
     }
 

@@ -72,7 +72,8 @@ fn wrong_results_come_before_crashes() {
 
 #[test]
 fn what_changed_is_said_and_what_did_not_is_not() {
-    let (wrong, right) = (("as-expected", "wrong-result"), ("as-expected", "agree"));
+    let wrong = ("as-expected", "wrong-result");
+    let right = ("as-expected", "agree");
     let cases = |old, new| {
         [("old", old), ("new", new), ("always", wrong)]
             .map(|(name, (standing, verdict))| (name, standing, verdict))

@@ -69,7 +69,8 @@ impl Known {
     }
 
     fn compare(self, direction: Comparison, other: Self) -> Self {
-        let (below, above) = (self.least < other.greatest, self.greatest > other.least);
+        let below = self.least < other.greatest;
+        let above = self.greatest > other.least;
         let equal = self.least <= other.greatest && other.least <= self.greatest;
         let (can_hold, can_fail) = match direction {
             Comparison::Lt => (below, equal || above),
@@ -112,7 +113,8 @@ impl Analysis<'_> {
 
     /// What a region's argument always is: a loop's operand that the loop passes on unchanged.
     fn passed_in(&self, argument: Value) -> Option<Value> {
-        let (body, mut found) = (&self.values.function.body, None);
+        let body = &self.values.function.body;
+        let mut found = None;
         if body.arguments.contains(&argument) {
             return None;
         }

@@ -54,7 +54,8 @@ fn reshape(builder: &mut Builder, mut source: buffer::Value, ty: &Type) -> buffe
     for to in [flat, target.clone()] {
         let shape =
             |ty: &buffer::Type| ty.as_memref().and_then(|m| m.shape.clone()).unwrap_or_default();
-        let (from, sizes) = (shape(builder.type_of(source)), shape(&to));
+        let from = shape(builder.type_of(source));
+        let sizes = shape(&to);
         if from == sizes || *builder.type_of(source) == target {
             continue;
         }
@@ -77,7 +78,8 @@ fn reshape(builder: &mut Builder, mut source: buffer::Value, ty: &Type) -> buffe
 pub fn lower(module: &Module) -> Option<Lowered> {
     let function = module.function(module.entry()?);
     let plan = Plan::new(function);
-    let (mut builder, mut kernels) = (Builder::new(), Vec::new());
+    let mut builder = Builder::new();
+    let mut kernels = Vec::new();
     let mut roots = vec![None; plan.buffer_count];
     let mut memrefs = vec![None; function.values.len()];
     for &argument in &function.body.arguments {

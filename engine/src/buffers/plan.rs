@@ -23,7 +23,8 @@ fn captures(region: &Region, inner: &mut FxHashSet<Value>, found: &mut Vec<Value
 }
 
 fn uses(op: &Op) -> Vec<Value> {
-    let (mut inner, mut found) = (FxHashSet::default(), Vec::new());
+    let mut inner = FxHashSet::default();
+    let mut found = Vec::new();
     op.regions.iter().for_each(|region| captures(region, &mut inner, &mut found));
     found.sort_unstable();
     found.dedup();
@@ -48,7 +49,8 @@ impl Plan {
         }
         function.body.returns.iter().for_each(|value| last_uses[owners[value.index()]] = ops.len());
 
-        let (mut buffers, mut ends) = (FxHashMap::default(), Vec::new());
+        let mut buffers = FxHashMap::default();
+        let mut ends = Vec::new();
         let mut dead: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         let mut dying = vec![Vec::new(); ops.len() + 1];
         for (position, op) in ops.iter().enumerate() {

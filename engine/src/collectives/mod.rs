@@ -26,7 +26,8 @@ pub(crate) fn lower(module: &mut Module, planner: &Planner) -> Conflicts {
                     region.ops.push(op);
                     continue;
                 }
-                let (mut value, result) = (op.operands[0], op.results[0]);
+                let mut value = op.operands[0];
+                let result = op.results[0];
                 let shape = function.ty(result).shape();
                 let [from, to] = [value, result]
                     .map(|value| Layout::of(function.sharding(value), shape.len(), meshes));

@@ -65,7 +65,8 @@ fn plan(shape: &[usize], from: &Layout, to: &Layout, meshes: &[Mesh]) -> Plan {
     through_whole.steps.extend(search(shape, &whole, to).steps);
 
     // Or reach the same split on the source's mesh, and then change the order of the devices.
-    let (source, target) = (Grid(&meshes[source.0 as usize]), Grid(&meshes[target.0 as usize]));
+    let source = Grid(&meshes[source.0 as usize]);
+    let target = Grid(&meshes[target.0 as usize]);
     let translate = |parts: &Axes| source.translate(parts, target);
     let Some((dims, unreduced)) =
         to.dims.iter().map(translate).collect::<Option<_>>().zip(translate(&to.unreduced))

@@ -169,7 +169,8 @@ impl Search<'_> {
         let mut reached = vec![Reached { state: start, way: None, cost: (0, 0) }];
         let mut open = BinaryHeap::from([Reverse(((0, 0), 0))]);
         while let Some(Reverse((_, index))) = open.pop() {
-            let (state, (elements, steps)) = (reached[index].state.clone(), reached[index].cost);
+            let state = reached[index].state.clone();
+            let (elements, steps) = reached[index].cost;
             if state.dims == self.goal && state.pending.is_empty() {
                 reached.truncate(index + 1);
                 break;
@@ -214,7 +215,8 @@ impl Search<'_> {
 
     /// The most parts of a dimension that can stay, both to be gathered to and sliced from.
     fn base(&self, state: &State, dim: usize) -> usize {
-        let (own, size) = (&state.dims[dim], self.shape[dim]);
+        let own = &state.dims[dim];
+        let size = self.shape[dim];
         (0..=self.agreed(state, dim))
             .rfind(|&length| {
                 nests(size, &own[..length], own) && nests(size, &own[..length], &self.goal[dim])
@@ -229,7 +231,9 @@ impl Search<'_> {
         dim: usize,
         available: impl Fn(AxisRef) -> bool,
     ) -> Option<Axes> {
-        let (own, goal, size) = (&state.dims[dim], &self.goal[dim], self.shape[dim]);
+        let own = &state.dims[dim];
+        let goal = &self.goal[dim];
+        let size = self.shape[dim];
         let end = own.len()
             + goal.strip_prefix(&own[..])?.iter().take_while(|&&part| available(part)).count();
         let reachable =
@@ -298,7 +302,8 @@ impl Search<'_> {
             for length in (self.base(state, dim)..own.len())
                 .filter(|&length| nests(self.shape[dim], &own[..length], own))
             {
-                let (shorter, leaving) = (with(dim, own[..length].into()), &own[length..]);
+                let shorter = with(dim, own[..length].into());
+                let leaving = &own[length..];
                 for (to, parts) in dims
                     .clone()
                     .filter(|&to| to != dim)

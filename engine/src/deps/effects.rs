@@ -38,7 +38,9 @@ const CONTAINED: [&str; 9] =
 impl<'a> Walker<'a> {
     /// The op's accesses, or `None` if it only computes values.
     pub(super) fn accesses(&mut self, op: &'a Op) -> Option<Vec<Access>> {
-        let (places, program, regions) = (&self.places, self.program, &mut self.regions);
+        let places = &self.places;
+        let program = self.program;
+        let regions = &mut self.regions;
         let mut all = Vec::new();
         let mut add = |place: &Place, mode| {
             let mode = if place.root == Root::ANY { Mode::Write } else { mode };
@@ -77,7 +79,9 @@ impl<'a> Walker<'a> {
                 add(&places.place(*target), Mode::Write);
             }
             Kind::Compute { name, ins, outs, captures, .. } => {
-                let (ins, outs, captures) = (buffers(ins), buffers(outs), buffers(captures));
+                let ins = buffers(ins);
+                let outs = buffers(outs);
+                let captures = buffers(captures);
                 if ins.len() + outs.len() + captures.len() == 0 {
                     return None;
                 }

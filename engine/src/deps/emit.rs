@@ -45,7 +45,8 @@ impl Emitter<'_> {
         if let [only] = after[..] {
             return only;
         }
-        let (mut wait, token) = (Op::new(Kind::WaitAll), self.token());
+        let mut wait = Op::new(Kind::WaitAll);
+        let token = self.token();
         (wait.after, wait.token, wait.line) = (after, Some(token), line);
         ops.push(wait);
         token
@@ -60,7 +61,8 @@ impl Emitter<'_> {
         carried: &Carried,
     ) -> Vec<Option<Value>> {
         let mut source = mem::take(&mut block.ops).into_iter();
-        let (ops, mut taken) = (&mut block.ops, 0);
+        let ops = &mut block.ops;
+        let mut taken = 0;
         let mut tokens: Vec<Option<Value>> = Vec::with_capacity(steps.len());
         for step in steps {
             ops.extend(source.by_ref().take(step.position - taken));

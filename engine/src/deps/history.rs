@@ -52,7 +52,8 @@ impl History {
 
     /// Records a write, and tells `wait` each step that it must follow and whether that one wrote.
     pub fn write(&mut self, step: usize, region: &Arc<Region>, wait: &mut impl FnMut(usize, bool)) {
-        let (written, read) = (self.writes.meeting(region), self.reads.meeting(region));
+        let written = self.writes.meeting(region);
+        let read = self.reads.meeting(region);
         let mut uncertain = 0;
         for slot in written {
             let (earlier, writer) = self.writes.slot(slot);

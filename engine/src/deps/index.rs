@@ -113,7 +113,8 @@ impl<T> RegionIndex<T> {
 impl Search {
     fn insert(&mut self, region: &Arc<Region>, slot: usize) {
         self.exact.insert(region.clone(), slot);
-        let (key, start) = (key(region), region.lattice.start);
+        let key = key(region);
+        let start = region.lattice.start;
         let period = key.1;
         let group = self.groups.entry(key).or_default();
         group.by_start.insert((start, slot), start.rem_euclid(period));
@@ -126,7 +127,8 @@ impl Search {
 
     fn remove(&mut self, region: &Region, slot: usize) {
         self.exact.remove(region);
-        let (key, start) = (key(region), region.lattice.start);
+        let key = key(region);
+        let start = region.lattice.start;
         let Some(group) = self.groups.get_mut(&key) else { return };
         group.by_start.remove(&(start, slot));
         group.by_phase.remove(&(start.rem_euclid(key.1), slot));
@@ -136,7 +138,8 @@ impl Search {
     }
 
     fn candidates(&self, region: &Region) -> Vec<usize> {
-        let (start, span) = (region.lattice.start, region.lattice.span());
+        let start = region.lattice.start;
+        let span = region.lattice.span();
         let mut found = Vec::new();
         for (&(ref terms, period, _), group) in &self.groups {
             if *terms != region.terms {

@@ -71,7 +71,8 @@ pub(super) struct Lattice {
 
 impl Lattice {
     pub fn extend(&mut self, stride: i64, count: i64) {
-        let (stride, count) = (i128::from(stride), i128::from(count.min(2 * UNBOUNDED)));
+        let stride = i128::from(stride);
+        let count = i128::from(count.min(2 * UNBOUNDED));
         if stride != 0 && count > 1 {
             self.start += stride.min(0) * (count - 1);
             self.axes.push((stride.abs(), count));
@@ -140,7 +141,8 @@ fn reaches(axes: &[(i128, i128)], target: i128, attempts: &mut u32) -> bool {
 
 /// The greatest common divisor `g`, and an `x` with `a·x ≡ g (mod b)`.
 fn extended_gcd(mut a: i128, mut b: i128) -> (i128, i128) {
-    let (mut x, mut next) = (1, 0);
+    let mut x = 1;
+    let mut next = 0;
     while b != 0 {
         (x, next) = (next, x - a / b * next);
         (a, b) = (b, a % b);

@@ -113,7 +113,8 @@ pub fn build_ignoring_views(program: &Program) -> Graph<'_> {
 impl<'a> Graph<'a> {
     fn new(program: &'a Program, see_through_views: bool) -> Self {
         let mut walker = steps::Walker::new(program, see_through_views);
-        let (mut edges, mut bodies) = (Vec::new(), Vec::new());
+        let mut edges = Vec::new();
+        let mut bodies = Vec::new();
         for function in &program.functions {
             let mut body = walker.function(function);
             let barriers = body.iter().any(steps::Step::is_barrier);

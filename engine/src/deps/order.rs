@@ -36,7 +36,8 @@ fn reason(earlier_wrote: bool, later: &Access) -> EdgeKind {
 impl Orderer<'_> {
     /// Orders `steps` and all nested in them. `iteration` is set for the body of a loop.
     pub fn block(&mut self, steps: &mut [Step], iteration: Option<(Symbol, usize)>) {
-        let (mut histories, mut reducer) = (Histories::default(), Reducer::default());
+        let mut histories = Histories::default();
+        let mut reducer = Reducer::default();
         let mut wanted = Vec::new();
         for current in 0..steps.len() {
             if self.barriers {
@@ -105,8 +106,8 @@ impl Orderer<'_> {
         let mut earlier: FxHashMap<(Root, bool), Earlier> = FxHashMap::default();
         for (&root, history) in histories {
             for (region, step, wrote) in history.live() {
-                let (index, reach) =
-                    (earlier.entry((root, wrote)).or_default(), region.over_all(iteration.number));
+                let index = earlier.entry((root, wrote)).or_default();
+                let reach = region.over_all(iteration.number);
                 match index.find(&reach) {
                     Some(slot) => index.slot(slot).1.push((region, step)),
                     None => index.insert(reach.into(), vec![(region, step)]),
@@ -121,8 +122,8 @@ impl Orderer<'_> {
             let mut wanted: Vec<_> =
                 step.after.iter().map(|&from| (count + from, EdgeKind::Control)).collect();
             for access in &step.accesses {
-                let (writes, reach) =
-                    (access.mode != Mode::Read, access.region.over_all(iteration.number));
+                let writes = access.mode != Mode::Read;
+                let reach = access.region.over_all(iteration.number);
                 let hidden = hidden.entry(access.root).or_default();
                 if hidden.find(&access.region).is_some() {
                     continue;

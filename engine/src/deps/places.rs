@@ -217,7 +217,8 @@ impl<'a> Places<'a> {
                 shape.get(dimension)?.map(Linear::constant)
             }
             Kind::Integer { op, lhs, rhs } => {
-                let (lhs, rhs) = (self.integer(*lhs)?, self.integer(*rhs)?);
+                let lhs = self.integer(*lhs)?;
+                let rhs = self.integer(*rhs)?;
                 let natural = lhs.as_constant().is_some_and(|value| value >= 0);
                 let operator = match op {
                     IntegerOp::Add => AffineOperator::Add,
@@ -296,7 +297,8 @@ impl<'a> Places<'a> {
                 same(groups.iter().map(collapse).collect::<Option<_>>()?)
             }
             View::Expand { groups, .. } => {
-                let (shape, mut axes) = (memref.shape.as_ref()?, Axes::new());
+                let shape = memref.shape.as_ref()?;
+                let mut axes = Axes::new();
                 for (group, axis) in groups.iter().zip(&source.axes) {
                     axes.extend(row_major(shape.get(*group.first()?..=*group.last()?)?, axis.0));
                 }
@@ -307,7 +309,8 @@ impl<'a> Places<'a> {
                 let offset =
                     Self::address(source, offsets.iter().map(|&offset| self.index(offset)));
                 let mut kept = memref.shape.as_ref()?.iter().peekable();
-                let (mut axes, mut dropped) = (Axes::new(), sizes.len().checked_sub(kept.len())?);
+                let mut axes = Axes::new();
+                let mut dropped = sizes.len().checked_sub(kept.len())?;
                 for ((axis, &size), &step) in source.axes.iter().zip(sizes).zip(strides) {
                     // Which of several dimensions of size 1 goes makes no difference to addresses.
                     if dropped > 0 && size == Index::Static(1) && kept.peek() != Some(&&Some(1)) {

@@ -43,7 +43,8 @@ impl Reducer {
         let mut frontier = BinaryHeap::new();
         let mut recent = Recent::default();
         wanted.retain(|&(from, _)| {
-            let (word, bit) = (node as usize / 64 - from / 64, 1 << (from % 64));
+            let word = node as usize / 64 - from / 64;
+            let bit = 1 << (from % 64);
             let implied = match recent.get_mut(word) {
                 Some(bits) => std::mem::replace(bits, *bits | bit) & bit != 0,
                 None => self.is_ancestor(from as u32, node, &mut frontier),
@@ -131,26 +132,27 @@ mod tests {
     use super::{EdgeKind, Reducer};
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+            #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
 
-        #[test]
-        fn exactly_the_implied_edges_go(
-            picks in prop::collection::vec(prop::collection::vec(0usize..1000, 0..9), 1..64),
-            // Idle nodes between the others make the edges short, mixed or all long.
-            spacing in prop::sample::select(&[1usize, 50, 200, 1100][..]),
-        ) {
-            let (mut reducer, mut ancestors) = (Reducer::default(), Vec::<u64>::new());
-            for (node, picks) in picks.iter().enumerate() {
-                let sources = picks.iter().filter_map(|pick| pick.checked_rem(node));
-                let mut wanted: Vec<_> = sources.map(|from| (from * spacing, EdgeKind::Value)).collect();
-                let set = |edges: &[(usize, _)]| edges.iter().fold(0, |set, edge| set | 1 << (edge.0 / spacing));
-                let implied = wanted.iter().fold(0, |set, edge| set | ancestors[edge.0 / spacing]);
-                let direct: u64 = set(&wanted);
-                ancestors.push(direct | implied);
-                reducer.push(&mut wanted);
-                prop_assert_eq!(set(&wanted), direct & !implied);
-                (1..spacing).for_each(|_| reducer.push(&mut Vec::new()));
+            #[test]
+            fn exactly_the_implied_edges_go(
+                picks in prop::collection::vec(prop::collection::vec(0usize..1000, 0..9), 1..64),
+                // Idle nodes between the others make the edges short, mixed or all long.
+                spacing in prop::sample::select(&[1usize, 50, 200, 1100][..]),
+            ) {
+    let mut reducer = Reducer::default();
+    let mut ancestors = Vec::<u64>::new();
+                for (node, picks) in picks.iter().enumerate() {
+                    let sources = picks.iter().filter_map(|pick| pick.checked_rem(node));
+                    let mut wanted: Vec<_> = sources.map(|from| (from * spacing, EdgeKind::Value)).collect();
+                    let set = |edges: &[(usize, _)]| edges.iter().fold(0, |set, edge| set | 1 << (edge.0 / spacing));
+                    let implied = wanted.iter().fold(0, |set, edge| set | ancestors[edge.0 / spacing]);
+                    let direct: u64 = set(&wanted);
+                    ancestors.push(direct | implied);
+                    reducer.push(&mut wanted);
+                    prop_assert_eq!(set(&wanted), direct & !implied);
+                    (1..spacing).for_each(|_| reducer.push(&mut Vec::new()));
+                }
             }
         }
-    }
 }

@@ -54,7 +54,8 @@ impl Region {
 
     /// Whether all of `other` is certainly within this region.
     pub fn covers(&self, other: &Self) -> bool {
-        let (outer, inner) = (&self.lattice, &other.lattice);
+        let outer = &self.lattice;
+        let inner = &other.lattice;
         let encloses = self.is_dense()
             && outer.start <= inner.start
             && inner.start + inner.span() <= outer.start + outer.span();
@@ -82,7 +83,8 @@ impl Region {
         };
         let only_other = other.terms.iter().filter(|term| coefficient(self, term.0) == 0);
         for &(symbol, _) in self.terms.iter().chain(only_other) {
-            let (a, b) = (coefficient(self, symbol), coefficient(other, symbol));
+            let a = coefficient(self, symbol);
+            let b = coefficient(other, symbol);
             if Some(symbol) == iteration {
                 // a·i - b·(i + 1 + gap)
                 difference.start -= i128::from(b);

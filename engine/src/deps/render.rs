@@ -37,7 +37,8 @@ impl fmt::Display for Dot<'_> {
             critical_path.windows(2).map(|pair| (pair[0], pair[1])).collect();
         writeln!(f, "digraph dependencies {{\n  node [shape=box];")?;
         for function in nodes.chunk_by(|a, b| a.function == b.function) {
-            let (first, name) = (function[0].id, escaped(function[0].function));
+            let first = function[0].id;
+            let name = escaped(function[0].function);
             writeln!(f, "  subgraph cluster_{first} {{\n    label=\"@{name}\";")?;
             for Node { id, op, line, end, .. } in function {
                 let prefix = if *end { "end of " } else { "" };

@@ -93,7 +93,8 @@ pub fn partition_observed(
     local::lower(&mut module, layouts.device_count, &mut record);
     let mut per_device = PerDevice::new(module, layouts);
     // Executions are matched by counting, so an op is tied only if none of its copies has gone.
-    let (mut missing, mut pieces) = (copies, record.pieces.unwrap_or_default());
+    let mut missing = copies;
+    let mut pieces = record.pieces.unwrap_or_default();
     for piece in &pieces {
         missing.entry(piece.source).and_modify(|missing| *missing = missing.wrapping_sub(1));
     }

@@ -87,8 +87,11 @@ struct Builder<'a> {
 
 impl<'a> Graph<'a> {
     pub(super) fn of(imported: &'a Imported, purpose: Purpose) -> Self {
-        let (module, entry) = (&imported.module, imported.entry);
-        let (mut first_slot, mut uses, mut is_scalar) = (Vec::new(), Vec::new(), Vec::new());
+        let module = &imported.module;
+        let entry = imported.entry;
+        let mut first_slot = Vec::new();
+        let mut uses = Vec::new();
+        let mut is_scalar = Vec::new();
         for function in &module.functions {
             first_slot.push(uses.len());
             uses.extend(use_counts(function));

@@ -120,7 +120,8 @@ pub(crate) fn decide(
 /// Writes on each op the rule that propagation has for it.
 pub fn annotate_rules(module: &mut Module, options: &PropagationOptions) {
     for function in &mut module.functions {
-        let (values, mut found) = (Definitions::of(function), Vec::new());
+        let values = Definitions::of(function);
+        let mut found = Vec::new();
         function.body.walk(&mut |op| found.push(rules::rule(op, &values, options.purpose())));
         let mut found = found.into_iter();
         function.body.walk_mut(&mut |op| op.rule = found.next().flatten().map(Box::new));

@@ -12,7 +12,8 @@ use crate::rewrite::{Definitions, for_each_region, for_each_use};
 use crate::rules::{self, Purpose};
 
 pub(super) fn apply(function: &mut Function, meshes: &[Mesh]) {
-    let (values, mut changes) = (Definitions::of(function), Vec::new());
+    let values = Definitions::of(function);
+    let mut changes = Vec::new();
     function.body.walk(&mut |op| {
         let sharding = match op.kind {
             OpKind::Dot(_) => as_operands_lie(op, &values, meshes),
@@ -47,7 +48,8 @@ pub(super) fn apply(function: &mut Function, meshes: &[Mesh]) {
 /// A concatenation whose tensors differ takes the axes that most elements have. Those of the joined
 /// dimension then move to other dimensions with room for them, unless it only rejoins slices.
 fn by_vote(op: &Op, joined: usize, values: &Definitions, meshes: &[Mesh]) -> Option<Sharding> {
-    let (shape, own) = (values.shape(op.results[0]), values.function.sharding(op.results[0]));
+    let shape = values.shape(op.results[0]);
+    let own = values.function.sharding(op.results[0]);
     op.operands.iter().find(|&&operand| values.function.sharding(operand) != own)?;
     let sharded = |&value: &Value| {
         Some((values.function.sharding(value)?, values.shape(value).iter().product::<usize>()))
@@ -152,7 +154,9 @@ fn as_operands_lie(op: &Op, values: &Definitions, meshes: &[Mesh]) -> Option<Sha
     let [lhs, rhs, result] =
         [0, 1, 2].map(|index| Projection::of(shardings[index], dims[index], &rule.factors));
     let volume = |index: usize| values.shape(tensors[index]).iter().product::<usize>();
-    let (mut contracted, mut free, mut odd) = (Axes::new(), Axes::new(), Vec::new());
+    let mut contracted = Axes::new();
+    let mut free = Axes::new();
+    let mut odd = Vec::new();
     for (factor, info) in rule.factors.iter().enumerate() {
         let (own, largest) = match (lhs.get(factor), rhs.get(factor)) {
             (Some(lhs), Some(rhs)) => {

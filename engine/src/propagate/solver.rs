@@ -280,7 +280,8 @@ impl<'a> Solver<'a> {
                 if grew {
                     self.notify(slot, index as u32);
                 }
-                let (stage, priority) = (self.stage, self.priority);
+                let stage = self.stage;
+                let priority = self.priority;
                 self.events.iter_mut().for_each(|events| {
                     events.push(Event {
                         node: index,

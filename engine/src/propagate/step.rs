@@ -87,7 +87,8 @@ impl Step<'_> {
             Direction::Backward => (results, operands),
             Direction::Forward | Direction::Both => (operands, results),
         };
-        let (mut offer, mut contradicted) = (Axes::new(), false);
+        let mut offer = Axes::new();
+        let mut contradicted = false;
         for (side, may_lengthen) in
             [(upstream, true), (downstream, self.directions[factor] == Direction::Both)]
         {

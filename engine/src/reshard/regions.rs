@@ -36,7 +36,8 @@ impl<'a> Inserter<'a> {
         returns: &[Layout],
         owner: Origin,
     ) -> Region {
-        let (outer_ops, outer_made) = (std::mem::take(&mut self.ops), self.made.len());
+        let outer_ops = std::mem::take(&mut self.ops);
+        let outer_made = self.made.len();
         region
             .arguments
             .iter()

@@ -26,7 +26,8 @@ fn reshards((op, ty): (&str, &str), operand: &str, result: &str) -> (Option<usiz
         }}"#
     ))
     .unwrap();
-    let (values, planner) = (Definitions::of(&module.functions[0]), Planner::new(&module.meshes));
+    let values = Definitions::of(&module.functions[0]);
+    let planner = Planner::new(&module.meshes);
     let mut fallbacks = Vec::new();
     let mut inserter = Inserter::new(&module, &planner, &values, &mut fallbacks);
     let op = &module.functions[0].body.ops[0];
@@ -46,7 +47,8 @@ fn reshards((op, ty): (&str, &str), operand: &str, result: &str) -> (Option<usiz
 
 #[test]
 fn the_shortcut_is_taken_for_sort_cholesky_and_bitcast() {
-    let (incompatible, compatible) = (r#"[{"x"}, {}, {"y"}]"#, r#"[{"z", "y"}, {}, {}]"#);
+    let incompatible = r#"[{"x"}, {}, {"y"}]"#;
+    let compatible = r#"[{"z", "y"}, {}, {}]"#;
     for op in &OPS[..2] {
         assert_eq!(reshards(*op, incompatible, compatible).0, Some(1));
         assert_eq!(reshards(*op, compatible, incompatible).0, Some(1));

@@ -13,7 +13,8 @@ pub(crate) fn combiner(region: &Region) -> Option<Vec<Combiner>> {
     let (lhs, rhs) = region.arguments.split_at(region.returns.len());
     let one = |index: usize| {
         let op = region.ops.iter().find(|op| op.results[..] == [region.returns[index]])?;
-        let (a, b) = (lhs[index], rhs[index]);
+        let a = lhs[index];
+        let b = rhs[index];
         match op.kind {
             _ if op.operands[..] != [a, b] && op.operands[..] != [b, a] => None,
             OpKind::Binary(op @ (Add | And | Maximum | Minimum | Multiply | Or | Xor)) => {

@@ -9,8 +9,8 @@ use crate::Unsupported;
 pub(crate) fn inline_calls(module: &mut Module) -> Result<(), Unsupported> {
     let Some(entry) = module.entry() else { return Ok(()) };
     let function = &mut module.functions[entry.0 as usize];
-    let (mut values, mut body) =
-        (std::mem::take(&mut function.values), std::mem::take(&mut function.body));
+    let mut values = std::mem::take(&mut function.values);
+    let mut body = std::mem::take(&mut function.body);
     let mut renamed: Vec<_> = (0..values.len() as u32).map(Value).collect();
     let mut inliner = Inliner { module, values: &mut values, budget: MAX_VALUES };
     let fits = inliner.region(&mut body, None, &mut renamed).is_some();

@@ -83,7 +83,8 @@ pub(crate) fn use_counts(function: &Function) -> Vec<u32> {
 /// Puts `op`, which takes one value and gives one, right after that value's definition,
 /// and makes it that value's only user.
 pub(crate) fn interpose(function: &mut Function, op: Op) {
-    let (input, output) = (op.operands[0], op.results[0]);
+    let input = op.operands[0];
+    let output = op.results[0];
     for_each_use(&mut function.body, &mut |value| {
         if *value == input {
             *value = output;

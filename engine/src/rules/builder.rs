@@ -31,7 +31,8 @@ impl Builder {
         kind: FactorKind,
         places: impl IntoIterator<Item = Place>,
     ) -> &mut Factor {
-        let (index, operands) = (self.rule.factors.len(), self.rule.operands.len());
+        let index = self.rule.factors.len();
+        let operands = self.rule.operands.len();
         for (tensor, dim) in places {
             let dim = match tensor.checked_sub(operands) {
                 Some(result) => &mut self.rule.results[result][dim],

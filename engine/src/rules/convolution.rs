@@ -58,7 +58,8 @@ impl Site<'_> {
 
     fn spatial_factors(&mut self, conv: &Convolution, index: usize) {
         let input = (INPUT, conv.input_spatial_dimensions[index]);
-        let (window, output) = (&conv.window[index], conv.output_spatial_dimensions[index]);
+        let window = &conv.window[index];
+        let output = conv.output_spatial_dimensions[index];
         let outputs = self.result()[output];
         let mut factors = [
             (

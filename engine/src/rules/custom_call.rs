@@ -27,11 +27,13 @@ const POINTWISE_TO_SHARDY: [&str; 8] = [
 
 impl Site<'_> {
     pub(super) fn custom_call(&mut self, name: &str) -> Option<()> {
-        let (operands, results) = (self.op.operands.len(), self.op.results.len());
+        let operands = self.op.operands.len();
+        let results = self.op.results.len();
         if operands == 0 || results == 0 {
             return None;
         }
-        let (operand, result) = (self.operand(0), self.result());
+        let operand = self.operand(0);
+        let result = self.result();
         let shape = |&value: &_| self.values.shape(value);
         let mut shapes = self.op.operands.iter().chain(&self.op.results).map(shape);
         let pointwise = shapes.all(|shape| shape == result || shape.is_empty());

@@ -90,7 +90,8 @@ impl Site<'_> {
         operand_dim: usize,
         dim: usize,
     ) {
-        let (size, width) = (op.operand[operand_dim], op.slices[dim]);
+        let size = op.operand[operand_dim];
+        let width = op.slices[dim];
         if batch.iter().any(|batch| batch.operand == operand_dim) {
         } else if size == width {
             self.indexing_factor(op, size, PassThrough, [Some(operand_dim), None, Some(dim)]);

@@ -149,7 +149,8 @@ impl<'a> Site<'a> {
             | ShardingConstraint
             | PropagationBarrier { .. } => self.builder.pointwise(self.result()),
             BitcastConvert => {
-                let (operand, result) = (self.operand(0), self.result());
+                let operand = self.operand(0);
+                let result = self.result();
                 self.batched(
                     if operand.len() > result.len() { operand } else { result },
                     operand.len().min(result.len()),
@@ -172,7 +173,8 @@ impl<'a> Site<'a> {
                 });
             }
             Slice(_) => {
-                let (operand, result) = (self.operand(0), self.result());
+                let operand = self.operand(0);
+                let result = self.result();
                 self.moving(operand, |dim| operand[dim] != result[dim]);
             }
             Pad(pad) => {
@@ -203,7 +205,8 @@ impl<'a> Site<'a> {
             Cholesky { .. } => self.batched(self.result(), self.result().len() - 2),
             TriangularSolve(solve) => self.triangular_solve(solve),
             Fft { fft_length, .. } => {
-                let (operand, result) = (self.operand(0), self.result());
+                let operand = self.operand(0);
+                let result = self.result();
                 let batch = operand.len() - fft_length.len();
                 self.each_dim(operand, |dim| {
                     (

@@ -85,7 +85,9 @@ impl Site<'_> {
             _ => Vec::new(),
         };
         exchanged.dedup();
-        let (operand, result, count) = (self.operand(0), self.result(), self.op.results.len());
+        let operand = self.operand(0);
+        let result = self.result();
+        let count = self.op.results.len();
         if self.out() != count
             || self.op.operands.iter().any(|&other| self.values.shape(other) != operand)
         {

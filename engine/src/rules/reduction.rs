@@ -43,7 +43,8 @@ impl Site<'_> {
 
     /// A reducer need not commute, so unless it is known to, only the major dimension is split.
     pub(super) fn reduce(&mut self, dimensions: &[usize]) {
-        let (count, shape) = (self.op.results.len(), self.operand(0));
+        let count = self.op.results.len();
+        let shape = self.operand(0);
         let major = dimensions.iter().filter(|&&dim| shape[dim] > 1).min();
         let any_order = !self.partitioning() || self.combiners(0).is_some();
         let mut kept = 0;
@@ -93,7 +94,8 @@ impl Site<'_> {
         let (solved, free) = if solve.left_side { (batch, batch + 1) } else { (batch + 1, batch) };
         let (outer, inner) =
             if solve.transpose_a == Transposition::None { (solved, free) } else { (free, solved) };
-        let (order, columns) = (self.result()[solved], self.result()[free]);
+        let order = self.result()[solved];
+        let columns = self.result()[free];
         let kind = if self.partitioning() { PassThrough } else { NeedReplication };
         let mut factors = [
             (order, NeedReplication, [(0, outer), (1, solved)]),

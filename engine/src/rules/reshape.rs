@@ -42,7 +42,8 @@ impl Site<'_> {
         if self.result().contains(&0) {
             return None;
         }
-        let (mut from, mut to) = (Side::new(0, self.operand(0)), Side::new(1, self.result()));
+        let mut from = Side::new(0, self.operand(0));
+        let mut to = Side::new(1, self.result());
         let mut realigned = 0;
         while from.left > 0 || to.left > 0 {
             let shared = gcd(from.left, to.left);

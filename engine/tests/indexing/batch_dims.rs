@@ -11,7 +11,8 @@ fn found(arguments: &str, ops: &str) -> (Dims, Dims) {
         .replace('V', "tensor<8xi32>")
         .replace('S', "tensor<i32>");
     let module = parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let (function, mut found) = (&module.functions[0], None);
+    let function = &module.functions[0];
+    let mut found = None;
     function.body.walk(&mut |op| found = batch_dims(function, op).or(found.take()));
     let found = found.unwrap();
     let list = |dims: &[shardcheck_engine::BatchDim]| {

@@ -65,8 +65,8 @@ impl Case {
         };
         let times = |text: &str| each(&|_| text.into());
         let names = |name: &str, ty: &str| each(&|at| format!("%{name}{at}{ty}"));
-        let (i, vector) =
-            (if self.indices_count_up { "%n" } else { "%i" }, self.shapes[1].matches('x').count());
+        let i = if self.indices_count_up { "%n" } else { "%i" };
+        let vector = self.shapes[1].matches('x').count();
         let [t, index, u] = &types;
         let (op, result, result_type) = if combiners.is_empty() {
             let op = format!(
@@ -98,7 +98,8 @@ impl Case {
             );
             (op, &operand, t)
         };
-        let (results, result_types) = (names("r", ""), times(result_type));
+        let results = names("r", "");
+        let result_types = times(result_type);
         let text = format!(
             "sdy.mesh @mesh = <[\"x\"=2]>
             func.func @main(%t: {operand}, %i: {indices}, %u: {slices}) -> ({}) {{

@@ -88,7 +88,8 @@ impl Writer<'_, '_> {
         let mut buffer = self.dice.pick(&self.roots);
         for _ in 0..self.dice.range(0..=3) {
             let mut next = Buffer { shape: self.dice.pick(&SHAPES).into(), ..buffer.clone() };
-            let (from, group) = (&buffer.name, |rank| list(0..rank));
+            let from = &buffer.name;
+            let group = |rank| list(0..rank);
             next.name = match (buffer.shape.len(), next.shape.len()) {
                 (1, rank @ 2..) => {
                     self.define(format!("memref.expand_shape {from} [[{}]] output_shape [{}] : {buffer} into {next}", group(rank), list(&next.shape)))
@@ -114,10 +115,8 @@ impl Writer<'_, '_> {
                 shape: ranges.iter().map(|range| range.1).collect(),
                 strides,
             };
-            let (offsets, steps) = (
-                list(ranges.iter().map(|range| &range.0)),
-                list(ranges.iter().map(|range| range.2)),
-            );
+            let offsets = list(ranges.iter().map(|range| &range.0));
+            let steps = list(ranges.iter().map(|range| range.2));
             next.name = self.define(format!(
                 "memref.subview {}[{offsets}] [{}] [{steps}] : {buffer} to {next}",
                 buffer.name,
@@ -148,7 +147,8 @@ impl Writer<'_, '_> {
 
     fn block(&mut self, header: String) {
         self.lines.push(header + " {");
-        let (outer, count) = (self.roots.len(), self.dice.range(1..=6));
+        let outer = self.roots.len();
+        let count = self.dice.range(1..=6);
         (0..count).for_each(|_| self.statement());
         let freed =
             self.roots.drain(outer..).map(|root| format!("memref.dealloc {} : {root}", root.name));
@@ -180,7 +180,8 @@ impl Writer<'_, '_> {
                 format!("air.dma_memcpy_nd ({to}, {from}) : ({target}, {source})")
             }
             6 => {
-                let (channel, (from, source)) = (self.dice.range(0..=1), self.stretch(count));
+                let channel = self.dice.range(0..=1);
+                let (from, source) = self.stretch(count);
                 self.lines
                     .push(format!("air.channel.put @channel{channel}[] ({from}) : ({source})"));
                 let (to, target) = self.stretch(count);

@@ -137,7 +137,8 @@ fn replace_mesh(module: &mut Module, mesh: Mesh) {
 /// `program` with some of its shardings drawn again, new constraints, and often another mesh.
 /// A program with manual computations or collectives keeps its mesh and their shardings.
 pub fn mutate(program: &Module, bytes: &mut Unstructured, config: &Config) -> Module {
-    let (mut module, mut dice) = (program.clone(), Dice(bytes));
+    let mut module = program.clone();
+    let mut dice = Dice(bytes);
     let is_bound = is_bound_to_mesh(&mut module);
     let mut redrawn = dice.pick(&[30, 10, 60, 100]);
     if !is_bound && (module.device_count() == 1 || dice.chance(60)) {
@@ -149,11 +150,13 @@ pub fn mutate(program: &Module, bytes: &mut Unstructured, config: &Config) -> Mo
     else {
         return module;
     };
-    let (mesh, constrained) = (module.meshes[id].clone(), dice.pick(&[10, 0, 3, 30]));
+    let mesh = module.meshes[id].clone();
+    let constrained = dice.pick(&[10, 0, 3, 30]);
     let mut mutator = Mutator { dice, id: MeshId(id as u32), mesh, redrawn, constrained };
     let entry = module.entry();
     for (index, function) in module.functions.iter_mut().enumerate() {
-        let (is_entry, pinned) = (entry.is_some_and(|id| id.0 as usize == index), pinned(function));
+        let is_entry = entry.is_some_and(|id| id.0 as usize == index);
+        let pinned = pinned(function);
         if is_entry {
             mutator.signature(function, &pinned);
         }

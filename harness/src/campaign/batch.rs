@@ -19,7 +19,8 @@ fn shift(region: &mut Region, offset: u32) {
 /// A module whose entry function has each program's arguments, ops and results, in turn. The
 /// programs are generated ones, for one number of devices.
 pub(super) fn merged(programs: &[&Module]) -> Module {
-    let (mut all, mut main) = (Module::default(), Function::new("main", true));
+    let mut all = Module::default();
+    let mut main = Function::new("main", true);
     all.attributes.clone_from(&programs[0].attributes);
     for (number, program) in programs.iter().enumerate() {
         let first_mesh = all.meshes.len() as u32;
@@ -59,7 +60,8 @@ pub(super) fn merged(programs: &[&Module]) -> Module {
 
 /// Each program's part of the partition of [`merged`]. `None` for a part that cannot stand alone.
 pub(super) fn parts(partition: &PerDevice, programs: &[&Module]) -> Vec<Option<PerDevice>> {
-    let (mut arguments, mut results) = (0..0, 0..0);
+    let mut arguments = 0..0;
+    let mut results = 0..0;
     let next = |program: &&Module| {
         let entry = program.function(program.entry()?);
         arguments = arguments.end..arguments.end + entry.body.arguments.len();
@@ -70,7 +72,8 @@ pub(super) fn parts(partition: &PerDevice, programs: &[&Module]) -> Vec<Option<P
 }
 
 fn part(whole: &PerDevice, arguments: Range<usize>, results: Range<usize>) -> Option<PerDevice> {
-    let (mut module, mut layouts) = (whole.module.clone(), whole.layouts.clone());
+    let mut module = whole.module.clone();
+    let mut layouts = whole.layouts.clone();
     layouts.arguments = layouts.arguments.get(arguments.clone())?.to_vec();
     layouts.results = layouts.results.get(results.clone())?.to_vec();
     let main = &mut module.functions[whole.module.entry()?.0 as usize];

@@ -130,7 +130,8 @@ impl<'a> Job<'a> {
         steering: &Steering,
         ledger: &Mutex<Ledger>,
     ) -> Result<()> {
-        let (programs, mut parts) = (Vec::from_iter(batch.iter().map(|it| &it.program)), vec![]);
+        let programs = Vec::from_iter(batch.iter().map(|it| &it.program));
+        let mut parts = vec![];
         if programs.len() > 1 {
             match self.target.target.compile(&batch::merged(&programs)) {
                 Ok(partition) => parts = batch::parts(&partition, &programs),
@@ -206,7 +207,8 @@ impl<'a> Job<'a> {
         steering: &Steering,
         ledger: &Mutex<Ledger>,
     ) -> Result<()> {
-        let (bare, mut may_reduce) = (is_bare(&found.outcome), self.campaign.reduce);
+        let bare = is_bare(&found.outcome);
+        let mut may_reduce = self.campaign.reduce;
         // Its name depends on what is left of it, and until then it has a file of its own.
         let waiting = self.campaign.directory.join(format!("unreduced-{index}.mlir"));
         if bare && may_reduce {

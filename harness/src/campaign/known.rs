@@ -69,7 +69,8 @@ impl Steering {
     }
 
     pub(super) fn draw(&self, programs: &Programs, index: u64) -> Drawn {
-        let (mut redraws, mut program) = (0, programs.get(index));
+        let mut redraws = 0;
+        let mut program = programs.get(index);
         while redraws < MAX_REDRAWS
             && !index.is_multiple_of(UNSTEERED)
             && self.is_triggered_by(&program)
@@ -84,7 +85,8 @@ impl Steering {
         let Some(decided) = self.triggers.first().and_then(|_| decided(program)) else {
             return false;
         };
-        let (ops, rarities) = (sharded_ops(&decided), rarities(&decided));
+        let ops = sharded_ops(&decided);
+        let rarities = rarities(&decided);
         let is_present = |(name, facts): &(String, Vec<&str>)| {
             let mut named = ops.iter().filter(|op| op.name == *name);
             named.any(|op| {

@@ -98,8 +98,8 @@ impl<'a> Ledger<'a> {
         finding.outcome =
             serde_json::to_value(&found.outcome).map_err(|error| Error::about(&file, error))?;
         finding.command = format!("shardcheck check {file} {}", self.flags);
-        let (path, replaced) =
-            (self.directory.join(&file), std::mem::replace(&mut finding.file, file.clone()));
+        let path = self.directory.join(&file);
+        let replaced = std::mem::replace(&mut finding.file, file.clone());
         write_atomically(&path, finding.program.as_bytes())
             .map_err(|error| Error::about(path.display(), error))?;
         self.save()?;

@@ -141,12 +141,14 @@ impl Campaign {
             (self.programs.seed, self.shard.number, self.shard.count);
         ledger.save()?;
         let mut first = Job::new(self, target)?;
-        let (steering, ledger) = (first.steering()?, Mutex::new(ledger));
+        let steering = first.steering()?;
+        let ledger = Mutex::new(ledger);
         let (end, programs) = match self.limit {
             Limit::Time(time) => (Instant::now().checked_add(time), u64::MAX),
             Limit::Programs(programs) => (None, programs),
         };
-        let (turns, failed) = (AtomicU64::new(0), AtomicBool::new(false));
+        let turns = AtomicU64::new(0);
+        let failed = AtomicBool::new(false);
         let window = if self.is_batched() { WINDOW } else { 1 };
         let work = |job: Option<Job>| {
             let mut job = job.map_or_else(|| Job::new(self, open()?), Ok)?;
@@ -168,9 +170,13 @@ impl Campaign {
         };
         let ended = thread::scope(|scope| {
             let (sender, endings) = channel::<Result<()>>();
-            let (mut first, mut ended, mut saved) = (Some(first), Ok(()), Instant::now());
+            let mut first = Some(first);
+            let mut ended = Ok(());
+            let mut saved = Instant::now();
             for _ in 0..self.shard.share(programs).div_ceil(window).min(self.jobs.get() as u64) {
-                let (job, sender, work) = (first.take(), sender.clone(), &work);
+                let job = first.take();
+                let sender = sender.clone();
+                let work = &work;
                 let builder = thread::Builder::new().stack_size(STACK_BYTES);
                 let spawned = builder.spawn_scoped(scope, move || sender.send(work(job)));
                 ended = ended.and(spawned.map(drop).map_err(|error| Error::about("--jobs", error)));

@@ -43,7 +43,8 @@ fn place(op: &Divergence) -> String {
 
 /// A row for each position along all axes but the last.
 fn mesh_map(f: &mut Formatter, witness: &Witness) -> fmt::Result {
-    let (mesh, wrong) = (&witness.mesh, &witness.wrong_devices);
+    let mesh = &witness.mesh;
+    let wrong = &witness.wrong_devices;
     write!(f, "  wrong on {} of {}", wrong.len(), counted(mesh.devices.len(), "device"))?;
     let Some(((last, columns), outer)) =
         mesh.axes.split_last().filter(|_| mesh.devices.len() <= MAX_DRAWN_DEVICES)

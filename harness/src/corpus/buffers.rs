@@ -15,7 +15,8 @@ use crate::{Result, Source};
 
 pub(super) fn run(source: &Source, expected: &Expectation) -> Result<Run> {
     let program = source.buffer_program()?;
-    let (graph, mut record) = (deps::build(&program), reports::Case::default());
+    let graph = deps::build(&program);
+    let mut record = reports::Case::default();
     let report = if expected.target == Subject::Oracle {
         (record.graph, record.command) = (token_graph(&program), command(&["races", &source.name]));
         races::check(&program, races::DEFAULT_BUDGET)
@@ -51,13 +52,16 @@ pub(super) fn run(source: &Source, expected: &Expectation) -> Result<Run> {
 
 /// The order that a program's own tokens give, in the form of `deps --emit json`.
 fn token_graph(program: &buffer::Program) -> serde_json::Value {
-    let (mut nodes, mut edges, mut makers) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut nodes = Vec::new();
+    let mut edges = Vec::new();
+    let mut makers = HashMap::new();
     for function in &program.functions {
         function.body.walk(&mut |op| {
             if op.token.is_none() && op.regions.is_empty() && op.after.is_empty() {
                 return;
             }
-            let (id, inner) = (nodes.len(), op.regions.first().and_then(|body| body.ops.first()));
+            let id = nodes.len();
+            let inner = op.regions.first().and_then(|body| body.ops.first());
             let name = inner.filter(|_| op.name() == "air.execute").unwrap_or(op).name();
             nodes.push(json!({ "id": id, "op": name, "line": op.line }));
             edges.extend(
@@ -80,7 +84,8 @@ fn is_ordered(graph: &Graph, first: u32, second: u32) -> Option<bool> {
         Some(graph.nodes.iter().map(|node| node.line == line).collect::<Vec<_>>())
             .filter(|nodes| nodes.contains(&true))
     };
-    let (mut reached, wanted) = (on(first)?, on(second)?);
+    let mut reached = on(first)?;
+    let wanted = on(second)?;
     let mut forward: Vec<_> = graph.edges.iter().filter(|edge| !edge.carried).collect();
     forward.sort_by_key(|edge| edge.to);
     forward.iter().for_each(|edge| reached[edge.to] |= reached[edge.from]);

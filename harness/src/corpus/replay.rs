@@ -38,10 +38,8 @@ impl Replayer {
 
     /// The first that fits the release. A compiler that the case names must be right in all other releases.
     fn expectations(&self, case: &Case) -> Vec<Expectation> {
-        let (subject, release) = (
-            Subject::of(&self.spec),
-            self.version().and_then(|version| version.parse::<Release>().ok()),
-        );
+        let subject = Subject::of(&self.spec);
+        let release = self.version().and_then(|version| version.parse::<Release>().ok());
         let of = |subject| {
             case.description.expect.iter().filter(move |expected| expected.target == subject)
         };

@@ -16,7 +16,8 @@ pub(super) fn run(
     expected: &Expectation,
     target: &mut dyn Target,
 ) -> Result<Run> {
-    let (program, mut options) = (source.program()?, Options::default());
+    let program = source.program()?;
+    let mut options = Options::default();
     let no_entry = || Error::about(&source.name, "there is no @main");
     let inputs = case.description.inputs.as_ref().map(|inputs| case.path.with_file_name(inputs));
     options.inputs = npz::read_inputs(inputs.as_deref(), source, &program, options.limits)?;
@@ -70,7 +71,8 @@ pub(super) fn run(
 }
 
 fn unmet_by(partition: &PerDevice, expected: &Expectation) -> Vec<String> {
-    let (layouts, mut unmet) = (&partition.layouts, Vec::new());
+    let layouts = &partition.layouts;
+    let mut unmet = Vec::new();
     let count = partition.module.entry().map_or(0, |entry| collectives(&partition.module, entry));
     unmet.extend(
         expected

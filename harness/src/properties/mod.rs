@@ -57,7 +57,8 @@ impl Property {
     }
 
     fn tensor_case(self, bytes: &[u8]) -> (Module, PropagationOptions) {
-        let (mut bytes, mut config) = (Unstructured::new(bytes), Config::default());
+        let mut bytes = Unstructured::new(bytes);
+        let mut config = Config::default();
         let families: &[&str] = match self {
             Self::Reshard => &["reshard", "unreduced"],
             Self::GatherScatter => &["gather", "scatter"],

@@ -32,10 +32,11 @@ pub(super) fn options(bytes: &mut Unstructured) -> PropagationOptions {
             ];
             let factors =
                 [None, None, Some(["pass_through"]), Some(["reduction"]), Some(["permutation"])];
-            let (ops, factors, indices) =
-                (ops[pick(5)], factors[pick(5)], [None, None, Some([0, 2])][pick(3)]);
-            let (single_use, direction) =
-                (pick(4) == 3, ["both", "forward", "backward", "none"][pick(4)]);
+            let ops = ops[pick(5)];
+            let factors = factors[pick(5)];
+            let indices = [None, None, Some([0, 2])][pick(3)];
+            let single_use = pick(4) == 3;
+            let direction = ["both", "forward", "backward", "none"][pick(4)];
             json!({ "ops": ops, "factors": factors, "factor_indices": indices, "single_use": single_use, "direction": direction })
         };
         stages.push(json!({ "name": format!("stage {stage}"), "clauses": (0..2).map(clause).collect::<Vec<_>>() }));

@@ -61,8 +61,9 @@ impl CommandTarget {
             .stderr(Stdio::piped());
         let cannot = |error| Error::about(format_args!("cannot run `{}`", self.words[0]), error);
         let mut child = guard.spawn(&mut command).map_err(cannot)?;
-        let (stdin, stdout, stderr) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let stdin = child.stdin.take();
+        let stdout = child.stdout.take();
+        let stderr = child.stderr.take();
         thread::scope(|scope| {
             // A command may well exit without reading.
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));

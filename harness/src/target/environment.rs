@@ -26,7 +26,8 @@ pub fn releases(
     settings: &Settings,
 ) -> Result<Vec<Release>> {
     let mut all = KNOWN_RELEASES.split(' ').map(str::parse).collect::<Result<Vec<Release>>>()?;
-    let (oldest, newest_known) = (all[0].clone(), all[all.len() - 1].clone());
+    let oldest = all[0].clone();
+    let newest_known = all[all.len() - 1].clone();
     let mut bound = to.as_ref().map_or(String::new(), |to| format!("<={to}"));
     if to.as_ref().is_none_or(|to| *to > newest_known) {
         while let Some(newer) =

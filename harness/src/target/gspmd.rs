@@ -55,7 +55,8 @@ impl Rewriter<'_> {
     }
 
     fn op(&mut self, op: &mut Op, values: &mut [ValueInfo]) {
-        let (line, mut shardings) = (op.origin.position.line, Vec::new());
+        let line = op.origin.position.line;
+        let mut shardings = Vec::new();
         shardings.extend(op.results.iter().map(|result| values[result.index()].sharding.take()));
         self.annotate(&mut op.attributes, &shardings, line);
         op.rule = None;

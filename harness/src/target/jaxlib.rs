@@ -75,7 +75,8 @@ fn no_entry() -> Error {
 fn split_pipeline(pipeline: &str) -> [&str; 2] {
     let pipeline = pipeline.trim();
     let bare = pipeline.strip_prefix("builtin.module(").and_then(|rest| rest.strip_suffix(')'));
-    let (pipeline, mut depth) = (bare.unwrap_or(pipeline), 0);
+    let pipeline = bare.unwrap_or(pipeline);
+    let mut depth = 0;
     let at_top_level = |character| {
         depth += i32::from("({".contains(character)) - i32::from(")}".contains(character));
         character == ',' && depth == 0
@@ -166,8 +167,8 @@ impl Jaxlib {
                 json!({"verb": "passes", "program": program.to_string(), "pipelines": pipelines}),
             );
         }
-        let (layouts, shardy) =
-            (Layouts::of(program).ok_or_else(no_entry)?, self.compiler == Compiler::Xla);
+        let layouts = Layouts::of(program).ok_or_else(no_entry)?;
+        let shardy = self.compiler == Compiler::Xla;
         if layouts.device_count > MAX_DEVICES {
             return Err(Failure::unsupported(format!(
                 "XLA is given at most {MAX_DEVICES} CPU devices"
@@ -323,8 +324,8 @@ impl Executable for Jaxlib {
             cuts(&signature.results, &layouts.results, layouts).into_iter().zip(&signature.results);
         let types: Vec<_> =
             pieces.map(|(cut, whole)| TensorType::new(&cut.shape, whole.element)).collect();
-        let (devices, all) =
-            (layouts.device_count, vec![types.clone(); layouts.device_count].concat());
+        let devices = layouts.device_count;
+        let all = vec![types.clone(); layouts.device_count].concat();
         npz::write(&self.worker.scratch().join("inputs.npz"), "arg", inputs)?;
         self.worker.ask::<Value>(&request)?;
         let flat = npz::read(&self.worker.scratch().join("outputs.npz"), "out", &all);

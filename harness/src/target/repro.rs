@@ -53,8 +53,8 @@ pub fn write_repro(
         command.push("--inputs=inputs.npz".into());
     }
     let mut command = shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default();
-    let (mut text, mut versions) =
-        (program.to_string(), format!("shardcheck {}", env!("CARGO_PKG_VERSION")));
+    let mut text = program.to_string();
+    let mut versions = format!("shardcheck {}", env!("CARGO_PKG_VERSION"));
     if let Spec::Jaxlib(compiler, release) = target {
         let mut jaxlib = Jaxlib::start(*compiler, release.clone(), settings)?;
         let mut case = case(&mut jaxlib, program, outcome.witness.as_deref())?;

@@ -24,7 +24,8 @@ fn size_of(axes: &[AxisRef]) -> usize {
 fn index_along(mesh: &Mesh, axes: &[AxisRef], position: usize) -> usize {
     axes.iter().fold(0, |index, axis| {
         let after: usize = mesh.axes[axis.axis as usize..].iter().map(|axis| axis.size).product();
-        let (size, stride) = (axis.size as usize, after / (axis.pre_size * axis.size) as usize);
+        let size = axis.size as usize;
+        let stride = after / (axis.pre_size * axis.size) as usize;
         index * size + position / stride % size
     })
 }
@@ -47,7 +48,8 @@ impl Tiling {
         let replicas = mesh.size() / grid.iter().product::<usize>();
         let subgroups = Vec::from_iter((replicas > 1).then(|| "REPLICATED".to_owned()));
         grid.extend((replicas > 1).then_some(replicas));
-        let (places, mut devices) = (coordinates(sharding, mesh), Vec::from_iter(0..mesh.size()));
+        let places = coordinates(sharding, mesh);
+        let mut devices = Vec::from_iter(0..mesh.size());
         devices.sort_by_key(|&device| &places[device]);
         Self { grid, devices, subgroups }
     }
@@ -129,8 +131,8 @@ impl Cut {
         meshes: &[Mesh],
         devices: usize,
     ) -> Self {
-        let (starts, partners) =
-            (vec![vec![0; ty.rank()]; devices], (0..devices).map(|d| vec![d]).collect());
+        let starts = vec![vec![0; ty.rank()]; devices];
+        let partners = (0..devices).map(|d| vec![d]).collect();
         let mut cut = Self { dtype: dtype(ty.element), shape: ty.shape.to_vec(), starts, partners };
         let on_mesh = sharding.map(|sharding| (sharding, &meshes[sharding.mesh.0 as usize]));
         let Some((sharding, mesh)) =

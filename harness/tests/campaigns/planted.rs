@@ -20,8 +20,9 @@ pub struct Facts {
 
 impl Facts {
     fn of(function: &Function) -> Self {
-        let (mut definitions, mut by_device, mut fixed) =
-            (HashMap::new(), HashSet::new(), HashSet::new());
+        let mut definitions = HashMap::new();
+        let mut by_device = HashSet::new();
+        let mut fixed = HashSet::new();
         function.body.walk(&mut |op| {
             definitions.extend(op.results.iter().map(|&value| (value, op.clone())));
             if op.regions.is_empty() && op.operands.iter().all(|value| fixed.contains(value)) {
@@ -42,7 +43,8 @@ impl Facts {
 
     /// Whether `value` is computed from an op for which `holds`.
     fn comes_from(&self, value: Value, holds: &dyn Fn(&Op) -> bool) -> bool {
-        let (mut pending, mut met) = (vec![value], HashSet::new());
+        let mut pending = vec![value];
+        let mut met = HashSet::new();
         while let Some(value) = pending.pop() {
             match self.definitions.get(&value).filter(|_| met.insert(value)) {
                 Some(op) if holds(op) => return true,

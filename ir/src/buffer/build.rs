@@ -66,7 +66,8 @@ impl Builder {
         body: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
     ) -> Block {
         let arguments: Vec<_> = argument_types.iter().map(|ty| self.value(ty.clone())).collect();
-        let (outer, line) = (mem::take(&mut self.ops), self.line);
+        let outer = mem::take(&mut self.ops);
+        let line = self.line;
         let yields = body(self, &arguments);
         self.line = line;
         Block { arguments, ops: mem::replace(&mut self.ops, outer), yields }
@@ -99,8 +100,11 @@ impl Builder {
 
     /// An op that reads all of `ins` and writes all of `outs`, such as `linalg.matmul`.
     pub fn compute(&mut self, name: &str, ins: &[Value], outs: &[Value]) {
-        let (name, ins, outs) = (name.to_owned(), ins.to_vec(), outs.to_vec());
-        let (body, captures) = (String::new(), Vec::new());
+        let name = name.to_owned();
+        let ins = ins.to_vec();
+        let outs = outs.to_vec();
+        let body = String::new();
+        let captures = Vec::new();
         self.push(Op::new(Kind::Compute { name, ins, outs, body, captures }));
     }
 

@@ -124,7 +124,8 @@ pub struct Channel {
 
 impl Channel {
     pub fn new(name: &str, shape: &[i64], depth: u32) -> Self {
-        let (name, shape) = (name.to_owned(), shape.to_vec());
+        let name = name.to_owned();
+        let shape = shape.to_vec();
         Self { name, shape, broadcast_shape: None, depth, declared: true, attributes: Vec::new() }
     }
 }

@@ -304,7 +304,9 @@ keywords! {
 impl Op {
     /// A synchronous op without results or regions.
     pub fn new(kind: Kind) -> Self {
-        let (results, after, regions) = (Vec::new(), Vec::new(), Vec::new());
+        let results = Vec::new();
+        let after = Vec::new();
+        let regions = Vec::new();
         Self { kind, results, token: None, after, regions, line: 0, attributes: String::new() }
     }
 

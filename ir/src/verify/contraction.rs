@@ -72,7 +72,8 @@ impl Site<'_> {
         lhs: &TensorType,
         rhs: &TensorType,
     ) -> Check {
-        let (rank, result) = (conv.window.len() + 2, self.result()?);
+        let rank = conv.window.len() + 2;
+        let result = self.result()?;
         for (ty, letters, spatial) in [
             (
                 lhs,
@@ -102,12 +103,11 @@ impl Site<'_> {
             "its window differs from the kernel"
         );
         conv.window.iter().try_for_each(|dim| window_count(1, dim).map(drop))?;
-        let (features, batches) = (conv.feature_group_count, conv.batch_group_count);
+        let features = conv.feature_group_count;
+        let batches = conv.batch_group_count;
         require!(features.min(batches) == 1, "one group count must be 1, and the other positive");
-        let (batch, outputs) = (
-            lhs.shape[conv.input_batch_dimension],
-            rhs.shape[conv.kernel_output_feature_dimension],
-        );
+        let batch = lhs.shape[conv.input_batch_dimension];
+        let outputs = rhs.shape[conv.kernel_output_feature_dimension];
         let inputs = rhs.shape[conv.kernel_input_feature_dimension].saturating_mul(features);
         require!(
             lhs.shape[conv.input_feature_dimension] == inputs,
@@ -124,7 +124,8 @@ impl Site<'_> {
     }
 
     pub(super) fn convolution(&self, conv: &Convolution) -> Check {
-        let ([lhs, rhs], result) = (self.operands()?, self.result()?);
+        let [lhs, rhs] = self.operands()?;
+        let result = self.result()?;
         self.convolution_operands(conv, lhs, rhs)?;
         let mut shape = result.shape.clone();
         for (index, window) in conv.window.iter().enumerate() {
@@ -179,7 +180,8 @@ impl Site<'_> {
     }
 
     pub(super) fn map(&self) -> Check {
-        let (inputs, result) = (self.tensors(&self.op.operands)?, self.result()?);
+        let inputs = self.tensors(&self.op.operands)?;
+        let result = self.result()?;
         self.scalar_region(
             0,
             &inputs.iter().map(|input| input.element).collect::<Vec<_>>(),
@@ -230,7 +232,8 @@ impl Site<'_> {
     }
 
     pub(super) fn fft(&self, fft_type: FftType, length: &[usize]) -> Check {
-        let ([operand], result) = (self.operands()?, self.result()?);
+        let [operand] = self.operands()?;
+        let result = self.result()?;
         require!(
             (1..=operand.rank().min(3)).contains(&length.len()),
             "it transforms one to three of the last dimensions"

@@ -86,7 +86,8 @@ impl Site<'_> {
 
     /// The operands and results are those of these functions, one after another.
     fn calls(&self, callees: &[FunctionId]) -> Check {
-        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::new();
+        let mut outputs = Vec::new();
         for callee in callees {
             let callee =
                 self.module.functions.get(callee.0 as usize).ok_or("its callee does not exist")?;

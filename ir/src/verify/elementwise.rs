@@ -88,7 +88,8 @@ impl Site<'_> {
     }
 
     pub(super) fn bitcast_convert(&self) -> Check {
-        let ([operand], result) = (self.operands()?, self.result()?);
+        let [operand] = self.operands()?;
+        let result = self.result()?;
         require!(
             operand.element.is_complex() == result.element.is_complex(),
             "only one side is complex"
@@ -113,7 +114,8 @@ impl Site<'_> {
     }
 
     pub(super) fn rng(&self) -> Check {
-        let ([a, b, shape], result) = (self.operands()?, self.result()?);
+        let [a, b, shape] = self.operands()?;
+        let result = self.result()?;
         require!(
             a == b && a.rank() == 0 && a.element == result.element,
             "its bounds must be scalars of {}",
@@ -128,7 +130,8 @@ impl Site<'_> {
     }
 
     pub(super) fn rng_bit_generator(&self) -> Check {
-        let ([state], results) = (self.operands()?, self.tensors(&self.op.results)?);
+        let [state] = self.operands()?;
+        let results = self.tensors(&self.op.results)?;
         require!(
             results.len() == 2 && results[0] == state,
             "it gives a new state of the same type, and the bits"

@@ -108,7 +108,8 @@ impl Numbers<'_> {
 
 impl Site<'_> {
     pub(super) fn gather(&self, gather: &Gather) -> Check {
-        let ([operand, indices], result) = (self.operands()?, self.result()?);
+        let [operand, indices] = self.operands()?;
+        let result = self.result()?;
         let sizes = Numbers::from(gather).window_sizes(operand, indices, &result.shape)?;
         require!(sizes == gather.slice_sizes, "`slice_sizes` must be {sizes:?} for a {result}");
         self.gives(&result.shape, operand.element)
@@ -132,8 +133,9 @@ impl Site<'_> {
             "it takes inputs, indices, and as many updates"
         );
         let count = operands.len() / 2;
-        let (inputs, indices, updates) =
-            (&operands[..count], operands[count], &operands[count + 1..]);
+        let inputs = &operands[..count];
+        let indices = operands[count];
+        let updates = &operands[count + 1..];
         let numbers = Numbers {
             window: &scatter.update_window_dims,
             dropped: &scatter.inserted_window_dims,

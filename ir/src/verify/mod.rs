@@ -54,7 +54,8 @@ pub fn verify(module: &Module) -> Result<()> {
 }
 
 fn signature(module: &Module, function: &Function) -> Check {
-    let (returns, results) = (&function.body.returns, &function.results);
+    let returns = &function.body.returns;
+    let results = &function.results;
     require!(
         returns.len() == results.len(),
         "it returns {} values, and its signature has {}",
@@ -94,7 +95,8 @@ fn call_depth(
     if let Some(depth) = depths[index] {
         return Ok(depth);
     }
-    let (mut callees, mut depth) = (Vec::new(), 0);
+    let mut callees = Vec::new();
+    let mut depth = 0;
     function.body.walk(&mut |op| callees.extend(op.kind.callees()));
     for callee in callees {
         depth = depth.max(1 + call_depth(module, callee.0 as usize, above + 1, depths)?);

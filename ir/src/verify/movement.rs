@@ -88,7 +88,8 @@ impl Site<'_> {
     }
 
     pub(super) fn concatenate(&self, dimension: usize) -> Check {
-        let (operands, result) = (self.tensors(&self.op.operands)?, self.result()?);
+        let operands = self.tensors(&self.op.operands)?;
+        let result = self.result()?;
         require!(!operands.is_empty(), "it needs an operand");
         distinct_dims("dim", [&dimension], result.rank())?;
         let mut shape = result.shape.clone();
@@ -107,7 +108,8 @@ impl Site<'_> {
     /// `part` fits in the first operand, and the operands from `first_start` on are its position.
     fn placed_part(&self, part: &TensorType, first_start: usize) -> Check {
         let operands = self.tensors(&self.op.operands)?;
-        let (whole, starts) = (operands[0], &operands[first_start..]);
+        let whole = operands[0];
+        let starts = &operands[first_start..];
         let fits = part.rank() == whole.rank()
             && part.element == whole.element
             && part.shape.iter().zip(&whole.shape).all(|(part, whole)| part <= whole);
@@ -136,7 +138,8 @@ impl Site<'_> {
 
     /// Only what can be known before the operands' values are.
     pub(super) fn dynamic(&self, op: &DynamicOp) -> Check {
-        let (operands, result) = (self.tensors(&self.op.operands)?, self.result()?);
+        let operands = self.tensors(&self.op.operands)?;
+        let result = self.result()?;
         let (data, lists) = match op {
             DynamicOp::Iota { .. } => (0, 1),
             DynamicOp::BroadcastInDim { .. } | DynamicOp::Reshape => (1, 1),
@@ -194,8 +197,8 @@ impl Site<'_> {
     }
 
     pub(super) fn collective(&self, collective: &Collective) -> Check {
-        let (operands, results) =
-            (self.tensors(&self.op.operands)?, self.tensors(&self.op.results)?);
+        let operands = self.tensors(&self.op.operands)?;
+        let results = self.tensors(&self.op.results)?;
         let has_root =
             matches!(collective, Collective::Broadcast { .. } | Collective::Reduce { .. })
                 && self.op.attribute("has_dynamic_root").is_some_and(|text| text != "false");

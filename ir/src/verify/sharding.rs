@@ -74,7 +74,8 @@ fn all_axes(sharding: &Sharding) -> smallvec::SmallVec<[AxisRef; 8]> {
 
 pub(super) fn tensor(module: &Module, sharding: &Sharding, ty: &Type, manual: &[AxisRef]) -> Check {
     let mesh = mesh_of(module, sharding.mesh)?;
-    let (rank, found) = (if mesh.is_maximal() { 0 } else { ty.shape().len() }, sharding.dims.len());
+    let rank = if mesh.is_maximal() { 0 } else { ty.shape().len() };
+    let found = sharding.dims.len();
     require!(
         found == rank || ty.is_opaque() || matches!(ty, Type::Tuple(_)),
         "it has {found} dimensions, and a {ty} on @{} needs {rank}",
@@ -124,7 +125,8 @@ impl Site<'_> {
 
     pub(super) fn sdy_collective(&self, collective: &SdyCollective) -> Check {
         use SdyCollective::*;
-        let (rank, out) = (self.result()?.rank(), self.function.sharding(self.op.results[0]));
+        let rank = self.result()?.rank();
+        let out = self.function.sharding(self.op.results[0]);
         let axes = match collective {
             AllGather(dims)
             | AllSlice(dims)

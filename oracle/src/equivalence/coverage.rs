@@ -38,7 +38,8 @@ impl Coverage {
     pub(super) fn record(&mut self, expected: &[Distributed], differences: &Differences) -> bool {
         let mut evidence = self.results.iter().all(Vec::is_empty);
         for (result, (seen, expected)) in self.results.iter_mut().zip(expected).enumerate() {
-            let (domain, expected) = (&differences.domains[result], expected.on(0));
+            let domain = &differences.domains[result];
+            let expected = expected.on(0);
             let mut unstable = Vec::new();
             let mut explained =
                 differences.explained.iter().filter(|found| found.result == result).peekable();
@@ -75,8 +76,9 @@ impl Coverage {
         let mut causes = Vec::new();
         for (result, seen) in self.results.iter().enumerate() {
             let count = |kind: Seen| seen.iter().filter(|&&seen| seen == kind).count();
-            let (never, undefined, nan) =
-                (count(Seen::Never), count(Seen::Undefined), count(Seen::NaN));
+            let never = count(Seen::Never);
+            let undefined = count(Seen::Undefined);
+            let nan = count(Seen::NaN);
             let missed = if undefined == seen.len() { undefined } else { never };
             let of_result = |count: usize, what: &str| {
                 Cause::unplaced(format!(

@@ -80,13 +80,15 @@ impl Differences {
         actual: &Distributed,
         placement: &Placement,
     ) {
-        let (expected, actual, domain) =
-            (expected.on(device), actual.on(device), &self.domains[result]);
+        let expected = expected.on(device);
+        let actual = actual.on(device);
+        let domain = &self.domains[result];
         for (local, &whole) in
             placement.offsets(device).iter().enumerate().filter(|(_, whole)| **whole != OUTSIDE)
         {
-            let (expected, actual, whole) =
-                (expected.get(whole as usize), actual.get(local), whole as usize);
+            let expected = expected.get(whole as usize);
+            let actual = actual.get(local);
+            let whole = whole as usize;
             if expected.taint != 0 {
                 continue;
             }
@@ -141,7 +143,8 @@ impl Differences {
         inputs: &Inputs,
     ) -> Option<Box<Witness>> {
         let first = self.unexplained.first()?;
-        let (result, domain) = (first.result, &self.domains[first.result]);
+        let result = first.result;
+        let domain = &self.domains[first.result];
         let all = || self.unexplained.iter().filter(|found| found.result == result);
         let mut elements: Vec<usize> = all().map(|found| found.whole).collect();
         elements.sort_unstable();

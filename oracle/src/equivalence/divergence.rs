@@ -48,7 +48,8 @@ struct Expected<'a, 'm> {
 
 impl Expected<'_, '_> {
     fn matches(&self, device: usize, piece: &Tensor, offsets: &[u32]) -> bool {
-        let (domain, whole) = (&self.domain, self.event.results[self.result].on(device));
+        let domain = &self.domain;
+        let whole = self.event.results[self.result].on(device);
         let noisy = self.noisy.map(|noisy| noisy.results[self.result].on(device));
         let moved = |at: usize| noisy.map_or(0.0, |noisy| domain.gap(whole.get(at), noisy.get(at)));
         let tolerance = std::cell::LazyCell::new(|| {
@@ -97,7 +98,8 @@ impl Expected<'_, '_> {
 
     /// Whether each device holds some block of the result, where the layout is not known.
     fn matches_blocks(&self, event: &Event, which: usize, local: &[usize]) -> bool {
-        let (shape, strides) = (&self.ty.shape, strides(&self.ty.shape));
+        let shape = &self.ty.shape;
+        let strides = strides(&self.ty.shape);
         let counts: Dims =
             shape.iter().zip(local).map(|(size, length)| size.div_ceil(*length)).collect();
         let block = |number: usize| {
@@ -126,7 +128,8 @@ fn place<'m>(module: &'m Module, event: &Event) -> Option<Place<'m>> {
 /// With only locations to go by: some op of the same kind came from the same place, and
 /// no value from that place holds the result.
 fn diverges_by_location(expected: &Expected, candidates: &[&Event]) -> bool {
-    let (mut tied, whole) = (false, expected.ty);
+    let mut tied = false;
+    let whole = expected.ty;
     for event in candidates.iter().filter(|event| event.iterations == expected.event.iterations) {
         for (which, &value) in event.site.op.results.iter().enumerate() {
             let Some(local) = event.site.function.ty(value).as_tensor() else { continue };
@@ -175,7 +178,8 @@ pub(super) fn first(
     inputs: &Inputs,
     choices: Choices,
 ) -> Option<Divergence> {
-    let (source, program) = (reference.simulator.module, partition.program);
+    let source = reference.simulator.module;
+    let program = partition.program;
     if program.pieces.is_empty()
         && partition.sites.iter().all(|site| site.op.origin.location.is_none())
     {

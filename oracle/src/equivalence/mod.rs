@@ -126,7 +126,8 @@ impl Trial<'_, '_, '_> {
 
     /// Gives how many sets of inputs were tried.
     fn run_rounds(&mut self) -> Result<usize, Judgement> {
-        let (reference, dropping) = (self.reference, self.drop_partial_windows);
+        let reference = self.reference;
+        let dropping = self.drop_partial_windows;
         let mut rounds = 0;
         if let Some(given) = &reference.options.inputs {
             self.wide(Origin::Given(given))?;
@@ -185,7 +186,8 @@ impl Trial<'_, '_, '_> {
     }
 
     fn conclude(mut self) -> Result<Agreement, Judgement> {
-        let (reference, partition) = (self.reference, self.partition);
+        let reference = self.reference;
+        let partition = self.partition;
         let generates = |kind: &OpKind| matches!(kind, OpKind::RngBitGenerator { .. });
         if let (Some(site), None) =
             (find(&reference.sites, generates), find(&partition.sites, generates))

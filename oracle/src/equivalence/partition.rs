@@ -106,7 +106,8 @@ impl<'m> Partition<'m> {
         program: &'m PerDevice,
         executor: Option<&'m Executor<'m>>,
     ) -> Result<Self, Judgement> {
-        let (module, devices) = (&program.module, program.layouts.device_count);
+        let module = &program.module;
+        let devices = program.layouts.device_count;
         let placements = Placements::new(reference.simulator.module, &program.layouts)?;
         let stated = module.attributes.iter().find(|(name, _)| name == "mhlo.num_replicas");
         let replicas = stated.and_then(|(_, value)| value.split([' ', ':']).next()?.parse().ok());
@@ -114,15 +115,17 @@ impl<'m> Partition<'m> {
         let prepare = || {
             let grid = Grid { replicas, partitions: devices / replicas };
             let simulator = Simulator::new(module, grid, reference.options.limits)?;
-            let (whole, local, at) =
-                (&reference.signature, Signature::of(module)?, entry(module)?.origin.position);
+            let whole = &reference.signature;
+            let local = Signature::of(module)?;
+            let at = entry(module)?.origin.position;
             fits("argument", &whole.arguments, &placements.arguments, &local.arguments)
                 .and_then(|()| fits("result", &whole.results, &placements.results, &local.results))
                 .map_err(|message| Stop::Invalid(Cause::new(at, message)))?;
             simulator.admit(devices.min(COPIES) as f64).map(|()| simulator)
         };
         let mut simulator = prepare().map_err(Judgement::of_per_device)?;
-        let (sites, written) = (simulator.sites(), long_constants(&reference.sites));
+        let sites = simulator.sites();
+        let written = long_constants(&reference.sites);
         simulator.rounded_constants = long_constants(&sites);
         simulator.rounded_constants.retain(|constant| written.binary_search(constant).is_err());
         Ok(Self {

@@ -63,7 +63,8 @@ impl<'m> Reference<'m> {
         let simulator = Simulator::new(module, grid, options.limits)?;
         // The inputs, this program's values, and the same again in pieces.
         simulator.admit(3.0)?;
-        let (signature, sites) = (Signature::of(module)?, simulator.sites());
+        let signature = Signature::of(module)?;
+        let sites = simulator.sites();
         options.inputs.as_ref().map_or(Ok(()), |inputs| signature.accept(inputs))?;
         let to_host = sites
             .iter()

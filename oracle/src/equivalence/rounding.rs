@@ -50,7 +50,8 @@ pub(super) fn check_precision(
     partition: &Partition,
     choices: Choices,
 ) -> Result<bool, Judgement> {
-    let (written, used) = (float_types(&reference.sites), float_types(&partition.sites));
+    let written = float_types(&reference.sites);
+    let used = float_types(&partition.sites);
     let new_type = used.iter().any(|element| !written.contains(element));
     let reduces =
         partition.sites.iter().any(|site| matches!(site.op.kind, OpKind::ReducePrecision { .. }));
@@ -124,8 +125,8 @@ impl Reference<'_> {
         results: &[Vec<Literal>],
     ) -> Result<Judgement, Judgement> {
         self.signature.accept(inputs)?;
-        let (types, placements) =
-            (&self.signature.results, Placements::new(self.simulator.module, layouts)?.results);
+        let types = &self.signature.results;
+        let placements = Placements::new(self.simulator.module, layouts)?.results;
         let fits = |pieces: &Vec<Literal>| {
             let wanted = types
                 .iter()

@@ -89,7 +89,8 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
 
     fn own_fault(&self, mismatch: Mismatch, inputs: &Inputs) -> Witness {
         let Mismatch { site, result, offset, device, values, differing, mut devices } = mismatch;
-        let (reference, ty) = (self.reference, site.result(result));
+        let reference = self.reference;
+        let ty = site.result(result);
         let [expected, actual] = values.map(|value| inputs.mode.domain(ty.element).show(value));
         devices.sort_unstable();
         Witness {
@@ -129,8 +130,8 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             results.iter().map(|result| result.degree.total()).fold(0.0, f64::max)
         };
         self.degree = self.degree.max(highest(expected) + highest(&actual));
-        let (placements, types) =
-            (&self.partition.placements.results, &self.reference.signature.results);
+        let placements = &self.partition.placements.results;
+        let types = &self.reference.signature.results;
         let differences = Differences::new(expected, &actual, placements, types, inputs.mode);
         self.marks_on_devices |= differences.taint;
         Ok(differences)
@@ -218,7 +219,8 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
     ) -> Result<Differences, Judgement> {
         let mut differences =
             self.differences(inputs, expected, choices).map_err(Judgement::of_per_device)?;
-        let (reference, partition) = (self.reference, self.partition);
+        let reference = self.reference;
+        let partition = self.partition;
         let factoring_matters = LazyCell::new(|| reference.has_unbounded_product(inputs));
         differences.explain(|domain, found| {
             if domain.is_finite(found.expected) {

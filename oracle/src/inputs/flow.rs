@@ -61,7 +61,8 @@ impl<'m> Flow<'m> {
     ) -> Vec<usize> {
         let start = self.module.functions.iter().position(|other| std::ptr::eq(other, function));
         let mut pending: Vec<Node> = start.map(|start| (start, value)).into_iter().collect();
-        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
         while let Some((at, value)) = pending.pop() {
             let Some(definition) =
                 self.definitions[at][value.index()].filter(|_| seen.insert((at, value)))

@@ -90,8 +90,8 @@ impl Round {
         let counters: Vec<_> =
             (0..types.len()).filter(|&at| is_counter(&types[at], &roles[at])).collect();
         let draw = |(at, (ty, role)): (usize, (&TensorType, &Role))| {
-            let (domain, random) =
-                (mode.domain(ty.element), &mut Random::new(mix(self.seed, at as u64)));
+            let domain = mode.domain(ty.element);
+            let random = &mut Random::new(mix(self.seed, at as u64));
             match (role.identity_of, counters.iter().position(|&counter| counter == at)) {
                 (Some(op), _) => {
                     Tensor::splat(domain.is_complex(), ty.elements(), identity(&domain, op))
@@ -131,7 +131,8 @@ impl Round {
         role: &Role,
         domain: &Domain,
     ) -> Tensor {
-        let (length, range) = (ty.elements(), ty.element.integer_range().unwrap_or_default());
+        let length = ty.elements();
+        let range = ty.element.integer_range().unwrap_or_default();
         if ty.element == ElementType::Bool {
             // Nearly all the same, so that a reduction by `and` or `or` hangs on few elements.
             let odd = |random: &mut Random| length > 1 && random.below(2 * length as u64) == 0;
@@ -154,7 +155,8 @@ impl Round {
             let values = indices::tensor(random, self.reach, indexing, length, range);
             return Tensor::from_fn(false, length, |at| domain.integer(values[at].into()));
         }
-        let (least, greatest) = (range.0.max(-1 << 20) as i64, range.1.min(1 << 20) as i64);
+        let least = range.0.max(-1 << 20) as i64;
+        let greatest = range.1.min(1 << 20) as i64;
         let spread = (role.compared_over.unwrap_or(length).max(4) as i64).min(greatest);
         let free = !role.steers_a_loop && role.compared_over.is_none();
         let lowest = if role.compared_over.is_some() { 0 } else { least.max(-spread) };
@@ -173,7 +175,8 @@ impl Round {
     }
 
     fn floats(self, random: &mut Random, ty: &TensorType, role: &Role, domain: &Domain) -> Tensor {
-        let (length, complex) = (ty.elements(), domain.is_complex());
+        let length = ty.elements();
+        let complex = domain.is_complex();
         let format = ty.element.part().float_format().expect("it is no integer");
         let number = |value: f64| domain.reals.number(round(ty.element.part(), format, value));
         if let (Some(matrix), [.., rows, columns]) = (role.matrix, &ty.shape[..])
@@ -243,11 +246,13 @@ pub(crate) fn is_thin(types: &[TensorType], roles: &[Role]) -> bool {
 
 /// An element of a stack of diagonally dominant matrices.
 fn dominant(key: u64, matrix: Matrix, order: usize, at: usize) -> (f64, f64) {
-    let (row, column) = (at / order % order, at % order);
+    let row = at / order % order;
+    let column = at % order;
     let mirrored = matrix == Matrix::PositiveDefinite && column > row;
     let source = if mirrored { at - row * order - column + column * order + row } else { at };
     let random = &mut Random::new(mix(key, source as u64));
-    let (re, im) = (random.fraction() - 0.5, random.fraction() - 0.5);
+    let re = random.fraction() - 0.5;
+    let im = random.fraction() - 0.5;
     match () {
         () if row == column => (2.0 + re, 0.0),
         () => (re / order as f64, if mirrored { -im } else { im } / order as f64),

@@ -154,7 +154,8 @@ pub(crate) fn roles(module: &Module, entry: &shardcheck_ir::Function, sites: &[S
         .iter()
         .any(|&value| entry.ty(value).as_tensor().is_some_and(|ty| ty.elements() == 1));
     for &site in sites {
-        let (op, count) = (site.op, site.op.results.len());
+        let op = site.op;
+        let count = site.op.results.len();
         let mut mark =
             |value: Value, passes: fn(Site, usize) -> bool, change: &dyn Fn(&mut Role)| {
                 flow.arguments(site.function, value, passes)

@@ -184,7 +184,8 @@ impl<'m> Run<'_, 'm> {
             );
         }
         let result = |(which, kernel): (usize, &Option<Kernel>)| {
-            let (groups, operand) = (&exchange.groups, &operands[which]);
+            let groups = &exchange.groups;
+            let operand = &operands[which];
             let roots = || roots(site, groups, operands.get(site.op.results.len()), which, cohort);
             let result = match kernel {
                 Some(kernel) if matches!(collective, Collective::Reduce { .. }) => {

@@ -128,7 +128,8 @@ impl<'m> Run<'_, 'm> {
         if let Some(trace) = &self.trace
             && self.work.get() < MAX_TRACED_WORK
         {
-            let (iterations, devices) = (cohort.iterations.to_vec(), cohort.devices.clone());
+            let iterations = cohort.iterations.to_vec();
+            let devices = cohort.devices.clone();
             trace.borrow_mut().push(Event { site, results: results.clone(), iterations, devices });
         }
     }
@@ -256,7 +257,8 @@ impl<'m> Run<'_, 'm> {
         mut carried: Results,
         cohort: &Cohort,
     ) -> Result<Results, Stop> {
-        let (mut running, mut finished) = (cohort.clone(), Vec::new());
+        let mut running = cohort.clone();
+        let mut finished = Vec::new();
         running.iterations.push(0);
         for iteration in 1.. {
             let pred =
@@ -323,8 +325,8 @@ impl<'m> Run<'_, 'm> {
         let feeders: Vec<_> =
             names.filter(|name| !name.is_empty()).map(feeder).collect::<Result<_, _>>()?;
         let simulator = Simulator::of(module, &[&functions[..], &feeders].concat(), grid, limits)?;
-        let (run, operands) =
-            (&Run { has_host: true, ..simulator.start(self.mode) }, &mut operands.iter());
+        let run = &Run { has_host: true, ..simulator.start(self.mode) };
+        let operands = &mut operands.iter();
         for feeder in feeders {
             let values = run.finish(run.call(feeder, Results::new(), &Cohort::only(0)))?;
             let types =

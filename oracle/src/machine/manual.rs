@@ -40,7 +40,8 @@ pub(crate) struct Mismatch<'m> {
 impl<'m> Run<'_, 'm> {
     fn boundary(&self, site: Site) -> Option<Boundary> {
         let OpKind::ManualComputation(manual) = &site.op.kind else { return None };
-        let (module, devices) = (self.simulator.module, self.devices());
+        let module = self.simulator.module;
+        let devices = self.devices();
         let keep_manual = |axes: &mut Axes| {
             axes.retain(|axis| manual.manual_axes.iter().any(|m| m.axis == axis.axis))
         };
@@ -157,7 +158,8 @@ impl<'m> Run<'_, 'm> {
                 {
                     continue;
                 }
-                let (offset, values) = (offset as usize, [*first, value]);
+                let offset = offset as usize;
+                let values = [*first, value];
                 let mismatch = found.get_or_insert(Mismatch {
                     site,
                     result,
@@ -185,7 +187,8 @@ fn cut(whole: &Distributed, placement: &Placement) -> Distributed {
         return whole.clone();
     }
     let piece = |device: usize| {
-        let (tensor, offsets) = (whole.on(device), placement.offsets(device));
+        let tensor = whole.on(device);
+        let offsets = placement.offsets(device);
         match placement.partial(device) {
             Some((1.., _, Reduction::Sum)) => {
                 Tensor::splat(tensor.is_complex(), offsets.len(), Element::default())

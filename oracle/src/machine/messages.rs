@@ -57,7 +57,8 @@ impl Transfer {
             }
             _ => return None,
         };
-        let (operands, results) = (&site.op.operands, &site.op.results);
+        let operands = &site.op.operands;
+        let results = &site.op.results;
         let tokens = [operands.last()?, results.last()?]
             .iter()
             .all(|&&value| *site.function.ty(value) == Type::Token);
@@ -85,7 +86,8 @@ impl<'m> Run<'_, 'm> {
             return Some(transfer.channel);
         };
         let partitions = self.simulator.grid.partitions;
-        let (replica, partition) = (device / partitions, device % partitions);
+        let replica = device / partitions;
+        let partition = device % partitions;
         let own = if handle > 0 { partition } else { replica };
         let pair =
             transfer.pairs.chunks(2).find(|pair| pair[usize::from(!transfer.sends)] == own)?;

@@ -196,7 +196,8 @@ impl<'m> Run<'_, 'm> {
         value: &mut dyn FnMut(Value) -> Distributed,
     ) -> Result<Vec<Distributed>, Stop> {
         let block = self.simulator.plan.function(self.simulator.entry);
-        let (step, mut frame) = (&block.steps[index], Frame::new(block.function));
+        let step = &block.steps[index];
+        let mut frame = Frame::new(block.function);
         step.site
             .op
             .operands
@@ -285,7 +286,8 @@ impl<'m> Run<'_, 'm> {
             captures.filter(is_tensor).map(|value| value.on(device)).collect();
         let interpret = |region: usize, arguments: &[Tensor]| {
             let arguments = arguments.iter().cloned().map(Distributed::same).collect();
-            let (mut frame, cohort) = (frame.clone(), Cohort::only(device));
+            let mut frame = frame.clone();
+            let cohort = Cohort::only(device);
             let results =
                 self.finish(self.block(&step.blocks[region], &mut frame, arguments, &cohort))?;
             Ok(results.iter().map(|result| result.on(device).clone()).collect())

@@ -236,7 +236,9 @@ impl<'m> Plan<'m> {
         let size = |values: &[Value]| {
             values.iter().map(|&value| cost::words(function.ty(value))).sum::<f64>()
         };
-        let (words, mut work, mut scratch) = (size(&op.results), 0.0, 0.0);
+        let words = size(&op.results);
+        let mut work = 0.0;
+        let mut scratch = 0.0;
         if let Action::Compute { kernel, .. } = &mut action {
             (work, scratch) = (1.0 + words * cost::terms(site), words + cost::scratch(site));
             *kernel = (scratch < KEPT_WORDS).then(OnceCell::new);
@@ -253,7 +255,8 @@ impl<'m> Plan<'m> {
         op.results
             .iter()
             .for_each(|value| facts[value.index()] = Fact { depth, constant, used_later: false });
-        let (captures, constant) = (captures(op), constant.then(OnceCell::new));
+        let captures = captures(op);
+        let constant = constant.then(OnceCell::new);
         let step =
             Step { site, action, blocks, captures, dead: Values::new(), work, words, constant };
         Some((step, inner + scratch))
@@ -268,8 +271,8 @@ impl<'m> Plan<'m> {
     ) -> Block<'m> {
         region.arguments.iter().for_each(|value| facts[value.index()].depth = depth);
         let (ops, returns) = body(region);
-        let (mut steps, mut passing) =
-            (Vec::with_capacity(ops.len()), Vec::with_capacity(ops.len()));
+        let mut steps = Vec::with_capacity(ops.len());
+        let mut passing = Vec::with_capacity(ops.len());
         for op in ops {
             if let Some((step, words)) = self.step(Site { function, op }, facts, depth) {
                 steps.push(step);

@@ -60,7 +60,8 @@ pub(super) fn unary(reals: Reals, op: UnaryOp, a: Pair) -> Pair {
 }
 
 fn function(op: UnaryOp, z: Complex64) -> Complex64 {
-    let (one, i) = (Complex64::ONE, Complex64::I);
+    let one = Complex64::ONE;
+    let i = Complex64::I;
     match op {
         UnaryOp::Acos => z.acos(),
         UnaryOp::Acosh => z.acosh(),
@@ -123,12 +124,15 @@ pub(super) fn binary(reals: Reals, op: BinaryOp, a: Pair, b: Pair) -> Pair {
         }
         BinaryOp::Divide if reals.is_field() => {
             let conjugate = (b.0, reals.negate(b.1));
-            let (product, norm) = (multiply(reals, a, conjugate), multiply(reals, b, conjugate).0);
+            let product = multiply(reals, a, conjugate);
+            let norm = multiply(reals, b, conjugate).0;
             (reals.divide(product.0, norm), reals.divide(product.1, norm))
         }
         _ if reals.is_field() => hash(reals, !(op as u64), &[a.0, a.1, b.0, b.1]),
         _ => {
-            let (x, y, i) = (value(a), value(b), Complex64::I);
+            let x = value(a);
+            let y = value(b);
+            let i = Complex64::I;
             let result = match op {
                 BinaryOp::Divide => divide(x, y),
                 BinaryOp::Power => x.powc(y),

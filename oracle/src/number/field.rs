@@ -31,7 +31,8 @@ pub(crate) fn from_float(value: f64) -> u64 {
     if !value.is_finite() || value == 0.0 {
         return from_sign(value);
     }
-    let (biased, fraction) = ((value.to_bits() >> 52) & 0x7ff, value.to_bits() & ((1 << 52) - 1));
+    let biased = (value.to_bits() >> 52) & 0x7ff;
+    let fraction = value.to_bits() & ((1 << 52) - 1);
     let significand = if biased == 0 { fraction } else { fraction | 1 << 52 };
     let zeros = significand.trailing_zeros();
     let exponent = biased.max(1) as i64 - 1075 + i64::from(zeros);

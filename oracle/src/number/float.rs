@@ -102,7 +102,8 @@ fn irrational(domain: &Domain, op: BinaryOp, a: u64, b: u64) -> u64 {
             _ => reals.hash(!(op as u64), &[a, b]),
         };
     }
-    let (x, y) = (float(a), float(b));
+    let x = float(a);
+    let y = float(b);
     match (op, domain.element.float_format()) {
         (BinaryOp::Remainder, _) => reals.number(x % y),
         (BinaryOp::NextAfter, Some(format)) => reals.number(next_after(format, x, y)),
@@ -115,7 +116,8 @@ fn irrational(domain: &Domain, op: BinaryOp, a: u64, b: u64) -> u64 {
 }
 
 fn next_after(format: FloatFormat, from: f64, towards: f64) -> f64 {
-    let (from, towards) = (format.round(from), format.round(towards));
+    let from = format.round(from);
+    let towards = format.round(towards);
     match from.partial_cmp(&towards) {
         None => f64::NAN,
         Some(Ordering::Equal) => towards,

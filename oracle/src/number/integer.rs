@@ -50,7 +50,8 @@ impl Width {
     // Inlined with a known `op`, this is a few instructions.
     #[inline(always)]
     pub(crate) fn binary(self, op: BinaryOp, a: u64, b: u64) -> u64 {
-        let (x, y) = (self.value(a), self.value(b));
+        let x = self.value(a);
+        let y = self.value(b);
         let shift = self.pattern(b).min(64) as u32;
         self.wrap(match op {
             BinaryOp::Add if self.bits == 1 => a | b,

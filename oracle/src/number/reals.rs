@@ -115,7 +115,8 @@ impl Reals {
         if self.is_field() {
             return field::add(a, b);
         }
-        let (a, b) = (float(a), float(b));
+        let a = float(a);
+        let b = float(b);
         let sum = a + b;
         let scale = if matches!(self, Self::Noisy(..)) { a.abs() + b.abs() } else { sum.abs() };
         self.result(sum, scale, || sum - a == b && sum - b == a)
@@ -131,7 +132,8 @@ impl Reals {
         if self.is_field() {
             return field::multiply(a, b);
         }
-        let (a, b) = (float(a), float(b));
+        let a = float(a);
+        let b = float(b);
         self.result(a * b, (a * b).abs(), || a.mul_add(b, -(a * b)) == 0.0)
     }
 
@@ -139,7 +141,8 @@ impl Reals {
         if self.is_field() {
             return field::multiply(a, field::invert(b));
         }
-        let (a, b) = (float(a), float(b));
+        let a = float(a);
+        let b = float(b);
         self.result(a / b, (a / b).abs(), || (a / b).mul_add(b, -a) == 0.0)
     }
 

@@ -24,7 +24,8 @@ pub(super) fn kernel<'m>(site: Site<'m>, assertion: &'m Assertion) -> Kernel<'m>
         if !context.mode.assertions {
             return Ok(Tensors::new());
         }
-        let (ty, actual) = (site.operand(0), operands[0]);
+        let ty = site.operand(0);
+        let actual = operands[0];
         let domain = context.domain(ty);
         let expected = match assertion {
             Assertion::Equal { expected: Some(value) }

@@ -10,10 +10,12 @@ use crate::tensor::Tensor;
 
 pub(super) fn kernel(site: Site, op: BatchNorm, epsilon: f32, feature_index: usize) -> Kernel {
     let ty = site.operand(0);
-    let (features, stride) = (ty.shape[feature_index], strides(&ty.shape)[feature_index]);
+    let features = ty.shape[feature_index];
+    let stride = strides(&ty.shape)[feature_index];
     super::kernel(move |context, operands| {
         let d = context.domain(ty);
-        let (operand, scale) = (operands[0], operands[1]);
+        let operand = operands[0];
+        let scale = operands[1];
         let feature = |at: usize| at / stride % features;
         let count = d.integer((ty.elements() / features.max(1)) as i128);
         let sum = |term: &dyn Fn(usize) -> Element| {

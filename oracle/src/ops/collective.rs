@@ -21,7 +21,8 @@ struct Splitter {
 
 impl Splitter {
     fn new(shape: &[usize], dimension: usize, length: usize) -> Self {
-        let (strides, mut part) = (strides(shape), shape.to_vec());
+        let strides = strides(shape);
+        let mut part = shape.to_vec();
         part[dimension] = length;
         Self { offsets: strided(&part, |dim| strides[dim]), step: length * strides[dimension] }
     }
@@ -38,7 +39,8 @@ fn reduce(
     computation: &Combiner,
     members: &[&Tensor],
 ) -> Result<Tensor, Stop> {
-    let (from, to) = (context.domain(site.operand(which)), computation.domain(context, 0));
+    let from = context.domain(site.operand(which));
+    let to = computation.domain(context, 0);
     let mut running = computation.start(context);
     let sum = members[1..].iter().try_fold(members[0].convert(&from, &to), |sum, next| {
         let next = next.convert(&from, &to);
@@ -55,7 +57,8 @@ fn reduce(
 
 /// The size that every group must have for the op's types to hold, if they fix one.
 pub(crate) fn group_size(site: Site, collective: &Collective, which: usize) -> Option<usize> {
-    let (operand, result) = (&site.operand(which).shape, &site.result(which).shape);
+    let operand = &site.operand(which).shape;
+    let result = &site.result(which).shape;
     match *collective {
         Collective::AllGather { all_gather_dim: dim, .. } => result[dim].checked_div(operand[dim]),
         Collective::ReduceScatter { scatter_dimension: dim, .. } => {
@@ -72,7 +75,8 @@ pub(crate) fn exchange<'m>(
     collective: &Collective,
     which: usize,
 ) -> Option<Kernel<'m>> {
-    let (operand, result) = (&site.operand(which).shape, &site.result(which).shape);
+    let operand = &site.operand(which).shape;
+    let result = &site.result(which).shape;
     let runs = |dimension: usize| result[..dimension].iter().product();
     Some(match *collective {
         Collective::AllGather { all_gather_dim, .. } => {

@@ -14,7 +14,8 @@ pub(super) type Elements = SmallVec<[Element; 2]>;
 
 /// The values that an op's regions use from around it, in a fixed order.
 pub(crate) fn captures(op: &Op) -> Vec<Value> {
-    let (mut used, mut defined) = (Vec::new(), Vec::<Value>::new());
+    let mut used = Vec::new();
+    let mut defined = Vec::<Value>::new();
     for region in op.regions.iter().filter(|region| commutative_op(region).is_none()) {
         defined.extend(&region.arguments);
         used.extend(&region.returns);
@@ -109,7 +110,8 @@ impl<'m> Combiner<'m> {
     }
 
     pub(super) fn start<'a>(&'a self, context: &'a Context) -> Running<'a> {
-        let (mut registers, mut steps) = (Vec::new(), Vec::new());
+        let mut registers = Vec::new();
+        let mut steps = Vec::new();
         if let Some(tape) = &self.tape {
             registers.resize(self.arguments.len(), Element::default());
             registers.extend(context.captured.iter().map(|tensor| tensor.get(0)));

@@ -25,7 +25,8 @@ impl Matrices {
 
     pub(super) fn plain_product(self, domain: &Domain, lhs: &Tensor, rhs: &Tensor) -> Tensor {
         Tensor::from_fn(domain.is_complex(), self.results(), |index| {
-            let (row, column) = (index / self.columns, index % self.columns);
+            let row = index / self.columns;
+            let column = index % self.columns;
             (0..self.depth).fold(Element::default(), |sum, term| {
                 let a = lhs.get(row * self.depth + term);
                 let b = rhs.get((row / self.rows * self.depth + term) * self.columns + column);
@@ -49,7 +50,8 @@ impl Matrices {
                 b.taint;
         }
         product.marked_by(|index| {
-            let (row, column) = (index / self.columns, index % self.columns);
+            let row = index / self.columns;
+            let column = index % self.columns;
             of_row[row] | of_column[row / self.rows * self.columns + column]
         })
     }
@@ -69,11 +71,12 @@ fn arrange(
 }
 
 pub(super) fn dot_general<'m>(site: Site<'m>, dot: &Dot) -> Kernel<'m> {
-    let (lhs, rhs) = (&site.operand(0).shape, &site.operand(1).shape);
-    let (lhs_batching, lhs_contracting) =
-        (&dot.lhs_batching_dimensions[..], &dot.lhs_contracting_dimensions[..]);
-    let (rhs_batching, rhs_contracting) =
-        (&dot.rhs_batching_dimensions[..], &dot.rhs_contracting_dimensions[..]);
+    let lhs = &site.operand(0).shape;
+    let rhs = &site.operand(1).shape;
+    let lhs_batching = &dot.lhs_batching_dimensions[..];
+    let lhs_contracting = &dot.lhs_contracting_dimensions[..];
+    let rhs_batching = &dot.rhs_batching_dimensions[..];
+    let rhs_contracting = &dot.rhs_contracting_dimensions[..];
     let lhs_result = other_dims(lhs.len(), &[lhs_batching, lhs_contracting]);
     let rhs_result = other_dims(rhs.len(), &[rhs_batching, rhs_contracting]);
     let size = |shape: &[usize], dims: &[usize]| dims.iter().map(|&dim| shape[dim]).product();
@@ -96,9 +99,12 @@ pub(super) fn dot_general<'m>(site: Site<'m>, dot: &Dot) -> Kernel<'m> {
 
 /// Each group is one matrix product: a row is a batch element's window, a column an output feature.
 pub(super) fn convolution<'m>(site: Site<'m>, conv: &Convolution) -> Kernel<'m> {
-    let (lhs, rhs, result) =
-        (&site.operand(0).shape, &site.operand(1).shape, &site.result(0).shape);
-    let (lhs_strides, rhs_strides, result_strides) = (strides(lhs), strides(rhs), strides(result));
+    let lhs = &site.operand(0).shape;
+    let rhs = &site.operand(1).shape;
+    let result = &site.result(0).shape;
+    let lhs_strides = strides(lhs);
+    let rhs_strides = strides(rhs);
+    let result_strides = strides(result);
     let groups = conv.feature_group_count * conv.batch_group_count;
     let batch = result[conv.output_batch_dimension];
     let features = rhs[conv.kernel_input_feature_dimension];
@@ -111,10 +117,8 @@ pub(super) fn convolution<'m>(site: Site<'m>, conv: &Convolution) -> Kernel<'m> 
             positions: result[conv.output_spatial_dimensions[d]],
         })
         .collect();
-    let (positions, taps) = (
-        along(result, &conv.output_spatial_dimensions),
-        along(rhs, &conv.kernel_spatial_dimensions),
-    );
+    let positions = along(result, &conv.output_spatial_dimensions);
+    let taps = along(rhs, &conv.kernel_spatial_dimensions);
     let windows = windows(&sliding);
     let shape = Matrices {
         batches: groups,
@@ -130,12 +134,16 @@ pub(super) fn convolution<'m>(site: Site<'m>, conv: &Convolution) -> Kernel<'m> 
     let rhs_output = stride(&rhs_strides, conv.kernel_output_feature_dimension);
     let result_batch = stride(&result_strides, conv.output_batch_dimension);
     let result_feature = stride(&result_strides, conv.output_feature_dimension);
-    let (batch, features, columns) = (batch as u32, features as u32, columns as u32);
+    let batch = batch as u32;
+    let features = features as u32;
+    let columns = columns as u32;
     let lhs_group =
         if conv.batch_group_count > 1 { batch * lhs_batch } else { features * lhs_feature };
 
-    let (mut lhs_offsets, mut rhs_offsets) = (Vec::new(), Vec::new());
-    let (mut result_offsets, mut produced) = (vec![0; shape.results()], 0..);
+    let mut lhs_offsets = Vec::new();
+    let mut rhs_offsets = Vec::new();
+    let mut result_offsets = vec![0; shape.results()];
+    let mut produced = 0..;
     for group in 0..groups as u32 {
         let outputs = group * columns..(group + 1) * columns;
         for (&tap, feature) in taps.iter().flat_map(|tap| (0..features).map(move |f| (tap, f))) {

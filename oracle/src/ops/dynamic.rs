@@ -35,7 +35,8 @@ fn static_twin<'m>(
         signed(which, length)?.into_iter().map(|value| usize::try_from(value).ok()).collect()
     };
     let result = &site.result(0).shape;
-    let (operand, rank) = (&site.operand(0).shape, result.len());
+    let operand = &site.operand(0).shape;
+    let rank = result.len();
     match op {
         DynamicOp::Iota { iota_dimension } => {
             (sizes(0, rank)? == *result).then(|| source::iota(site, *iota_dimension))
@@ -47,8 +48,9 @@ fn static_twin<'m>(
         DynamicOp::BroadcastInDim { broadcast_dimensions } => (sizes(1, rank)? == *result)
             .then(|| movement::broadcast_in_dim(site, broadcast_dimensions)),
         DynamicOp::Slice => {
-            let (start_indices, limit_indices, strides) =
-                (sizes(1, rank)?, sizes(2, rank)?, sizes(3, rank)?);
+            let start_indices = sizes(1, rank)?;
+            let limit_indices = sizes(2, rank)?;
+            let strides = sizes(3, rank)?;
             let fits = |d: usize| {
                 let span =
                     limit_indices[d].checked_sub(start_indices[d]).filter(|_| strides[d] > 0);

@@ -130,7 +130,8 @@ pub(super) fn kernel(site: Site) -> Kernel {
 /// Between types of different widths. The lowest bits come first, as on every XLA back end.
 pub(super) fn bitcast_convert(site: Site) -> Kernel {
     simple(move |context, operands| {
-        let (from, to) = (context.domain(site.operand(0)), context.domain(site.result(0)));
+        let from = context.domain(site.operand(0));
+        let to = context.domain(site.result(0));
         if from.element == to.element {
             return operands[0].clone();
         }
@@ -150,7 +151,8 @@ pub(super) fn bitcast_convert(site: Site) -> Kernel {
             if !to.is_complex() {
                 return part(index);
             }
-            let (re, im) = (part(2 * index), part(2 * index + 1));
+            let re = part(2 * index);
+            let im = part(2 * index + 1);
             Element::pair((re.re, im.re)).marked(re.taint | im.taint)
         })
     })

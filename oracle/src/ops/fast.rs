@@ -167,7 +167,8 @@ fn in_field(shape: Matrices, lhs: &[u64], rhs: &[u64]) -> Rc<[u64]> {
     const TERMS: usize = 15;
     let Matrices { rows, depth, columns, .. } = shape;
     let element = |index: usize| {
-        let (row, column) = (index / columns, index % columns);
+        let row = index / columns;
+        let column = index % columns;
         let mut at = row / rows * depth * columns + column;
         lhs[row * depth..][..depth].chunks(TERMS).fold(0, |sum, terms| {
             field::reduce(terms.iter().fold(u128::from(sum), |sum, &a| {
@@ -184,7 +185,8 @@ pub(super) fn matmul(domain: &Domain, shape: Matrices, lhs: &[u64], rhs: &[u64])
     if shape.results() == 0 || shape.depth == 0 {
         return None;
     }
-    let (reals, large) = (domain.reals, shape.rows * shape.depth * shape.columns >= BLOCKED_FROM);
+    let reals = domain.reals;
+    let large = shape.rows * shape.depth * shape.columns >= BLOCKED_FROM;
     Some(Tensor::from_words(match (domain.kind, reals) {
         (Kind::Integer(width), _) if width.bits > 1 => {
             let sums = by_rows(shape, [lhs, rhs], |sum, a, b| sum.wrapping_add(a.wrapping_mul(b)));
@@ -258,7 +260,8 @@ mod tests {
     #[test]
     fn elementwise_and_fold_match_the_definition() {
         use BinaryOp::*;
-        let (mut random, mut compared) = (Random::new(1), 0);
+        let mut random = Random::new(1);
+        let mut compared = 0;
         for from in domains() {
             let boolean = Mode::new(Arithmetic::Wide, 0).domain(Bool);
             let [a, b] = [(); 2].map(|()| draw(&mut random, &from, 60, true));

@@ -46,7 +46,8 @@ fn transform_slice(
     fft_type: FftType,
     fft_length: &[usize],
 ) -> ArrayD<Complex64> {
-    let (last, n) = (fft_length.len() - 1, fft_length[fft_length.len() - 1]);
+    let last = fft_length.len() - 1;
+    let n = fft_length[fft_length.len() - 1];
     let inverse = matches!(fft_type, FftType::Ifft | FftType::Irfft);
     (0..last).for_each(|axis| transform_axis(&mut array, axis, inverse));
     if fft_type == FftType::Irfft {
@@ -64,11 +65,13 @@ fn transform_slice(
 }
 
 pub(super) fn fft<'m>(site: Site<'m>, fft_type: FftType, fft_length: &'m [usize]) -> Kernel<'m> {
-    let (operand, result) = (site.operand(0), site.result(0));
+    let operand = site.operand(0);
+    let result = site.result(0);
     let batch = operand.rank() - fft_length.len();
     let [from, to]: [usize; 2] = [operand, result].map(|ty| ty.shape[batch..].iter().product());
     simple(move |context, operands| {
-        let (reals, complex) = (context.domain(result).reals, result.element.is_complex());
+        let reals = context.domain(result).reals;
+        let complex = result.element.is_complex();
         if from == 0 || to == 0 {
             return Tensor::splat(complex, result.elements(), Element::default());
         }

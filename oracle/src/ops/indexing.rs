@@ -70,7 +70,8 @@ impl Windows {
     }
 
     fn start(&self, domain: &Domain, indices: &Tensor, vector: usize) -> (Start, Taint) {
-        let (mut start, mut taint) = (Start::from_elem(0, self.shape.len()), 0);
+        let mut start = Start::from_elem(0, self.shape.len());
+        let mut taint = 0;
         for (component, &dim) in self.start_index_map.iter().enumerate() {
             let index =
                 indices.get(self.in_indices[vector] as usize + component * self.component_stride);
@@ -129,11 +130,13 @@ pub(super) fn gather<'m>(site: Site<'m>, gather: &Gather) -> Kernel<'m> {
         start_index_map: &gather.start_index_map,
         index_vector_dim: gather.index_vector_dim,
     };
-    let (result, sorted) = (site.result(0), gather.indices_are_sorted);
+    let result = site.result(0);
+    let sorted = gather.indices_are_sorted;
     let windows =
         Windows::new(&numbers, &site.operand(0).shape, &site.operand(1).shape, &result.shape);
     simple(move |context, operands| {
-        let (domain, indices) = (context.domain(site.operand(1)), operands[1]);
+        let domain = context.domain(site.operand(1));
+        let indices = operands[1];
         let mut offsets = vec![OUTSIDE; result.elements()];
         let mut taints = vec![0; if indices.is_plain() { 0 } else { offsets.len() }];
         let any = operands[0].len() > 0 && !offsets.is_empty();
@@ -208,7 +211,9 @@ pub(super) fn scatter<'m>(site: Site<'m>, scatter: &'m Scatter) -> Kernel<'m> {
             let from = |i: usize| context.domain(site.operand(first + i));
             (0..count).map(|i| operands[first + i].convert(&from(i), &domains[i])).collect()
         };
-        let (inputs, indices, updates) = (promote(0), operands[count], promote(count + 1));
+        let inputs = promote(0);
+        let indices = operands[count];
+        let updates = promote(count + 1);
         let (targets, mut taints) = targets(context, site, &windows, indices);
         let index_domain = context.domain(site.operand(count));
         let mut everywhere = indices.taint()
@@ -229,7 +234,8 @@ pub(super) fn scatter<'m>(site: Site<'m>, scatter: &'m Scatter) -> Kernel<'m> {
         let mut running = update_computation.start(context);
         for (index, &target) in targets.iter().enumerate().filter(|(_, target)| **target != OUTSIDE)
         {
-            let (update, current) = (across(&updates, index), &mut results[target as usize]);
+            let update = across(&updates, index);
+            let current = &mut results[target as usize];
             let updated = running.call(current, &update)?;
             if watch
                 && let Some((before, last)) =

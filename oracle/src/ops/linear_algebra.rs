@@ -53,7 +53,8 @@ fn factor_all(
     other: impl Fn(Element) -> Element,
 ) -> [Tensor; 2] {
     let domain = context.domain(site.operand(0));
-    let (mut all, mut info) = (matrices(a, site.operand(0)), Vec::new());
+    let mut all = matrices(a, site.operand(0));
+    let mut info = Vec::new();
     for matrix in all.outer_iter_mut() {
         let mut matrix = if lower { matrix } else { matrix.reversed_axes() };
         let failed = factor(&domain, &mut matrix);
@@ -143,7 +144,8 @@ impl Lapack {
         let types = |values: &[shardcheck_ir::Value]| -> Option<Vec<&TensorType>> {
             values.iter().map(|&value| site.function.ty(value).as_tensor()).collect()
         };
-        let (operands, results) = (types(&site.op.operands)?, types(&site.op.results)?);
+        let operands = types(&site.op.operands)?;
+        let results = types(&site.op.results)?;
         let a = *operands.first()?;
         let (batch, &[rows, columns]) = a.shape.split_at_checked(a.rank().checked_sub(2)?)? else {
             return None;

@@ -13,9 +13,11 @@ fn take<'m>(offsets: Vec<u32>) -> Kernel<'m> {
 }
 
 pub(super) fn broadcast_in_dim<'m>(site: Site<'m>, broadcast_dimensions: &[usize]) -> Kernel<'m> {
-    let (operand, result) = (site.operand(0), site.result(0));
+    let operand = site.operand(0);
+    let result = site.result(0);
     if operand.elements() == 1 {
-        let (complex, length) = (result.element.is_complex(), result.elements());
+        let complex = result.element.is_complex();
+        let length = result.elements();
         return simple(move |_, operands| Tensor::splat(complex, length, operands[0].get(0)));
     }
     let strides = strides(&operand.shape);
@@ -48,7 +50,8 @@ pub(super) fn pad<'m>(site: Site<'m>, pad: &Pad) -> Kernel<'m> {
     let shape = &site.operand(0).shape;
     let strides = strides(shape);
     let offsets = separable(&site.result(0).shape, |dim, index| {
-        let (low, dilation) = (pad.edge_padding_low[dim], pad.interior_padding[dim] + 1);
+        let low = pad.edge_padding_low[dim];
+        let dilation = pad.interior_padding[dim] + 1;
         Some(unpadded(index, low, dilation, shape[dim])? * strides[dim])
     });
     simple(move |_, operands| operands[0].take_or(0, &offsets, operands[1].get(0)))
@@ -78,7 +81,8 @@ fn clamped_start(
 }
 
 pub(super) fn dynamic_slice(site: Site) -> Kernel {
-    let (strides, slice_sizes) = (strides(&site.operand(0).shape), &site.result(0).shape);
+    let strides = strides(&site.operand(0).shape);
+    let slice_sizes = &site.result(0).shape;
     let offsets = strided(slice_sizes, |dim| strides[dim]);
     simple(move |context, operands| {
         let (start, taint) = clamped_start(context, site, slice_sizes, operands);
@@ -87,7 +91,8 @@ pub(super) fn dynamic_slice(site: Site) -> Kernel {
 }
 
 pub(super) fn dynamic_update_slice(site: Site) -> Kernel {
-    let (strides, update_sizes) = (strides(&site.operand(0).shape), &site.operand(1).shape);
+    let strides = strides(&site.operand(0).shape);
+    let update_sizes = &site.operand(1).shape;
     let offsets = strided(update_sizes, |dim| strides[dim]);
     simple(move |context, operands| {
         let (start, taint) = clamped_start(context, site, update_sizes, operands);

@@ -51,10 +51,11 @@ impl RaggedDot {
             items.filter(|item| !item.is_empty()).map(|item| item.parse().ok()).collect()
         };
         let [lhs_shape, rhs_shape, group_sizes] = [0, 1, 2].map(|which| &site.operand(which).shape);
-        let (ragged, group) = (*list("lhs_ragged")?.first()?, list("rhs_group")?);
+        let ragged = *list("lhs_ragged")?.first()?;
+        let group = list("rhs_group")?;
         let side = |name: &str, rank: usize, group: &[usize]| {
-            let (batching, contracting) =
-                (list(&format!("{name}_batching"))?, list(&format!("{name}_contracting"))?);
+            let batching = list(&format!("{name}_batching"))?;
+            let contracting = list(&format!("{name}_contracting"))?;
             let free = other_dims(rank, &[&batching, &contracting, group]);
             (batching.len() + contracting.len() + group.len() + free.len() == rank).then_some([
                 batching,
@@ -62,14 +63,12 @@ impl RaggedDot {
                 contracting,
             ])
         };
-        let (lhs, rhs) =
-            (side("lhs", lhs_shape.len(), &[])?, side("rhs", rhs_shape.len(), &group)?);
+        let lhs = side("lhs", lhs_shape.len(), &[])?;
+        let rhs = side("rhs", rhs_shape.len(), &group)?;
         let sizes =
             |shape: &[usize], dims: &Dims| dims.iter().map(|&dim| shape[dim]).collect::<Dims>();
-        let ([batch, rows, depth], [rhs_batch, columns, rhs_depth]) = (
-            lhs.each_ref().map(|dims| sizes(lhs_shape, dims)),
-            rhs.each_ref().map(|dims| sizes(rhs_shape, dims)),
-        );
+        let [batch, rows, depth] = lhs.each_ref().map(|dims| sizes(lhs_shape, dims));
+        let [rhs_batch, columns, rhs_depth] = rhs.each_ref().map(|dims| sizes(rhs_shape, dims));
         let which = lhs.iter().position(|dims| dims.contains(&ragged))?;
         let (kind, of_kind) =
             [(Kind::Batch, &batch), (Kind::Free, &rows), (Kind::Contracting, &depth)][which];
@@ -102,8 +101,8 @@ pub(super) fn kernel(site: Site) -> Kernel {
     let [rhs_batches, columns, rhs_terms] =
         dot.rhs.each_ref().map(|dims| along(&site.operand(1).shape, dims));
     simple(move |context, operands| {
-        let (domain, size_domain) =
-            (context.domain(site.result(0)), context.domain(site.operand(2)));
+        let domain = context.domain(site.result(0));
+        let size_domain = context.domain(site.operand(2));
         let [lhs, rhs] = [0, 1]
             .map(|which| operands[which].convert(&context.domain(site.operand(which)), &domain));
         let sizes: Vec<i128> =

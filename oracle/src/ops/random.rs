@@ -11,8 +11,9 @@ use crate::tensor::Tensor;
 
 pub(super) fn rng(site: Site, distribution: RngDistribution) -> Kernel {
     simple(move |context, operands| {
-        let (domain, a, b) =
-            (context.domain(site.result(0)), operands[0].get(0), operands[1].get(0));
+        let domain = context.domain(site.result(0));
+        let a = operands[0].get(0);
+        let b = operands[1].get(0);
         let mut random = Random::new(site.op.results[0].0.into());
         let values = Tensor::from_fn(domain.is_complex(), site.result(0).elements(), |_| {
             if let Kind::Integer(width) = domain.kind {
@@ -39,7 +40,8 @@ pub(super) fn rng_bit_generator(site: Site, algorithm: RngAlgorithm) -> Kernel {
         let mut random =
             Random::new(state.words().iter().fold(algorithm as u64, |seed, &word| mix(seed, word)));
         let mut draw = |which: usize| {
-            let (ty, domain) = (site.result(which), context.domain(site.result(which)));
+            let ty = site.result(which);
+            let domain = context.domain(site.result(which));
             let spare = 64 - ty.element.part().bits();
             let bits = |_| Element::new(domain.decode(random.bits() >> spare));
             Tensor::from_fn(domain.is_complex(), ty.elements(), bits).marked(state.taint())

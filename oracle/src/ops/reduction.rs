@@ -54,7 +54,8 @@ fn initial_value_taint(
 
 /// Reduces each run of `length` offsets to one element. Padding reads as the initial value.
 fn fold_rows(site: Site, offsets: Vec<u32>, length: usize) -> Kernel {
-    let (body, count) = (Combiner::new(site, 0), site.op.results.len());
+    let body = Combiner::new(site, 0);
+    let count = site.op.results.len();
     kernel(move |context, operands| -> Outcome {
         let promote = |which: usize| {
             let to = body.domain(context, which % count);
@@ -71,7 +72,8 @@ fn fold_rows(site: Site, offsets: Vec<u32>, length: usize) -> Kernel {
             return Ok(smallvec![result.marked(open)]);
         }
         let mut running = body.start(context);
-        let (mut rows, mut row) = (Vec::new(), Vec::with_capacity(length));
+        let mut rows = Vec::new();
+        let mut row = Vec::with_capacity(length);
         for index in 0..site.result(0).elements() {
             row.clear();
             row.extend(offsets[index * length..][..length].iter().map(|&offset| match offset {
@@ -103,7 +105,8 @@ fn mark_order(
             return row.first().map_or(Ok(init.clone()), |only| body.call(init, only));
         }
         let (left, right) = row.split_at(row.len() / 2);
-        let (left, right) = (tree(body, init, left)?, tree(body, init, right)?);
+        let left = tree(body, init, left)?;
+        let right = tree(body, init, right)?;
         body.call(&left, &right)
     }
     let backwards = row.iter().rev().try_fold(init.clone(), |sum, next| body.call(&sum, next))?;
@@ -121,15 +124,18 @@ fn mark_order(
 
 pub(super) fn select_and_scatter<'m>(site: Site<'m>, window: &[WindowDim]) -> Kernel<'m> {
     let (offsets, length) = window_offsets(site, window, &site.operand(1).shape);
-    let (select, scatter) = (Combiner::new(site, 0), Combiner::new(site, 1));
+    let select = Combiner::new(site, 0);
+    let scatter = Combiner::new(site, 1);
     kernel(move |context, operands| {
-        let (operand, domain) = (operands[0], context.domain(site.operand(0)));
+        let operand = operands[0];
+        let domain = context.domain(site.operand(0));
         let promoted = scatter.domain(context, 0);
         let [source, init] = [1, 2].map(|which| operands[which].convert(&domain, &promoted));
         let init = [init.get(0)];
         let open = initial_value_taint(context, &scatter, &init)?;
         let mut result = vec![init[0]; operand.len()];
-        let (mut selecting, mut scattering) = (select.start(context), scatter.start(context));
+        let mut selecting = select.start(context);
+        let mut scattering = scatter.start(context);
         for (index, window) in offsets.chunks(length.max(1)).enumerate() {
             let inside =
                 || window.iter().filter(|&&offset| offset != OUTSIDE).map(|&at| at as usize);

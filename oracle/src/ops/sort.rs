@@ -43,7 +43,8 @@ impl Comparator<'_> {
         self.sort(&mut row[middle..], spare)?;
         spare.clear();
         spare.extend_from_slice(&row[..middle]);
-        let (mut left, mut right) = (0, middle);
+        let mut left = 0;
+        let mut right = middle;
         while left < middle {
             let at = left + right - middle;
             if right < row.len() && self.before(row[right], spare[left])? {
@@ -106,7 +107,8 @@ impl Comparator<'_> {
 pub(super) fn sort(site: Site, dimension: usize, is_stable: bool) -> Kernel {
     let shape = &site.operand(0).shape;
     let starts = along(shape, &other_dims(shape.len(), &[&[dimension]]));
-    let (stride, comparator) = (strides(shape)[dimension], Combiner::new(site, 0));
+    let stride = strides(shape)[dimension];
+    let comparator = Combiner::new(site, 0);
     kernel(move |context, inputs| {
         let domains: Vec<_> = (0..inputs.len()).map(|i| context.domain(site.operand(i))).collect();
         let region = comparator.start(context);
@@ -164,8 +166,10 @@ pub(super) fn top_k_call(site: Site) -> Kernel {
 pub(super) fn top_k(site: Site, k: usize, largest: bool, is_stable: bool) -> Kernel {
     let length = site.operand(0).shape.last().map_or(1, |&length| length.max(1));
     kernel(move |context, operands| {
-        let (operand, domain) = (operands[0], context.domain(site.operand(0)));
-        let (mut values, mut indices) = (Vec::new(), Vec::new());
+        let operand = operands[0];
+        let domain = context.domain(site.operand(0));
+        let mut values = Vec::new();
+        let mut indices = Vec::new();
         for start in (0..operand.len()).step_by(length) {
             let mut row: Vec<_> =
                 (0..length).map(|index| (operand.get(start + index), index)).collect();

@@ -28,7 +28,8 @@ pub(super) fn constant(value: &Literal) -> Kernel<'_> {
 
 pub(super) fn iota(site: Site, iota_dimension: usize) -> Kernel {
     let output = site.result(0);
-    let (stride, size) = (strides(&output.shape)[iota_dimension], output.shape[iota_dimension]);
+    let stride = strides(&output.shape)[iota_dimension];
+    let size = output.shape[iota_dimension];
     simple(move |context, _| {
         let domain = context.domain(output);
         Tensor::from_fn(domain.is_complex(), output.elements(), |index| {

@@ -28,7 +28,8 @@ fn is_launch(op: &Op) -> bool {
 
 impl<'a> Wiring<'a> {
     pub fn new(program: &'a Program, function: &'a Function, trace: &mut Trace<'a>) -> Self {
-        let (mut wiring, mut entered) = (Self::default(), Vec::new());
+        let mut wiring = Self::default();
+        let mut entered = Vec::new();
         let mut pending: Vec<(&Block, Option<*const Op>)> = vec![(&function.body, None)];
         while let Some((block, launch)) = pending.pop() {
             for op in &block.ops {
@@ -81,8 +82,8 @@ impl<'a> Unfolder<'a, '_> {
             .channel(name)
             .filter(|_| self.trace.ends[name.as_str()].iter().all(Option::is_some))
         {
-            let (index, destination) =
-                (self.steer_all(indices)?, destination.map(|d| self.steer(d)).transpose()?);
+            let index = self.steer_all(indices)?;
+            let destination = destination.map(|d| self.steer(d)).transpose()?;
             let fan = if puts { fan_out(channel) } else { Vec::new() };
             for point in grid(&fan) {
                 self.budget.spend(4, op.line)?;
@@ -117,7 +118,8 @@ impl<'a> Unfolder<'a, '_> {
         let index: Vec<_> = (0..rank).map(coordinate).collect();
         let significant =
             index.iter().rposition(|&coordinate| coordinate != 0).map_or(0, |last| last + 1);
-        let (wiring, name) = (&mut self.channels, channel.name.as_str());
+        let wiring = &mut self.channels;
+        let name = channel.name.as_str();
         let instance = wiring.homes[name].map_or(0, |_| wiring.instance);
         *wiring.queues.entry((name, instance, index[..significant].to_vec())).or_insert_with(|| {
             self.trace.queues.push(Queue { channel, index });

@@ -82,11 +82,13 @@ impl<'a> Unfolder<'a, '_> {
                 [self.steer(*lower)?, self.steer(*upper)?, self.steer(*step)?]
             }
             Bounds::Affine { lower, upper, step } => {
-                let (lower, upper) = (self.evaluate(lower)?, self.evaluate(upper)?);
+                let lower = self.evaluate(lower)?;
+                let upper = self.evaluate(upper)?;
                 [lower.into_iter().max().unwrap_or(0), upper.into_iter().min().unwrap_or(0), *step]
             }
         };
-        let (mut carried, guessed) = (self.slots_of(inits), self.guessed);
+        let mut carried = self.slots_of(inits);
+        let guessed = self.guessed;
         for iteration in 0..self.trip_count(range)? {
             carried.insert(0, counter(lower.wrapping_add(iteration.wrapping_mul(step)), guessed));
             carried = self.block(&op.regions[0], carried)?;
@@ -102,12 +104,17 @@ impl<'a> Unfolder<'a, '_> {
         inits: &[Value],
     ) -> Flow<Vec<Slot<'a>>> {
         let [lower, upper, steps] = bounds.map(|values| self.steer_all(values));
-        let (lower, upper, steps, guessed) = (lower?, upper?, steps?, self.guessed);
+        let lower = lower?;
+        let upper = upper?;
+        let steps = steps?;
+        let guessed = self.guessed;
         let counts =
             (0..lower.len()).map(|axis| self.trip_count([lower[axis], upper[axis], steps[axis]]));
         let counts: Vec<_> = counts.collect::<Flow<_>>()?;
-        let (outer, start) = (self.thread.clone(), self.after(inits));
-        let (mut totals, mut ends) = (self.slots_of(inits), outer.clone());
+        let outer = self.thread.clone();
+        let start = self.after(inits);
+        let mut totals = self.slots_of(inits);
+        let mut ends = outer.clone();
         for point in grid(&counts) {
             let value =
                 |axis: usize| lower[axis].wrapping_add(point[axis].wrapping_mul(steps[axis]));
@@ -140,10 +147,14 @@ impl<'a> Unfolder<'a, '_> {
         sizes: &[Value],
         arguments: &[Value],
     ) -> Flow<Vec<Slot<'a>>> {
-        let (counts, guessed, body) = (self.steer_all(sizes)?, self.guessed, &op.regions[0]);
-        let (outer, mark, first) =
-            (self.thread.clone(), self.spawned.len(), self.trace.events.len());
-        let (start, mut results) = (self.after(&op.after), Vec::new());
+        let counts = self.steer_all(sizes)?;
+        let guessed = self.guessed;
+        let body = &op.regions[0];
+        let outer = self.thread.clone();
+        let mark = self.spawned.len();
+        let first = self.trace.events.len();
+        let start = self.after(&op.after);
+        let mut results = Vec::new();
         for point in grid(&counts) {
             let mut slots: Vec<_> = point.iter().map(|&value| counter(value, guessed)).collect();
             slots.extend(self.slots_of(sizes).into_iter().chain(self.slots_of(arguments)));
@@ -158,7 +169,8 @@ impl<'a> Unfolder<'a, '_> {
                 self.spawned.extend_from_slice(&self.thread);
             }
         }
-        let (mut ends, needs) = (self.spawned.split_off(mark), self.needs(&body.yields));
+        let mut ends = self.spawned.split_off(mark);
+        let needs = self.needs(&body.yields);
         let end = match ends[..] {
             [only] if only as usize >= first && needs.is_empty() => only,
             _ => {

@@ -46,7 +46,8 @@ fn ceil_div(a: i64, b: i64) -> Option<i64> {
 
 /// `None` where the result is undefined.
 pub(super) fn binary(op: IntegerOp, a: i64, b: i64, bits: u32) -> Option<i64> {
-    let (ua, ub) = (unsigned(a, bits), unsigned(b, bits));
+    let ua = unsigned(a, bits);
+    let ub = unsigned(b, bits);
     let shift = (ub < bits.into()).then_some(ub);
     Some(match op {
         IntegerOp::Add => a.wrapping_add(b),
@@ -74,7 +75,8 @@ pub(super) fn binary(op: IntegerOp, a: i64, b: i64, bits: u32) -> Option<i64> {
 
 pub(super) fn compare(predicate: Predicate, a: i64, b: i64) -> bool {
     // Sign extension keeps the unsigned order.
-    let (ua, ub) = (a.cast_unsigned(), b.cast_unsigned());
+    let ua = a.cast_unsigned();
+    let ub = b.cast_unsigned();
     match predicate {
         Predicate::Eq => a == b,
         Predicate::Ne => a != b,
@@ -95,7 +97,8 @@ pub(super) fn affine(expression: &AffineExpr, operands: &[i64]) -> Option<i64> {
         AffineExpr::Operand(position) => return operands.get(*position).copied(),
         AffineExpr::Binary(operator, sides) => (operator, sides),
     };
-    let (a, b) = (affine(&sides.0, operands)?, affine(&sides.1, operands)?);
+    let a = affine(&sides.0, operands)?;
+    let b = affine(&sides.1, operands)?;
     match operator {
         AffineOperator::Add => a.checked_add(b),
         AffineOperator::Subtract => a.checked_sub(b),

@@ -13,9 +13,11 @@ impl<'a> Unfolder<'a, '_> {
         if memref.elements() == 0 {
             return Ok(());
         }
-        let ([least, greatest], buffer) = (memref.bounds(), &mut self.trace.buffers[memref.buffer]);
+        let [least, greatest] = memref.bounds();
+        let buffer = &mut self.trace.buffers[memref.buffer];
         if least < 0 || greatest >= buffer.length {
-            let (name, length) = (self.program.name_of(buffer.value), buffer.length);
+            let name = self.program.name_of(buffer.value);
+            let length = buffer.length;
             let address = if least < 0 { least } else { greatest };
             return self.out_of_bounds(|| {
                 format!("it reaches element {address} of {name}, which has {length}")
@@ -70,8 +72,8 @@ impl<'a> Unfolder<'a, '_> {
             }
             Kind::Alloc { dynamic_sizes, .. } => {
                 let sizes = self.steer_all(dynamic_sizes)?;
-                let (content, event) =
-                    (self.new_buffer(op.results[0], Some(sizes))?, self.perform(op)?);
+                let content = self.new_buffer(op.results[0], Some(sizes))?;
+                let event = self.perform(op)?;
                 self.trace
                     .buffers
                     .last_mut()
@@ -91,7 +93,8 @@ impl<'a> Unfolder<'a, '_> {
                 return Ok(());
             }
             Kind::Dim { buffer, dimension } => {
-                let (memref, dimension) = (self.memref(*buffer)?, self.steer(*dimension)?);
+                let memref = self.memref(*buffer)?;
+                let dimension = self.steer(*dimension)?;
                 let axis = usize::try_from(dimension).ok().and_then(|axis| memref.axes.get(axis));
                 return self.set_integer(op, 0, axis.map(|axis| axis.0));
             }
@@ -169,7 +172,9 @@ impl<'a> Unfolder<'a, '_> {
 
     fn element(&mut self, op: &'a Op, buffer: Value, index: &[i64], stored: Option<Value>) -> Flow {
         let memref = self.memref(buffer)?;
-        let (buffer, copy, offset) = (memref.buffer, memref.copy, memref.address(index));
+        let buffer = memref.buffer;
+        let copy = memref.copy;
+        let offset = memref.address(index);
         if index.iter().zip(&memref.axes).all(|(index, axis)| (0..axis.0).contains(index)) {
             let mode = if stored.is_some() { Mode::Write } else { Mode::Read };
             self.touch(Memref { offset, axes: Axes::new(), ..memref }, mode)?;

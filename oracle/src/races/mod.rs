@@ -75,7 +75,9 @@ fn guesses() -> impl Iterator<Item = [i64; 3]> {
 }
 
 fn check_function(program: &Program, function: &Function, budget: u64, report: &mut Report) {
-    let (mut tried, mut refusal, mut spent) = (Vec::new(), None, 0);
+    let mut tried = Vec::new();
+    let mut refusal = None;
+    let mut spent = 0;
     let mut unknowns = 1;
     for (number, guess) in guesses().enumerate() {
         let shown = |unknowns: usize| format!("{:?}", &guess[..unknowns.min(3)]);

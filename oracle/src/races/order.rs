@@ -34,7 +34,8 @@ pub(super) struct Order {
 impl Order {
     /// A new moment, after those given.
     pub fn push(&mut self, after: impl IntoIterator<Item = Moment>) -> Moment {
-        let (moment, start) = (self.entries.len() as Moment, self.predecessors.len());
+        let moment = self.entries.len() as Moment;
+        let start = self.predecessors.len();
         self.predecessors.extend(after);
         self.predecessors[start..].sort_unstable();
         let open =

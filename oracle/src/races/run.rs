@@ -167,10 +167,11 @@ impl Machine<'_> {
                 continue;
             };
             for &queue in &transfer.queues {
-                let (fifo, side) = (&mut self.fifos[queue], usize::from(transfer.puts));
+                let fifo = &mut self.fifos[queue];
+                let side = usize::from(transfer.puts);
                 fifo.waiting[side].push_back((event, start));
-                let (previous, name) =
-                    (fifo.latest[side].replace(event), &trace.queues[queue].channel.name);
+                let previous = fifo.latest[side].replace(event);
+                let name = &trace.queues[queue].channel.name;
                 if !self.run.unordered.contains(name)
                     && previous.is_some_and(|p| !self.precedes(p, start))
                 {
@@ -250,7 +251,8 @@ impl Machine<'_> {
 
     /// Makes the event's accesses at `moment`, and releases those that wait for it.
     fn end(&mut self, event: EventId, moment: Moment) -> Result<(), Halt> {
-        let (trace, line) = (self.trace, self.trace.op(event).line);
+        let trace = self.trace;
+        let line = self.trace.op(event).line;
         self.ended[event as usize] = Some(moment);
         let mut conflicts = Vec::new();
         for access in trace.accesses_of(event) {
@@ -296,9 +298,10 @@ impl Machine<'_> {
         address: i64,
         moment: Moment,
     ) -> Result<(), Halt> {
-        let (trace, [earlier, later]) = (self.trace, accesses.map(|access| self.owners[access]));
-        let (modes, buffer) =
-            (accesses.map(|a| trace.accesses[a].0), trace.accesses[accesses[1]].1.buffer);
+        let trace = self.trace;
+        let [earlier, later] = accesses.map(|access| self.owners[access]);
+        let modes = accesses.map(|a| trace.accesses[a].0);
+        let buffer = trace.accesses[accesses[1]].1.buffer;
         if modes[0] == Mode::Free || !self.precedes(earlier, moment) {
             let fault = if modes.contains(&Mode::Free) { Fault::UseAfterFree } else { Fault::Race };
             let [first, second] = accesses.map(|access| trace.site(self.owners[access], access));
@@ -317,12 +320,14 @@ impl Machine<'_> {
         let mut by_stride: Vec<_> =
             (0..buffer.axes.len()).filter(|&axis| buffer.axes[axis].0 > 1).collect();
         by_stride.sort_by_key(|&axis| std::cmp::Reverse(buffer.axes[axis].1));
-        let (mut index, mut rest) = (vec![0; buffer.axes.len()], address - buffer.offset);
+        let mut index = vec![0; buffer.axes.len()];
+        let mut rest = address - buffer.offset;
         for axis in by_stride {
             let stride = buffer.axes[axis].1.max(1);
             (index[axis], rest) = (rest / stride, rest % stride);
         }
-        let (name, buffer_line) = (self.trace.program.name_of(buffer.value), Some(buffer.line));
+        let name = self.trace.program.name_of(buffer.value);
+        let buffer_line = Some(buffer.line);
         Halt::Found(Box::new(Finding {
             buffer: Some(name),
             buffer_line,
@@ -359,7 +364,8 @@ impl Machine<'_> {
             ),
         };
         let first = site(trace.op(event), ["waits for data", "waits for room"][side]);
-        let (buffer, element) = (Some(format!("@{name}")), Some(queue.index.clone()));
+        let buffer = Some(format!("@{name}"));
+        let element = Some(queue.index.clone());
         self.run.finding =
             Some(Finding { buffer, element, ..finding(Fault::Deadlock, first, second) });
     }

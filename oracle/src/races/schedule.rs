@@ -49,8 +49,8 @@ impl<'a> Scheduler<'a> {
     ) -> Result<Self, Stop> {
         let invalid =
             |message: &str| Stop::Invalid(Cause::unplaced(format!("the buffer program {message}")));
-        let (function, main) =
-            (entry(module)?, program.functions.first().ok_or_else(|| invalid("is empty"))?);
+        let function = entry(module)?;
+        let main = program.functions.first().ok_or_else(|| invalid("is empty"))?;
         let mut ops = Vec::new();
         main.body.walk(&mut |op| {
             ops.extend(matches!(op.kind, Kind::Compute { .. }).then_some(std::ptr::from_ref(op)))
@@ -113,7 +113,8 @@ impl<'a> Scheduler<'a> {
         run: &Run,
         arguments: Vec<Distributed>,
     ) -> Result<Vec<Distributed>, Stop> {
-        let (trace, function) = (&self.trace, self.function);
+        let trace = &self.trace;
+        let function = self.function;
         // The arguments are the first buffers.
         let mut memory: Vec<_> = arguments.into_iter().map(Some).collect();
         memory.resize(trace.buffers.len(), None);

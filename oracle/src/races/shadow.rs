@@ -38,7 +38,8 @@ impl Runs {
         let moving = memref.axes.iter().filter(|&&(size, stride)| size > 1 && stride != 0);
         let mut axes: Axes = moving.map(|&(size, stride)| (size, stride.abs())).collect();
         axes.sort_unstable_by_key(|axis| axis.1);
-        let (mut length, mut outer) = (1, Vec::new());
+        let mut length = 1;
+        let mut outer = Vec::new();
         for (size, stride) in axes {
             match stride <= length {
                 true => length += stride * (size - 1),

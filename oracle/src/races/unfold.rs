@@ -257,7 +257,8 @@ impl<'a> Unfolder<'a, '_> {
                 all.reduce(|a, b| Some(pick(a?, b?))).flatten()
             }
             Kind::Delinearize { linear, basis } => {
-                let (linear, basis) = (self.steer(*linear)?, self.indices(basis)?);
+                let linear = self.steer(*linear)?;
+                let basis = self.indices(basis)?;
                 let digits = integers::delinearize(linear, &basis, op.results.len());
                 return (0..op.results.len())
                     .try_for_each(|n| self.set_integer(op, n, digits.as_ref().map(|all| all[n])))
@@ -283,7 +284,8 @@ impl<'a> Unfolder<'a, '_> {
 
     /// Sets a result that rests on the op's operands; `None` if it is undefined.
     pub fn set_integer(&mut self, op: &Op, result: usize, value: Option<i64>) -> Flow {
-        let (operands, result) = (op.operands(), op.results[result]);
+        let operands = op.operands();
+        let result = op.results[result];
         let bases = operands.iter().map(|&operand| match &self.slots[operand.index()].content {
             Content::Memref(memref) if memref.guessed => Basis::Guessed,
             Content::Memref(_) => Basis::Known,

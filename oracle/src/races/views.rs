@@ -70,7 +70,8 @@ impl<'a> Unfolder<'a, '_> {
             .iter()
             .map(|size| size.or_else(|| dynamic.next()).unwrap_or(DYNAMIC_SIZE))
             .collect();
-        let (buffer, guessed) = (self.trace.buffers.len(), self.guessed);
+        let buffer = self.trace.buffers.len();
+        let guessed = self.guessed;
         let mut memref =
             Memref { buffer, copy: 0, offset: 0, axes: packed(&sizes, 1), via: None, guessed };
         if let Some(layout) =
@@ -122,7 +123,9 @@ impl<'a> Unfolder<'a, '_> {
         let mut memref = self.memref(window.buffer)?;
         let [offsets, sizes, strides] =
             [&window.offsets, &window.sizes, &window.strides].map(|list| self.indices(list));
-        let (mut offsets, sizes, mut strides) = (offsets?, sizes?, strides?);
+        let mut offsets = offsets?;
+        let sizes = sizes?;
+        let mut strides = strides?;
         if sizes.is_empty() {
             return Ok(memref);
         } else if strides.is_empty() {
@@ -138,9 +141,11 @@ impl<'a> Unfolder<'a, '_> {
     }
 
     pub fn view(&mut self, op: &'a Op, view: &View) -> Flow {
-        let (source, result) = (self.memref(view.source())?, op.results[0]);
+        let source = self.memref(view.source())?;
+        let result = op.results[0];
         let shape = self.shape(result);
-        let (mut offset, mut needs) = (source.offset, self.needs(&op.operands()));
+        let mut offset = source.offset;
+        let mut needs = self.needs(&op.operands());
         let axes = match view {
             View::Cast(from) => match (self.shape(*from), shape) {
                 // An unranked argument takes the shape that it is cast to.
@@ -151,8 +156,8 @@ impl<'a> Unfolder<'a, '_> {
                 _ => source.axes.clone(),
             },
             View::Subview(window) | View::Reinterpret(window) => {
-                let (offsets, sizes) =
-                    (self.indices(&window.offsets)?, self.indices(&window.sizes)?);
+                let offsets = self.indices(&window.offsets)?;
+                let sizes = self.indices(&window.sizes)?;
                 let mut axes: Axes =
                     sizes.into_iter().zip(self.indices(&window.strides)?).collect();
                 if let View::Subview(_) = view {
@@ -175,7 +180,8 @@ impl<'a> Unfolder<'a, '_> {
                 collapsed.collect()
             }
             View::Expand { groups, sizes, .. } => {
-                let (given, shape) = (self.indices(sizes)?, shape.unwrap_or_default());
+                let given = self.indices(sizes)?;
+                let shape = shape.unwrap_or_default();
                 let mut axes = Axes::new();
                 for (group, &(whole, stride)) in groups.iter().zip(&source.axes) {
                     let stated = |axis: &usize| given.get(*axis).copied().or(*shape.get(*axis)?);
@@ -198,8 +204,8 @@ impl<'a> Unfolder<'a, '_> {
                 }
             }
             View::Metadata(_) => {
-                let (sizes, strides) =
-                    (source.axes.iter().map(|a| a.0), source.axes.iter().map(|a| a.1));
+                let sizes = source.axes.iter().map(|a| a.0);
+                let strides = source.axes.iter().map(|a| a.1);
                 let numbers = [source.offset].into_iter().chain(sizes).chain(strides);
                 for (result, number) in (1..op.results.len()).zip(numbers) {
                     self.set_integer(op, result, Some(number))?;

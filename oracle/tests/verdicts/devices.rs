@@ -73,8 +73,8 @@ fn a_missing_psum_is_the_programs_own_fault() {
     };
     let local =
         |body: &str| format!("(%part: <2xf32>) -> <2xf32> {{ {body}\nreturn %all : <2xf32> }}");
-    let (psum, none) =
-        (all_reduce("add", "[[0, 2], [1, 3]]", "2xf32"), "%all = $negate %part : <2xf32>");
+    let psum = all_reduce("add", "[[0, 2], [1, 3]]", "2xf32");
+    let none = "%all = $negate %part : <2xf32>";
     agrees(&mapped(&psum), &local(&psum));
     let unused =
         mapped(none).replace("return %0", "%1 = $constant dense<4.0> : <2xf32>\nreturn %1");

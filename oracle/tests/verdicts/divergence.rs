@@ -39,7 +39,8 @@ fn the_first_op_that_diverges_is_found_by_location_and_by_claim() {
 
     partition.module.functions[0].body.walk_mut(&mut |op| op.origin.location = None);
     for op in &partition.module.functions[0].body.ops[1].regions[1].ops[2..4] {
-        let (value, source) = (op.results[0], op.origin.position);
+        let value = op.results[0];
+        let source = op.origin.position;
         partition.pieces.push(Piece {
             function: FunctionId(0),
             value,

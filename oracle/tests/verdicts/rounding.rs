@@ -45,7 +45,8 @@ fn an_infinity_turned_into_nan_is_found() {
 
 #[test]
 fn an_infinity_passes_for_nan_only_after_a_product() {
-    let (infinity, nan) = ("0xFF800000", "0x7FC00000");
+    let infinity = "0xFF800000";
+    let nan = "0x7FC00000";
     let masked = |fill: &str| {
         elementwise(&format!(
             "%zero = $constant dense<0.0> : T\n%fill = $constant dense<{fill}> : T
@@ -172,7 +173,9 @@ fn an_overflow_that_depends_on_the_order_of_a_sum_is_no_fault() {
             %0 = $convert %t : (<4xf16>) -> T"
         ))
     };
-    let (safe, overflowing, input) = (sum("%n", "%h"), sum("%h", "%n"), [1.0, 2.0, 3.0, 40000.0]);
+    let safe = sum("%n", "%h");
+    let overflowing = sum("%h", "%n");
+    let input = [1.0, 2.0, 3.0, 40000.0];
     assert!(matches!(judge_on(&safe, &overflowing, &input), Judgement::Agree(_)));
     assert!(matches!(judge_on(&overflowing, &safe, &input), Judgement::Agree(_)));
 }

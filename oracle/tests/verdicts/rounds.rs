@@ -48,10 +48,8 @@ fn a_proof_needs_twenty_bits() {
 
 #[test]
 fn given_inputs_are_the_only_round_and_prove_nothing() {
-    let (same, absolute) = (
-        elementwise("%0 = $add %a, %a : T"),
-        elementwise("%b = $abs %a : T\n%0 = $add %b, %a : T"),
-    );
+    let same = elementwise("%0 = $add %a, %a : T");
+    let absolute = elementwise("%b = $abs %a : T\n%0 = $add %b, %a : T");
     let input = [1.0, 2.0, 3.0, 4.0];
     let Judgement::Agree(checked) = judge_on(&same, &absolute, &input) else { panic!() };
     assert_eq!((checked.rounds, checked.evidence), (1, Evidence::Exact));
@@ -68,7 +66,8 @@ fn given_inputs_are_the_only_round_and_prove_nothing() {
 
 #[test]
 fn a_witness_shows_its_fault_again() {
-    let (global, wrong) = (elementwise("%0 = $negate %a : T"), elementwise("%0 = $abs %a : T"));
+    let global = elementwise("%0 = $negate %a : T");
+    let wrong = elementwise("%0 = $abs %a : T");
     let witness = is_wrong(&global, &wrong);
     let input: Vec<_> = (0..4).map(|at| witness.inputs[0].float(at).unwrap()).collect();
     let Judgement::Wrong(again) = judge_on(&global, &wrong, &input) else { panic!() };

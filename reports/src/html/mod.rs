@@ -97,7 +97,8 @@ impl Report {
             .map(|exhibit| anchor(exhibit.subject, &exhibit.target))
             .collect();
         let item = |news: News| {
-            let (id, subject) = (anchor(&news.subject, &news.target), text(&news.subject));
+            let id = anchor(&news.subject, &news.target);
+            let subject = text(&news.subject);
             let subject = if exhibited.contains(&id) {
                 format!("<a href=\"#{id}\">{subject}</a>")
             } else {

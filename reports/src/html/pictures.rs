@@ -90,8 +90,8 @@ pub(super) fn graph(graph: &Value, racing_lines: [u64; 2]) -> String {
         .filter(|edge| edge.from < edge.to)
         .filter_map(|edge| line("edge", edge.from, edge.to, 15));
     let node = |node: &Node| {
-        let ((x, y), class) =
-            (centre(node.id)?, if racing.contains(&node.id) { "wrong" } else { "" });
+        let (x, y) = centre(node.id)?;
+        let class = if racing.contains(&node.id) { "wrong" } else { "" };
         let label = text(&format!("{}: {:.20}", node.line, node.op));
         Some(format!(
             "<g class=\"{class}\"><rect x=\"{}\" y=\"{}\" width=\"180\" height=\"30\" rx=\"5\"/><text x=\"{x}\" y=\"{}\">{label}</text></g>",

@@ -80,7 +80,8 @@ pub(super) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(program: &'a Program, see_through_views: bool) -> Self {
-        let (mut called, mut uncontained) = (FxHashSet::default(), FxHashSet::default());
+        let mut called = FxHashSet::default();
+        let mut uncontained = FxHashSet::default();
         for function in &program.functions {
             function.body.walk(&mut |op| {
                 let reaches_out = match &op.kind {
@@ -148,7 +149,8 @@ impl<'a> Walker<'a> {
     }
 
     fn node(&mut self, op: &'a str, line: u32, end: bool, cost: u64) -> usize {
-        let (id, cost) = (self.nodes.len(), cost.saturating_mul(self.repeats));
+        let id = self.nodes.len();
+        let cost = cost.saturating_mul(self.repeats);
         self.nodes.push(Node {
             id,
             op,
@@ -171,7 +173,9 @@ impl<'a> Walker<'a> {
     ) -> Step {
         let sizes = accesses.iter().filter_map(|access| access.region.size());
         let node = self.node(op, line, false, sizes.fold(1, u64::saturating_add));
-        let (bodies, after, carried) = (Vec::new(), Vec::new(), Vec::new());
+        let bodies = Vec::new();
+        let after = Vec::new();
+        let carried = Vec::new();
         Step {
             position,
             form,

@@ -34,8 +34,8 @@ impl<'a> Walker<'a> {
             _ => op,
         };
         let mut step = self.step((label.name(), label.line), position, form, Vec::new(), uses);
-        let (first_symbol, outer) =
-            (self.places.symbol_count, (self.parent, self.depth, self.repeats));
+        let first_symbol = self.places.symbol_count;
+        let outer = (self.parent, self.depth, self.repeats);
         let counters = self.bind(op);
         if let Kind::For { .. } = op.kind {
             step.iteration = Some((counters[0], self.depth));

@@ -70,8 +70,8 @@ impl Emitter<'_, '_> {
         ty: TensorType,
         combiner: Option<Combiner>,
     ) -> Value {
-        let (name, region) =
-            (collective.name(), combiner.map(|combiner| self.combining(combiner, ty.element)));
+        let name = collective.name();
+        let region = combiner.map(|combiner| self.combining(combiner, ty.element));
         let result = self.op(OpKind::Collective(collective), &[value], ty);
         self.block
             .ops
@@ -141,7 +141,8 @@ impl Emitter<'_, '_> {
         concat_dimension: usize,
         split: Split,
     ) -> Value {
-        let (mut ty, split_count) = (self.ty(value), split.count());
+        let mut ty = self.ty(value);
+        let split_count = split.count();
         ty.shape[split_dimension] /= split_count;
         ty.shape[concat_dimension] *= split_count;
         let participants =
@@ -209,12 +210,14 @@ impl Emitter<'_, '_> {
 
     /// Every shard takes the same part of the neighbour at each distance, so the parts are simply joined.
     fn exchange_alike(&mut self, value: Value, dim: usize, split: Split, need: &Need) -> Value {
-        let (transfers, held) = (need.transfers(), need.held as i64);
+        let transfers = need.transfers();
+        let held = need.held as i64;
         let mut distances: Vec<_> =
             transfers.iter().map(|transfer| transfer.from as i64 - transfer.to as i64).collect();
         distances.sort_unstable();
         distances.dedup();
-        let (mut parts, mut joined) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut joined = 0;
         for distance in distances {
             let own = transfers
                 .iter()
@@ -249,8 +252,8 @@ impl Emitter<'_, '_> {
             let cut = |transfer: &Transfer| transfer.source.min((need.held - length) as i64);
             let placed = |transfer: &Transfer| transfer.source - cut(transfer) - transfer.target;
             let mut cuts = vec![cut(&round[0]); split.count()];
-            let (mut offsets, mut ranges) =
-                (vec![placed(&round[0]); split.count()], vec![(0, 0); split.count()]);
+            let mut offsets = vec![placed(&round[0]); split.count()];
+            let mut ranges = vec![(0, 0); split.count()];
             for transfer in &round {
                 (cuts[transfer.from], offsets[transfer.to]) = (cut(transfer), placed(transfer));
                 ranges[transfer.to] = (transfer.target, transfer.target + transfer.length as i64);

@@ -165,7 +165,8 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn slice(&mut self, value: Value, dim: usize, start: usize, length: usize) -> Value {
-        let (whole, ty) = (self.ty(value).shape, self.resized(value, dim, length));
+        let whole = self.ty(value).shape;
+        let ty = self.resized(value, dim, length);
         if whole == ty.shape {
             return value;
         }
@@ -237,7 +238,8 @@ impl Emitter<'_, '_> {
 
     /// `value` on the first shard, and `rest` on the others.
     pub(super) fn only_on_first(&mut self, split: Split, value: Value, rest: Value) -> Value {
-        let (shard, zero) = (self.look_up(split, split.multiples(1)), self.integer(self.index, 0));
+        let shard = self.look_up(split, split.multiples(1));
+        let zero = self.integer(self.index, 0);
         let is_first = self.compare(Comparison::Eq, shard, zero);
         self.select(is_first, value, rest)
     }
@@ -290,7 +292,8 @@ impl Emitter<'_, '_> {
         let (lows, highs): (Vec<_>, Vec<_>) =
             ranges.iter().map(|&(low, high)| (low.clamp(0, length), high.clamp(0, length))).unzip();
         let bounds = [(Comparison::Ge, lows, 0), (Comparison::Lt, highs, length)];
-        let (mut places, mut inside) = (None, None);
+        let mut places = None;
+        let mut inside = None;
         for (comparison, by_shard, _) in bounds
             .into_iter()
             .filter(|(_, by_shard, loose)| by_shard.iter().any(|bound| bound != loose))

@@ -37,9 +37,10 @@ impl Lowering<'_, '_> {
     /// the local clamp sends whatever belongs to another shard into the margin.
     pub(super) fn dynamic_slice(&mut self, mut op: Op, mut pieces: Vec<Value>) -> Value {
         let updates = op.kind == OpKind::DynamicUpdateSlice;
-        let (operand, first_start) = (op.operands[0], 1 + usize::from(updates));
-        let (whole, part) =
-            (self.shape(operand), self.shape(if updates { op.operands[1] } else { op.results[0] }));
+        let operand = op.operands[0];
+        let first_start = 1 + usize::from(updates);
+        let whole = self.shape(operand);
+        let part = self.shape(if updates { op.operands[1] } else { op.results[0] });
         let cut: Vec<_> =
             self.splits(operand).into_iter().filter(|&(dim, _)| whole[dim] != part[dim]).collect();
         if cut.is_empty() {
@@ -140,8 +141,10 @@ impl Lowering<'_, '_> {
     }
 
     fn gather_slices(&mut self, mut op: Op, mut pieces: Vec<Value>, indexing: &Indexing) -> Value {
-        let (operand, result) = (op.operands[0], op.results[0]);
-        let (held, ty) = (self.emit.ty(pieces[0]).shape, self.emit.ty(result));
+        let operand = op.operands[0];
+        let result = op.results[0];
+        let held = self.emit.ty(pieces[0]).shape;
+        let ty = self.emit.ty(result);
         if indexing.index_map.iter().any(|&dim| self.split(operand, dim).is_some()) {
             pieces[1] = self.rebased(indexing, operand, pieces[1]);
         }
@@ -176,17 +179,17 @@ impl Lowering<'_, '_> {
                     self.emit.compare(comparison, index, bound)
                 });
             let here = self.emit.binary(BinaryOp::And, from, before);
-            let (here, nothing) = (
-                self.emit.broadcast(here, &ty.shape, &positions),
-                self.emit.identity(Combiner::SUM, ty.element),
-            );
+            let here = self.emit.broadcast(here, &ty.shape, &positions);
+            let nothing = self.emit.identity(Combiner::SUM, ty.element);
             slices = self.emit.select(here, slices, nothing);
         }
         slices
     }
 
     fn scatter(&mut self, mut op: Op, mut pieces: Vec<Value>, indexing: &Indexing) -> Vec<Value> {
-        let (count, operand, indices) = (op.results.len(), op.operands[0], indexing.index_value);
+        let count = op.results.len();
+        let operand = op.operands[0];
+        let indices = indexing.index_value;
         let padded: Vec<_> = self
             .splits(indices)
             .into_iter()

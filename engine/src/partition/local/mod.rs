@@ -42,7 +42,8 @@ pub(super) struct Record {
 }
 
 pub(super) fn lower(module: &mut Module, device_count: usize, record: &mut Record) {
-    let (mut last_channel, mut longest) = (0, 0);
+    let mut last_channel = 0;
+    let mut longest = 0;
     for function in &module.functions {
         longest = function
             .values
@@ -71,8 +72,8 @@ pub(super) fn lower(module: &mut Module, device_count: usize, record: &mut Recor
     let index = if longest < 1 << 28 { ElementType::I32 } else { ElementType::I64 };
     for (number, slot) in module.functions.iter_mut().enumerate() {
         let mut function = std::mem::replace(slot, Function::new("", false));
-        let (global, body) =
-            (std::mem::take(&mut function.values), std::mem::take(&mut function.body));
+        let global = std::mem::take(&mut function.values);
+        let body = std::mem::take(&mut function.body);
         function.values = global
             .iter()
             .map(|value| ValueInfo::new(piece_type(&value.ty, value.sharding.as_ref()), None))
@@ -177,8 +178,8 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn region(&mut self, mut region: Region) -> Region {
-        let (outer, arguments) =
-            (std::mem::take(&mut self.emit.block), std::mem::take(&mut region.arguments));
+        let outer = std::mem::take(&mut self.emit.block);
+        let arguments = std::mem::take(&mut region.arguments);
         // Room for the collectives' helpers too, since growing copies every op.
         self.emit.block.ops.reserve(region.ops.len() * 3 / 2);
         let returns = self.inline(region);
@@ -200,7 +201,8 @@ impl<'a> Lowering<'a, '_> {
             .collectives
             .is_some()
             .then(|| (op.kind.name().to_string(), op.results.first().copied(), op.origin));
-        let (results, first_new) = (op.results.clone(), self.emit.function.values.len());
+        let results = op.results.clone();
+        let first_new = self.emit.function.values.len();
         let is_source_op = !matches!(op.kind, OpKind::Reshard | OpKind::SdyCollective(_));
         let pieces = self.compute(op);
         results.iter().zip(pieces).for_each(|(result, piece)| self.renamed[result.index()] = piece);
@@ -236,8 +238,8 @@ impl<'a> Lowering<'a, '_> {
             if (value == result || value.index() >= first_new)
                 && self.global[result.index()].ty.as_tensor().is_some()
             {
-                let (function, sharding) =
-                    (FunctionId(self.number as u32), self.sharding(result).cloned());
+                let function = FunctionId(self.number as u32);
+                let sharding = self.sharding(result).cloned();
                 self.record.pieces.get_or_insert_default().push(Piece {
                     function,
                     value,

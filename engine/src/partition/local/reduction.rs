@@ -12,7 +12,8 @@ impl Lowering<'_, '_> {
     /// Zeroes the padding along a summed dimension of two factors. Both need it: 0 times NaN is NaN.
     pub(super) fn zero_padding(&mut self, op: &Op, pieces: &mut [Value], dims: [usize; 2]) {
         for (side, dim) in dims.into_iter().enumerate() {
-            let (operand, element) = (op.operands[side], self.emit.ty(pieces[side]).element);
+            let operand = op.operands[side];
+            let element = self.emit.ty(pieces[side]).element;
             if let Some(split) = self.split(operand, dim) {
                 pieces[side] = self.emit.mask_padding(
                     pieces[side],
@@ -78,7 +79,8 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn reduce(&mut self, mut op: Op, mut pieces: Vec<Value>) -> Vec<Value> {
-        let (count, input) = (op.results.len(), op.operands[0]);
+        let count = op.results.len();
+        let input = op.operands[0];
         let partial = self.partial_axes(input, op.results[0]);
         let (Some(sharding), OpKind::Reduce { dimensions }, false) =
             (self.sharding(input), &op.kind, partial.is_empty())
@@ -92,7 +94,8 @@ impl Lowering<'_, '_> {
         let combiners =
             combiner(&op.regions[0]).filter(|all| all.iter().zip(&op.results).all(exists));
         for index in 0..count {
-            let (init, element) = (pieces[count + index], self.emit.ty(pieces[index]).element);
+            let init = pieces[count + index];
+            let element = self.emit.ty(pieces[index]).element;
             let combiner = combiners.as_ref().map(|all| all[index]);
             for (dim, split) in
                 self.splits(input).into_iter().filter(|(dim, _)| dimensions.contains(dim))
@@ -142,7 +145,8 @@ impl Lowering<'_, '_> {
 
     /// The same region with values of its own.
     fn copy_of(&mut self, region: &Region) -> Region {
-        let (mut copy, mut renamed) = (region.clone(), Vec::new());
+        let mut copy = region.clone();
+        let mut renamed = Vec::new();
         for_each_region(&mut copy, &mut |region| {
             for value in region
                 .arguments

@@ -22,7 +22,8 @@ fn each_split(mesh: MeshId, dims: &[Axes]) -> impl Iterator<Item = (usize, Split
 impl Lowering<'_, '_> {
     /// A reshard that needs no collective of Shardy's.
     pub(super) fn rename(&mut self, operand: Value, result: Value) -> Value {
-        let (piece, ty) = (self.piece(operand), self.emit.ty(result));
+        let piece = self.piece(operand);
+        let ty = self.emit.ty(result);
         if ty.elements() == 0 {
             return self.emit.constant(Literal::from_integers(ty, [0]));
         }
@@ -38,12 +39,10 @@ impl Lowering<'_, '_> {
         } else {
             Combiner(BinaryOp::Minimum)
         };
-        let (device, owner) =
-            (self.emit.device(), self.emit.integer(ElementType::U32, owner.device_ids[0] as i128));
-        let (owns, nothing) = (
-            self.emit.compare(Comparison::Eq, device, owner),
-            self.emit.identity(combiner, ty.element),
-        );
+        let device = self.emit.device();
+        let owner = self.emit.integer(ElementType::U32, owner.device_ids[0] as i128);
+        let owns = self.emit.compare(Comparison::Eq, device, owner);
+        let nothing = self.emit.identity(combiner, ty.element);
         let share = self.emit.select(owns, piece, nothing);
         self.emit.all_reduce(share, None, combiner)
     }
@@ -54,7 +53,8 @@ impl Lowering<'_, '_> {
         operand: Value,
         result: Value,
     ) -> Value {
-        let (mut piece, ty) = (self.piece(operand), self.emit.ty(result));
+        let mut piece = self.piece(operand);
+        let ty = self.emit.ty(result);
         let from = self.sharding(operand).filter(|from| {
             !from.unreduced.is_empty() || from.dims.iter().any(|dim| !dim.axes.is_empty())
         });
@@ -133,8 +133,8 @@ impl Lowering<'_, '_> {
         if let [(dim, split)] = splits[..] {
             return self.emit.all_gather(piece, dim, split);
         }
-        let (TensorType { shape, element }, all) =
-            (self.emit.ty(piece), axes::joined(dims.iter().flatten().copied()));
+        let TensorType { shape, element } = self.emit.ty(piece);
+        let all = axes::joined(dims.iter().flatten().copied());
         let row = self.emit.reshape(piece, &[&[1], &shape[..]].concat());
         let rows = self.emit.all_gather(row, 0, Split { mesh, axes: &all });
         let blocked: Dims =
@@ -168,8 +168,8 @@ impl Lowering<'_, '_> {
                 .copied()
                 .collect::<Axes>()
         };
-        let (grid, involved) =
-            (self.emit.network.grid(from.mesh), [&named(from)[..], &named(to)].concat());
+        let grid = self.emit.network.grid(from.mesh);
+        let involved = [&named(from)[..], &named(to)].concat();
         // Along the other axes nothing may move: they could be manual.
         let others = (0..grid.0.axes.len()).filter(|&axis| {
             from.mesh == to.mesh && involved.iter().all(|part| part.axis as usize != axis)

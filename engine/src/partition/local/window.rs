@@ -20,7 +20,8 @@ impl Lowering<'_, '_> {
 
     /// A slice, pad, reverse, reduce_window or convolution: the same op, on each shard's halo.
     pub(super) fn windowed(&mut self, mut op: Op, mut pieces: Vec<Value>) -> Vec<Value> {
-        let (inputs, first) = (op.results.len(), op.operands[0]);
+        let inputs = op.results.len();
+        let first = op.operands[0];
         if let OpKind::Convolution(conv) = &op.kind {
             self.zero_padding(
                 &op,
@@ -52,7 +53,8 @@ impl Lowering<'_, '_> {
                 );
             }
         }
-        let (shape, result) = (self.emit.ty(pieces[0]).shape, self.emit.ty(op.results[0]).shape);
+        let shape = self.emit.ty(pieces[0]).shape;
+        let result = self.emit.ty(op.results[0]).shape;
         let split_dims: Dims = self.splits(first).iter().map(|&(dim, _)| dim).collect();
         match &mut op.kind {
             OpKind::Slice(slice) => split_dims.iter().for_each(|&dim| {
@@ -109,10 +111,13 @@ impl Lowering<'_, '_> {
 
     /// Where rows of different lengths are split, the shards' borders move.
     pub(super) fn reshape(&mut self, op: &Op) -> Value {
-        let (operand, mut piece) = (op.operands[0], self.piece(op.operands[0]));
-        let (from, to) = (self.emit.ty(piece).shape, self.emit.ty(op.results[0]).shape);
+        let operand = op.operands[0];
+        let mut piece = self.piece(op.operands[0]);
+        let from = self.emit.ty(piece).shape;
+        let to = self.emit.ty(op.results[0]).shape;
         for (dim, split) in self.splits(operand) {
-            let (whole_from, whole_to) = (self.shape(operand), self.shape(op.results[0]));
+            let whole_from = self.shape(operand);
+            let whole_to = self.shape(op.results[0]);
             let Some(out) = halo::realigned_dim(whole_from, whole_to, dim) else { continue };
             // Only this dimension is whole in what the halo is worked out for.
             let shapes = [
@@ -132,7 +137,8 @@ impl Lowering<'_, '_> {
 
     /// A shard works through every window that reaches into it, and keeps its own part of the outcome.
     pub(super) fn select_and_scatter(&mut self, mut op: Op, mut pieces: Vec<Value>) -> Value {
-        let (result, mut kept) = (self.emit.ty(op.results[0]), Vec::new());
+        let result = self.emit.ty(op.results[0]);
+        let mut kept = Vec::new();
         let scatter = combiner(&op.regions[1]).map_or(Combiner::SUM, |all| all[0]);
         for (dim, split) in self.splits(op.operands[0]) {
             let (Some(need), Some(sources)) =

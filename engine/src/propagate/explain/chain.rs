@@ -29,7 +29,9 @@ impl<'a> Explainer<'a> {
 
     /// Follows an axis back through ever earlier events, to the slot that had it from the start.
     pub(super) fn chain(&self, mut slot: Slot, mut dim: usize, part: AxisRef) -> (Slot, Vec<Link>) {
-        let (graph, mut chain, mut before) = (self.solver.graph, Vec::new(), usize::MAX);
+        let graph = self.solver.graph;
+        let mut chain = Vec::new();
+        let mut before = usize::MAX;
         while let Some((time, event, factor, source)) = self.arrival(slot, dim, part, before) {
             let node = &graph.nodes[event.node];
             let (op, place) = self.op_place(node);
@@ -43,8 +45,8 @@ impl<'a> Explainer<'a> {
             } else {
                 ", in a sharding group"
             };
-            let (value, stage) =
-                (self.name(slot) + grouped, self.solver.schedule.stage_name(event.stage).into());
+            let value = self.name(slot) + grouped;
+            let stage = self.solver.schedule.stage_name(event.stage).into();
             chain.push(Link {
                 op,
                 place,

@@ -60,13 +60,11 @@ impl<'a> Explainer<'a> {
             else {
                 continue;
             };
-            let (axis, dimension) = (
-                self.module.mesh(sharding.mesh).show(&[part]).to_string(),
-                dim_of(rule, own, mine.factor),
-            );
+            let axis = self.module.mesh(sharding.mesh).show(&[part]).to_string();
+            let dimension = dim_of(rule, own, mine.factor);
             if !conflicts.iter().any(|known| known.axis == axis && known.dimension == dimension) {
-                let ((op, place), cause) =
-                    (self.op_place(node), self.cause(&view, mine.factor, other, part));
+                let (op, place) = self.op_place(node);
+                let cause = self.cause(&view, mine.factor, other, part);
                 conflicts.push(Conflict {
                     axis,
                     dimension,

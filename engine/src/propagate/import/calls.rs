@@ -34,7 +34,8 @@ pub(super) fn copy_for_each_call(
 ) -> Result<Vec<FunctionId>, Unsupported> {
     let originals = module.functions.len();
     let mut copy_of: Vec<_> = (0..originals as u32).map(FunctionId).collect();
-    let (mut pending, mut values) = (vec![entry], 0);
+    let mut pending = vec![entry];
+    let mut values = 0;
     while let Some(caller) = pending.pop() {
         let mut body = std::mem::take(&mut module.functions[caller.0 as usize].body);
         body.walk_mut(&mut |op| {

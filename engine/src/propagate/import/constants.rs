@@ -40,7 +40,9 @@ fn find_constants(
 ) -> FxHashMap<Value, Op> {
     let function = &module.functions[index];
     let values = Definitions::of(function);
-    let (mut constants, mut broadcasts, mut all_cheap) = (FxHashMap::default(), Vec::new(), true);
+    let mut constants = FxHashMap::default();
+    let mut broadcasts = Vec::new();
+    let mut all_cheap = true;
     function.body.walk(&mut |op| {
         let keeps_constant = match op.kind {
             OpKind::Constant(_)

@@ -89,7 +89,8 @@ pub(super) fn plain_elements(module: &mut Module, choice: &mut Choice) -> Option
 
 /// Calls `visit` with each number of an op's geometry and its plainest value, and keeps its answer.
 fn each_number(kind: &mut OpKind, visit: &mut dyn FnMut(i64, i64) -> i64) {
-    let (mut counts, mut edges) = (Vec::<(&mut usize, usize)>::new(), Vec::<&mut i64>::new());
+    let mut counts = Vec::<(&mut usize, usize)>::new();
+    let mut edges = Vec::<&mut i64>::new();
     let mut windows: &mut [WindowDim] = &mut [];
     let has_kernel = matches!(kind, OpKind::Convolution(_));
     match kind {

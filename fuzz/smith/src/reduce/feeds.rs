@@ -89,7 +89,8 @@ pub(super) fn absorb_shapes(module: &mut Module, choice: &mut Choice) -> Option<
         let definitions = &definitions[site.index];
         (definitions.contains_key(&operand) && choice.take()).then_some(())?;
         let mut remaker = Remaker { site, definitions, shape, moved, ops: Vec::new() };
-        let (made, ops) = (remaker.remake(operand, 0)?, remaker.ops);
+        let made = remaker.remake(operand, 0)?;
+        let ops = remaker.ops;
         site.substitute(&[result], &[made]);
         Some(ops)
     })

@@ -43,7 +43,8 @@ impl Lengths {
         let mut classes: Vec<Vec<_>> = (module.functions.iter())
             .map(|function| function.values.iter().map(|value| number(&value.ty)).collect())
             .collect();
-        let (mut parents, mut fixed) = (Vec::from_iter(0..before.len()), Vec::new());
+        let mut parents = Vec::from_iter(0..before.len());
+        let mut fixed = Vec::new();
         let mut groups = HashMap::new();
         for (function, nodes) in module.functions.iter().zip(&classes) {
             let mut join = |these: &[usize], those: &[usize]| {
@@ -89,7 +90,8 @@ impl Lengths {
     /// Makes the program fit the lengths as they are now, and its own attributes.
     pub(super) fn apply(mut self, module: &mut Module) -> Option<()> {
         for _ in 0..MAX_WALKS {
-            let (start, mut fits) = (self.now.clone(), true);
+            let start = self.now.clone();
+            let mut fits = true;
             for (index, function) in module.functions.iter_mut().enumerate() {
                 let mut body = std::mem::take(&mut function.body);
                 let mut fitter = Fitter { lengths: &mut self, index, function };
@@ -221,7 +223,8 @@ impl Fitter<'_> {
             let products =
                 [0, 1].map(|side| dims(side).map(|dim| self.get(dim)).product::<usize>());
             let side = usize::from(products[1] > products[0]);
-            let (more, fewer) = (products[side], products[1 - side]);
+            let more = products[side];
+            let fewer = products[1 - side];
             let dim = dims(side).find(|&dim| (self.get(dim) * fewer).is_multiple_of(more))?;
             self.set(dim, self.get(dim) * fewer / more)?;
         }
@@ -238,9 +241,11 @@ impl Fitter<'_> {
         match &mut op.kind {
             OpKind::Reshape => self.reshape([x, y]),
             OpKind::Slice(slice) => dims.try_for_each(|dim| {
-                let (length, stride) = (self.get((x, dim)), slice.strides[dim]);
+                let length = self.get((x, dim));
+                let stride = slice.strides[dim];
                 self.set((y, dim), self.get((y, dim)).min(length.div_ceil(stride)))?;
-                let (start, limit) = (&mut slice.start_indices[dim], &mut slice.limit_indices[dim]);
+                let start = &mut slice.start_indices[dim];
+                let limit = &mut slice.limit_indices[dim];
                 if *limit > length || (*limit - *start).div_ceil(stride) != self.get((y, dim)) {
                     let reach = padded(self.get((y, dim)), stride - 1, 0)?;
                     *start = (*start).min(length - reach);
@@ -312,7 +317,8 @@ impl Fitter<'_> {
                 self.times((whole, dim), (part, dim), from.max(to) / from.min(to))
             }),
             OpKind::ManualComputation(manual) => {
-                let (body, function) = (&op.regions[0], self.function);
+                let body = &op.regions[0];
+                let function = self.function;
                 let outputs = op.results.iter().filter_map(|&value| function.sharding(value));
                 let shardings = manual.in_shardings.iter().chain(outputs);
                 let outer = op.operands.iter().chain(&op.results);

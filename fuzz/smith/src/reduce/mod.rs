@@ -176,10 +176,12 @@ impl<E> Reducer<'_, E> {
     fn run(&mut self, pass: Pass) -> Result<bool, E> {
         let (Pass::Bulk(edit) | Pass::Single(edit)) = pass;
         let edited = |best: &Module, taken| {
-            let (mut candidate, mut choice) = (best.clone(), Choice { offered: 0, taken });
+            let mut candidate = best.clone();
+            let mut choice = Choice { offered: 0, taken };
             (edit(&mut candidate, &mut choice).map(|()| candidate), choice.offered)
         };
-        let (mut offered, mut shrank) = (edited(&self.best, 0..0).1, false);
+        let mut offered = edited(&self.best, 0..0).1;
+        let mut shrank = false;
         let mut run = if matches!(pass, Pass::Bulk(_)) { offered / 4 } else { 1 }.max(1);
         while run > 0 {
             let mut start = 0;

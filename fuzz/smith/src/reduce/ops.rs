@@ -60,7 +60,8 @@ pub(super) fn cut_tail(module: &mut Module, choice: &mut Choice) -> Option<()> {
 
 impl Site<'_> {
     fn is_fit_for_signature(&self, value: Value) -> bool {
-        let (sharding, ty) = (self.function.sharding(value), self.function.ty(value));
+        let sharding = self.function.sharding(value);
+        let ty = self.function.ty(value);
         sharding.is_none_or(|sharding| fits_signature(self.meshes, sharding, ty.shape()))
     }
 

@@ -7,7 +7,8 @@ use super::rewrite::{Site, each_use, entry, remove_argument, remove_result, rewr
 
 /// The body of `callee`, over new values of `caller`.
 fn copied_body(callee: &Function, caller: &mut Function) -> Region {
-    let (mut body, offset) = (callee.body.clone(), caller.values.len() as u32);
+    let mut body = callee.body.clone();
+    let offset = caller.values.len() as u32;
     caller.values.extend(callee.values.iter().cloned());
     let mut shift = |value: &mut Value| value.0 += offset;
     each_use(&mut body, &mut shift);

@@ -34,7 +34,8 @@ pub(super) fn drop_features(module: &mut Module, choice: &mut Choice) -> Option<
     // A part of an axis becomes the whole of it, or goes.
     if let Some(widen) = choice.among([true, false]) {
         each_sharding(module, |sharding| {
-            let (mesh, mut met) = (&meshes[sharding.mesh.0 as usize], Vec::new());
+            let mesh = &meshes[sharding.mesh.0 as usize];
+            let mut met = Vec::new();
             for axes in axis_lists(sharding) {
                 axes.retain(|part| {
                     let whole = mesh.axis(part.axis as usize);
@@ -51,7 +52,8 @@ pub(super) fn drop_features(module: &mut Module, choice: &mut Choice) -> Option<
 
 /// Gives an axis another size in all meshes; at size 1 it goes.
 fn resize(module: &mut Module, axis: usize, size: usize) {
-    let (old, target) = (module.meshes[0].axis(axis), axis as u32);
+    let old = module.meshes[0].axis(axis);
+    let target = axis as u32;
     let edit = |axes: &mut Axes| {
         axes.retain(|part| part.axis != target || size > 1 && *part == old);
         for part in axes {
@@ -110,7 +112,8 @@ pub(super) fn shrink_meshes(module: &mut Module, choice: &mut Choice) -> Option<
     });
     let (axis, old, size, scaled) = choice.among(edits)?;
     let mut lengths = Lengths::of(module);
-    let (free, before) = (lengths.free_classes(), lengths.now.clone());
+    let free = lengths.free_classes();
+    let before = lengths.now.clone();
     for (function, classes) in module.functions.iter().zip(&lengths.classes).filter(|_| scaled) {
         let values = function.values.iter().map(|value| &value.sharding).zip(classes);
         let results = function.results.iter().zip(&function.body.returns);

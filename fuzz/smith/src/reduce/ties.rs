@@ -19,7 +19,9 @@ pub(super) fn others(rank: usize, lists: &[&[usize]]) -> Dims {
 /// The dimensions of a reshape's two sides, in runs that hold the same elements. Ones are left out.
 pub(super) fn reshape_groups(shapes: [&[usize]; 2]) -> Vec<[Dims; 2]> {
     let mut rest = shapes.map(|shape| (0..shape.len()).filter(move |&dim| shape[dim] > 1));
-    let (mut groups, mut group, mut products) = (Vec::new(), <[Dims; 2]>::default(), [1usize; 2]);
+    let mut groups = Vec::new();
+    let mut group = <[Dims; 2]>::default();
+    let mut products = [1usize; 2];
     loop {
         let side = usize::from(products[1] < products[0]);
         let Some(dim) = rest[side].next() else { return groups };
@@ -75,7 +77,8 @@ impl<'a> Ties<'a> {
 
     fn op(&mut self, op: &Op) -> Option<()> {
         use OpKind::*;
-        let (operands, results) = (&op.operands[..], &op.results[..]);
+        let operands = &op.operands[..];
+        let results = &op.results[..];
         let (Some(&x), Some(&y)) = (operands.first().or(results.first()), results.first()) else {
             return matches!(op.kind, ShardingGroup { .. }).then_some(());
         };
@@ -186,7 +189,8 @@ impl<'a> Ties<'a> {
         };
         let left = free(lhs, &dot.lhs_batching_dimensions, &dot.lhs_contracting_dimensions);
         let right = free(rhs, &dot.rhs_batching_dimensions, &dot.rhs_contracting_dimensions);
-        let (left, all) = ([&dot.lhs_batching_dimensions[..], &left].concat(), self.all(result));
+        let left = [&dot.lhs_batching_dimensions[..], &left].concat();
+        let all = self.all(result);
         self.dims(lhs, &left, result, &all);
         self.dims(rhs, &right, result, &all[left.len()..]);
     }
@@ -208,7 +212,8 @@ impl<'a> Ties<'a> {
     }
 
     fn scatter(&mut self, scatter: &Scatter, operands: &[Value], results: &[Value]) {
-        let (inputs, updates) = (&operands[..results.len()], &operands[results.len() + 1..]);
+        let inputs = &operands[..results.len()];
+        let updates = &operands[results.len() + 1..];
         self.alike(inputs[0], inputs);
         self.alike(inputs[0], results);
         self.alike(updates[0], updates);

@@ -97,8 +97,8 @@ impl<'a, 'b> Builder<'a, 'b> {
         self.steps_left = self.steps_left.saturating_sub(1);
         (0..ATTEMPTS).find_map(|attempt| {
             let family = self.dice.pick(&self.style.families);
-            let (values, arguments) =
-                (self.function.values.len(), self.function.body.arguments.len());
+            let values = self.function.values.len();
+            let arguments = self.function.body.arguments.len();
             let earlier = if self.dice.chance(20) {
                 self.dice.any(self.pool.iter().copied())
             } else {
@@ -185,7 +185,8 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     pub(super) fn random_constant(&mut self, ty: TensorType) -> Value {
         let least = if ty.element.is_unsigned() { 0 } else { -4 };
-        let (first, step) = (self.dice.signed(0, 10), self.dice.signed(0, 10));
+        let first = self.dice.signed(0, 10);
+        let step = self.dice.signed(0, 10);
         let values = (0..ty.elements() as i64).map(|index| {
             i128::from(least + (first + step * index + step * index * index / 3) % 11)
         });
@@ -269,7 +270,8 @@ impl<'a, 'b> Builder<'a, 'b> {
     ) -> Region {
         let arguments: Vec<_> =
             types.into_iter().map(|ty| self.function.new_value(ty.into(), None)).collect();
-        let (outer_ops, outer_pool) = (std::mem::take(&mut self.ops), self.pool.len());
+        let outer_ops = std::mem::take(&mut self.ops);
+        let outer_pool = self.pool.len();
         let returns = body(self, &arguments);
         self.pool.truncate(outer_pool);
         Region { arguments, ops: std::mem::replace(&mut self.ops, outer_ops), returns }

@@ -125,7 +125,8 @@ pub(super) fn convolution(b: &mut Builder, x: Value) -> Option<Value> {
         ..ty
     };
     let [input, kernel, output] = [(); 3].map(|()| b.dice.shuffled(0..lifted.rank()));
-    let (batch, features) = (lifted.shape[input[0]], lifted.shape[input[1]]);
+    let batch = lifted.shape[input[0]];
+    let features = lifted.shape[input[1]];
     let mut groups = [1, 1];
     if b.dice.chance(35) {
         let side = usize::from(b.dice.chance(65));
@@ -138,8 +139,9 @@ pub(super) fn convolution(b: &mut Builder, x: Value) -> Option<Value> {
             .unwrap_or(1);
     }
     let outputs = groups[0] * groups[1] * b.dice.pick(&[1, 2, 2, 3, 4]);
-    let (mut kernel_shape, mut shape, mut window) =
-        (lifted.shape.clone(), lifted.shape.clone(), Vec::new());
+    let mut kernel_shape = lifted.shape.clone();
+    let mut shape = lifted.shape.clone();
+    let mut window = Vec::new();
     (kernel_shape[kernel[0]], kernel_shape[kernel[1]]) = (features / groups[1], outputs);
     (shape[output[0]], shape[output[1]]) = (batch / groups[0], outputs);
     for spatial in 2..lifted.rank() {
@@ -199,7 +201,8 @@ pub(super) fn reduce_window(b: &mut Builder, x: Value) -> Option<Value> {
 
 /// The first of the greatest elements, with NaN greater than all, as JAX has it.
 pub(super) fn argmax(b: &mut Builder, x: Value) -> Option<Value> {
-    let (mut ty, index) = (ordered(b, x)?, ElementType::I32);
+    let mut ty = ordered(b, x)?;
+    let index = ElementType::I32;
     let dim = b.dice.range(0..=ty.rank() - 1);
     let places = b.op(OpKind::Iota { iota_dimension: dim }, &[], TensorType::new(&ty.shape, index));
     let operands = [
@@ -210,16 +213,12 @@ pub(super) fn argmax(b: &mut Builder, x: Value) -> Option<Value> {
     ];
     let body = b.scalar_region(&[ty.element, index].repeat(2), |b, scalars| {
         let [value, place, other, other_place] = scalars[..] else { unreachable!() };
-        let (greater, nan) = (
-            b.compare(Comparison::Gt, value, other, None),
-            b.compare(Comparison::Ne, value, value, None),
-        );
-        let (equal, earlier) = (
-            b.compare(Comparison::Eq, value, other, None),
-            b.compare(Comparison::Lt, place, other_place, None),
-        );
-        let (wins, ties) =
-            (b.binary(BinaryOp::Or, greater, nan), b.binary(BinaryOp::And, equal, earlier));
+        let greater = b.compare(Comparison::Gt, value, other, None);
+        let nan = b.compare(Comparison::Ne, value, value, None);
+        let equal = b.compare(Comparison::Eq, value, other, None);
+        let earlier = b.compare(Comparison::Lt, place, other_place, None);
+        let wins = b.binary(BinaryOp::Or, greater, nan);
+        let ties = b.binary(BinaryOp::And, equal, earlier);
         let keeps = b.binary(BinaryOp::Or, wins, ties);
         vec![
             b.like(OpKind::Select, &[wins, value, other]),
@@ -245,10 +244,8 @@ pub(super) fn select_and_scatter(b: &mut Builder, x: Value) -> Option<Value> {
     b.fits(&shape).filter(|()| {
         window.iter().all(|dim| dim.padding_low.max(dim.padding_high) < dim.size as i64)
     })?;
-    let (direction, op) = (
-        b.dice.pick(&[Comparison::Ge, Comparison::Le]),
-        b.dice.pick(&[BinaryOp::Add, BinaryOp::Add, BinaryOp::Maximum]),
-    );
+    let direction = b.dice.pick(&[Comparison::Ge, Comparison::Le]);
+    let op = b.dice.pick(&[BinaryOp::Add, BinaryOp::Add, BinaryOp::Maximum]);
     let operands = [x, b.operand(TensorType::new(&shape, ty.element)), b.identity(op, ty.element)];
     let select = b.scalar_region(&[ty.element; 2], |b, pair| {
         vec![b.compare(direction, pair[0], pair[1], None)]
@@ -271,10 +268,8 @@ pub(super) fn sort(b: &mut Builder, x: Value) -> Option<Value> {
         _ => {}
     }
     let types: Vec<_> = operands.iter().map(|&operand| b.ty(operand)).collect();
-    let (direction, total) = (
-        b.dice.pick(&[Comparison::Lt, Comparison::Gt]),
-        ty.element.is_float().then_some(CompareType::TotalOrder),
-    );
+    let direction = b.dice.pick(&[Comparison::Lt, Comparison::Gt]);
+    let total = ty.element.is_float().then_some(CompareType::TotalOrder);
     let pairs: Vec<_> = types.iter().flat_map(|ty| [ty.element; 2]).collect();
     let body = b.scalar_region(&pairs, |b, scalars| {
         vec![b.compare(direction, scalars[0], scalars[1], total)]
@@ -304,9 +299,11 @@ pub(super) fn top_k(b: &mut Builder, x: Value) -> Option<Value> {
 pub(super) fn cholesky(b: &mut Builder, x: Value) -> Option<Value> {
     let shape = b.ty(x).shape;
     let (&order, batch) = shape.split_last()?;
-    let (matrices, lower) = (b.matrices(batch, order)?, !b.dice.chance(30));
+    let matrices = b.matrices(batch, order)?;
+    let lower = !b.dice.chance(30);
     let factor = b.like(OpKind::Cholesky { lower }, &[matrices]);
-    let (factor, ty) = (b.annotated(factor, 50), b.ty(matrices));
+    let factor = b.annotated(factor, 50);
+    let ty = b.ty(matrices);
     let [row, column] = [0, 1].map(|dim| {
         b.op(
             OpKind::Iota { iota_dimension: batch.len() + dim },
@@ -314,10 +311,8 @@ pub(super) fn cholesky(b: &mut Builder, x: Value) -> Option<Value> {
             TensorType::new(&ty.shape, ElementType::I32),
         )
     });
-    let (defined, zero) = (
-        b.compare(if lower { Comparison::Ge } else { Comparison::Le }, row, column, None),
-        b.full(&ty, 0),
-    );
+    let defined = b.compare(if lower { Comparison::Ge } else { Comparison::Le }, row, column, None);
+    let zero = b.full(&ty, 0);
     Some(b.like(OpKind::Select, &[defined, factor, zero]))
 }
 
@@ -326,7 +321,8 @@ pub(super) fn triangular_solve(b: &mut Builder, x: Value) -> Option<Value> {
     let [left_side, lower, unit_diagonal] = [50, 50, 20].map(|percent| b.dice.chance(percent));
     let matrices =
         b.matrices(&shape[..shape.len() - 2], shape[shape.len() - 1 - usize::from(left_side)])?;
-    let (transpose_a, sides) = (b.dice.pick(Transposition::ALL), b.converted(x, ElementType::F32));
+    let transpose_a = b.dice.pick(Transposition::ALL);
+    let sides = b.converted(x, ElementType::F32);
     Some(b.like(
         OpKind::TriangularSolve(TriangularSolve { left_side, lower, unit_diagonal, transpose_a }),
         &[matrices, sides],
@@ -342,7 +338,8 @@ pub(super) fn fft(b: &mut Builder, x: Value) -> Option<Value> {
         let complex = b.converted(x, ElementType::ComplexF32);
         return Some(b.like(OpKind::Fft { fft_type, fft_length }, &[complex]));
     }
-    let (signal, mut half) = (b.converted(x, ElementType::F32), shape.clone());
+    let signal = b.converted(x, ElementType::F32);
+    let mut half = shape.clone();
     half[shape.len() - 1] = shape[shape.len() - 1] / 2 + 1;
     let spectrum = b.op(
         OpKind::Fft { fft_type: FftType::Rfft, fft_length: fft_length.clone() },
@@ -362,15 +359,16 @@ pub(super) fn fft(b: &mut Builder, x: Value) -> Option<Value> {
 
 pub(super) fn batch_norm(b: &mut Builder, x: Value) -> Option<Value> {
     let shape = ordered(b, x)?.shape;
-    let (x, feature_index) = (b.converted(x, ElementType::F32), b.dice.range(0..=shape.len() - 1));
-    let (ty, features) = (b.ty(x), TensorType::new(&[shape[feature_index]], ElementType::F32));
-    let (op, mut operands) = (
-        b.dice.pick(&[BatchNorm::Inference, BatchNorm::Training]),
-        vec![x, b.operand(features.clone()), b.operand(features.clone())],
-    );
+    let x = b.converted(x, ElementType::F32);
+    let feature_index = b.dice.range(0..=shape.len() - 1);
+    let ty = b.ty(x);
+    let features = TensorType::new(&[shape[feature_index]], ElementType::F32);
+    let op = b.dice.pick(&[BatchNorm::Inference, BatchNorm::Training]);
+    let mut operands = vec![x, b.operand(features.clone()), b.operand(features.clone())];
     let mut types = vec![ty, features.clone(), features.clone()];
     if op == BatchNorm::Inference {
-        let (mean, deviation) = (b.operand(features.clone()), b.operand(features));
+        let mean = b.operand(features.clone());
+        let deviation = b.operand(features);
         operands.extend([mean, b.binary(BinaryOp::Multiply, deviation, deviation)]);
         types.truncate(1);
     }

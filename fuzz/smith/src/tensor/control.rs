@@ -100,13 +100,15 @@ pub(super) fn call(b: &mut Builder, x: Value) -> Option<Value> {
 pub(super) fn repeat(b: &mut Builder, x: Value) -> Option<Value> {
     let types =
         [TensorType::new(&[], ElementType::I32), Some(b.ty(x)).filter(|_| b.steps_left > 0)?];
-    let (zero, trips) = (b.scalar(ElementType::I32, 0), b.dice.pick(&[2, 2, 1, 3, 0]));
+    let zero = b.scalar(ElementType::I32, 0);
+    let trips = b.dice.pick(&[2, 2, 1, 3, 0]);
     let condition = b.region(types.clone(), |b, carried| {
         let trips = b.scalar(ElementType::I32, trips);
         vec![b.compare(Comparison::Lt, carried[0], trips, None)]
     });
     let body = b.region(types.clone(), |b, carried| {
-        let (last, one) = (b.steps_from(carried[1]), b.scalar(ElementType::I32, 1));
+        let last = b.steps_from(carried[1]);
+        let one = b.scalar(ElementType::I32, 1);
         vec![b.binary(BinaryOp::Add, carried[0], one), b.fitted(last, &types[1])]
     });
     Some(b.op_with(OpKind::While, &[zero, x], vec![condition, body], types)[1])
@@ -119,7 +121,8 @@ pub(super) fn branch(b: &mut Builder, x: Value) -> Option<Value> {
     } else {
         (OpKind::Case, ElementType::I32, b.dice.range(2..=3))
     };
-    let (selector, mut ty) = (b.argument(TensorType::new(&[], element)), None);
+    let selector = b.argument(TensorType::new(&[], element));
+    let mut ty = None;
     let arm = |_| {
         b.region([], |b, _| {
             let last = b.steps_from(x);
@@ -146,7 +149,8 @@ pub(super) fn manual(b: &mut Builder, x: Value) -> Option<Value> {
             input.dims[dim].axes.push(axis);
         }
     }
-    let (mut output, mut result) = (input.clone(), ty.clone());
+    let mut output = input.clone();
+    let mut result = ty.clone();
     b.manual_axes.clone_from(&manual_axes);
     let body = b.isolated_region(ty, |b, piece| {
         let mut last = b.steps_from(piece);
@@ -217,7 +221,8 @@ fn reduced(b: &mut Builder, x: Value, collective: Collective, ty: TensorType) ->
 }
 
 fn exchange(b: &mut Builder, x: Value, axis: AxisRef) -> Option<Value> {
-    let (mut ty, size) = (b.ty(x), axis.size as usize);
+    let mut ty = b.ty(x);
+    let size = axis.size as usize;
     let [dim, other] = [b.dice.any(0..ty.rank())?, b.dice.any(0..ty.rank())?];
     let collective = match b.dice.range(0..=3) {
         1 => {

@@ -38,7 +38,8 @@ pub(super) fn arithmetic(b: &mut Builder, x: Value) -> Option<Value> {
         let op = b.dice.pick(unary);
         return Some(b.like(OpKind::Unary(op), &[x]));
     }
-    let (op, mut y) = (b.dice.pick(binary), b.operand(ty.clone()));
+    let op = b.dice.pick(binary);
+    let mut y = b.operand(ty.clone());
     y = match op {
         Divide | Remainder if ty.element.is_integer() => b.clamp(y, 1, 100),
         ShiftLeft | ShiftRightLogical => b.clamp(y, 0, 7),
@@ -64,7 +65,8 @@ pub(super) fn select(b: &mut Builder, x: Value) -> Option<Value> {
             b.operand(TensorType::new(shape, ElementType::Bool))
         }
         _ => {
-            let (direction, bound) = (b.dice.pick(Comparison::ALL), b.operand(ty));
+            let direction = b.dice.pick(Comparison::ALL);
+            let bound = b.operand(ty);
             b.compare(direction, x, bound, None)
         }
     };
@@ -152,7 +154,8 @@ pub(super) fn iota(b: &mut Builder, x: Value) -> Option<Value> {
 
 pub(super) fn map(b: &mut Builder, x: Value) -> Option<Value> {
     let ty = Some(b.ty(x)).filter(|ty| ty.rank() > 0)?;
-    let (y, op) = (b.operand(ty.clone()), b.combiner(ty.element));
+    let y = b.operand(ty.clone());
+    let op = b.combiner(ty.element);
     let body = b.combining(&[op], &[ty.element]);
     Some(b.op_with(OpKind::Map, &[x, y], vec![body], [ty])[0])
 }

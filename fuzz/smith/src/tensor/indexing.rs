@@ -90,7 +90,8 @@ impl Access {
         };
         numbers.offset_dims.sort_unstable();
         let positions: Dims = positions.iter().map(|&(size, _)| size).collect();
-        let (mut outside, mut inside) = (positions.iter(), window.iter());
+        let mut outside = positions.iter();
+        let mut inside = window.iter();
         let slices: Dims = (0..rank)
             .filter_map(|dim| {
                 if numbers.offset_dims.contains(&dim) { inside.next() } else { outside.next() }
@@ -158,11 +159,10 @@ fn counting(b: &mut Builder, ty: TensorType, dim: usize, exact: bool) -> Value {
     };
     value = match (exact, b.dice.range(0..=3)) {
         (true, 1) => {
-            let (zero, size) = (b.full(&own, 0), b.full(&own, length as i128));
-            let (negative, wrapped) = (
-                b.compare(Comparison::Lt, value, zero, None),
-                b.binary(BinaryOp::Add, value, size),
-            );
+            let zero = b.full(&own, 0);
+            let size = b.full(&own, length as i128);
+            let negative = b.compare(Comparison::Lt, value, zero, None);
+            let wrapped = b.binary(BinaryOp::Add, value, size);
             b.like(OpKind::Select, &[negative, wrapped, value])
         }
         (true, 2) => b.clamp(value, 0, length as i128 - 1),

@@ -33,7 +33,8 @@ pub(super) fn broadcast(b: &mut Builder, x: Value) -> Option<Value> {
 
 /// The operand's prime factors, mostly in their order, cut into new dimensions.
 pub(super) fn reshape(b: &mut Builder, x: Value) -> Option<Value> {
-    let (ty, mut primes) = (b.ty(x), Vec::new());
+    let ty = b.ty(x);
+    let mut primes = Vec::new();
     for mut size in ty.shape.iter().copied() {
         let mut own = Vec::new();
         while let Some(prime) = (2..=size).find(|&prime| size.is_multiple_of(prime)) {
@@ -80,7 +81,8 @@ impl Builder<'_, '_> {
         x: Value,
         ranges: impl IntoIterator<Item = (usize, usize, usize)>,
     ) -> Value {
-        let (mut slice, mut shape) = (Slice::default(), Dims::new());
+        let mut slice = Slice::default();
+        let mut shape = Dims::new();
         for (start, limit, stride) in ranges {
             slice.start_indices.push(start);
             slice.limit_indices.push(limit);
@@ -110,7 +112,8 @@ impl Builder<'_, '_> {
 
     /// Start indices, inside and outside the bounds.
     fn starts(&mut self, shape: &[usize]) -> Vec<Value> {
-        let (element, constant) = (self.index_type(), self.dice.pick(&[45, 45, 100]));
+        let element = self.index_type();
+        let constant = self.dice.pick(&[45, 45, 100]);
         let start = |&size: &usize| match self.dice.chance(constant) {
             true => {
                 let start = self
@@ -148,7 +151,8 @@ pub(super) fn slice(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 pub(super) fn pad(b: &mut Builder, x: Value) -> Option<Value> {
-    let (mut ty, mut pad) = (ranked(b, x)?, Pad::default());
+    let mut ty = ranked(b, x)?;
+    let mut pad = Pad::default();
     for size in &mut ty.shape {
         let interior = b.dice.sometimes(20, 1..=2, 0);
         let spread = (*size + (*size - 1) * interior) as i64;
@@ -212,7 +216,8 @@ pub(super) fn concatenate(b: &mut Builder, x: Value) -> Option<Value> {
 
 pub(super) fn dynamic_slice(b: &mut Builder, x: Value) -> Option<Value> {
     let ty = ranked(b, x)?;
-    let (part, operands) = (b.part_of(&ty), [vec![x], b.starts(&ty.shape)].concat());
+    let part = b.part_of(&ty);
+    let operands = [vec![x], b.starts(&ty.shape)].concat();
     Some(b.op(OpKind::DynamicSlice, &operands, part))
 }
 

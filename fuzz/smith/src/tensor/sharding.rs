@@ -79,8 +79,8 @@ impl Builder<'_, '_> {
             }
         }
         let even = in_signature || !self.dice.chance(self.style.uneven);
-        let (mut sharding, mut unused) =
-            (Sharding::replicated(MeshId(mesh as u32), shape.len()), Vec::new());
+        let mut sharding = Sharding::replicated(MeshId(mesh as u32), shape.len());
+        let mut unused = Vec::new();
         for part in self.dice.shuffled(parts) {
             let has_room = |&dim: &usize| {
                 !even
@@ -148,8 +148,8 @@ impl Builder<'_, '_> {
 pub(super) fn reshard(b: &mut Builder, x: Value) -> Option<Value> {
     let shape = b.ty(x).shape;
     let from = if b.dice.chance(60) { b.constrained(x) } else { x };
-    let (kind, sharding) =
-        (b.dice.pick(&[OpKind::ShardingConstraint, OpKind::Reshard]), b.closed(&shape, false));
+    let kind = b.dice.pick(&[OpKind::ShardingConstraint, OpKind::Reshard]);
+    let sharding = b.closed(&shape, false);
     Some(b.marked(kind, from, sharding))
 }
 
@@ -169,7 +169,8 @@ pub(super) fn unreduced(b: &mut Builder, x: Value) -> Option<Value> {
     let ty = Some(b.ty(x)).filter(|ty| ty.element != ElementType::Bool)?;
     let split = b.closed(&ty.shape, true);
     let dim = b.dice.any((0..ty.rank()).filter(|&dim| shards(&split.dims[dim].axes) > 1))?;
-    let (mut partial, mut shape) = (split.clone(), ty.shape.clone());
+    let mut partial = split.clone();
+    let mut shape = ty.shape.clone();
     shape.remove(dim);
     partial.unreduced = partial.dims.remove(dim).axes;
     partial.unreduced.sort_unstable();
@@ -190,10 +191,8 @@ pub(super) fn unreduced(b: &mut Builder, x: Value) -> Option<Value> {
             )[0]
         }
         _ => {
-            let (vector, along) = (
-                b.input(TensorType::new(&[ty.shape[dim]], ty.element)),
-                Sharding::new(split.mesh, vec![split.dims[dim].clone()]),
-            );
+            let vector = b.input(TensorType::new(&[ty.shape[dim]], ty.element));
+            let along = Sharding::new(split.mesh, vec![split.dims[dim].clone()]);
             let operands = [
                 b.marked(OpKind::ShardingConstraint, x, split),
                 b.marked(OpKind::ShardingConstraint, vector, along),

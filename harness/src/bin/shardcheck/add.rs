@@ -68,8 +68,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             "it exists already; choose another name with --to",
         ));
     }
-    let (source, origin) = (Source::read(&arguments.file)?, origin(&arguments.file));
-    let (program, mut options) = (source.program()?, Options::default());
+    let source = Source::read(&arguments.file)?;
+    let origin = origin(&arguments.file);
+    let program = source.program()?;
+    let mut options = Options::default();
     options.inputs =
         npz::read_inputs(arguments.inputs.as_deref(), &source, &program, options.limits)?;
     let spec = arguments.target.map_or_else(

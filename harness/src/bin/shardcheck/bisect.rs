@@ -76,7 +76,9 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
             (format!("{old}, and {new}{skipped}"), None)
         }
         Bisection::Same(first, last) => {
-            let (verdict, first, last) = (verdicts[&first], &releases[first], &releases[last]);
+            let verdict = verdicts[&first];
+            let first = &releases[first];
+            let last = &releases[last];
             (
                 format!(
                     "{verdict} in both jaxlib {first} and {last}, so there is no change to search for"

@@ -42,7 +42,8 @@ fn programs(source: &Source) -> Result<(Vec<Program>, Status)> {
     if !source.is_tensor_program() {
         return Ok((source.buffer_programs()?, Status::Agree));
     }
-    let (mut programs, mut worst) = (Vec::new(), Status::Agree);
+    let mut programs = Vec::new();
+    let mut worst = Status::Agree;
     let mut engine = Spec::Engine.open(&Settings::default())?;
     for program in source.programs()? {
         match engine.compile(&program) {
@@ -64,7 +65,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let source = Source::read(&arguments.file)?;
     let (programs, status) = programs(&source)?;
     for (index, program) in programs.iter().enumerate() {
-        let (graph, separator) = (deps::build(program), if index == 0 { "" } else { SEPARATOR });
+        let graph = deps::build(program);
+        let separator = if index == 0 { "" } else { SEPARATOR };
         match if arguments.json { Form::Json } else { arguments.emit } {
             Form::Air => print(format_args!("{separator}{}", graph.asynchronous()))?,
             Form::Dot => print(graph.dot())?,

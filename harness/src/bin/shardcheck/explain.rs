@@ -60,7 +60,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         .or(arguments.line);
     let subject =
         named.clone().unwrap_or(if arguments.all { Subject::All } else { Subject::Signature });
-    let (source, mut found) = (Source::read(&arguments.file)?, false);
+    let source = Source::read(&arguments.file)?;
+    let mut found = false;
     let status = print_each(&source, |program| {
         let values = explain(program.clone(), &options, &subject)?;
         let costs = named.is_none().then(|| costs(program, &options)).transpose()?;
@@ -105,8 +106,11 @@ fn write_value(out: &mut String, value: &ValueExplanation, full: bool) -> std::f
                 String::new()
             };
             if !hidden.contains(&index) {
-                let (direction, op, place, factor, stage) =
-                    (link.direction, &link.op, &link.place, &link.factor, &link.stage);
+                let direction = link.direction;
+                let op = &link.op;
+                let place = &link.place;
+                let factor = &link.factor;
+                let stage = &link.stage;
                 writeln!(
                     out,
                     "    {direction} to {} through {op}, {place}, factor {factor}, stage \"{stage}\"{priority}",
@@ -118,8 +122,11 @@ fn write_value(out: &mut String, value: &ValueExplanation, full: bool) -> std::f
         }
     }
     for conflict in &value.conflicts {
-        let (axis, dimension, from, op, place) =
-            (&conflict.axis, conflict.dimension, &conflict.from, &conflict.op, &conflict.place);
+        let axis = &conflict.axis;
+        let dimension = conflict.dimension;
+        let from = &conflict.from;
+        let op = &conflict.op;
+        let place = &conflict.place;
         writeln!(
             out,
             "  not {axis} on dimension {dimension}, which {from} has at {op}, {place}: {}",
@@ -154,8 +161,10 @@ fn write_costs(out: &mut String, costs: &Costs) -> std::fmt::Result {
         }
     }
     for fallback in &costs.fallbacks {
-        let (op, place, dimension, operand) =
-            (&fallback.op, &fallback.place, fallback.dimension, fallback.operand);
+        let op = &fallback.op;
+        let place = &fallback.place;
+        let dimension = fallback.dimension;
+        let operand = fallback.operand;
         writeln!(
             out,
             "  {op}, {place}, takes dimension {dimension} of operand {operand} whole: {}",

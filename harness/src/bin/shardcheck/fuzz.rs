@@ -98,7 +98,8 @@ fn summary(record: &Record, directory: &Path) -> String {
         _ = writeln!(text, "{count:>7}x inconclusive: {cause}");
     }
     if let Some(about) = record.campaign.as_ref().filter(|about| about.decisions_compared > 0) {
-        let (differing, compared) = (about.decisions_differing, about.decisions_compared);
+        let differing = about.decisions_differing;
+        let compared = about.decisions_compared;
         _ = writeln!(
             text,
             "Shardy and the engine decide differently on {differing} of {compared} programs"
@@ -131,7 +132,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     campaign.schedules = arguments.schedules;
     campaign.compare_propagation = arguments.compare_propagation;
 
-    let (line, started, mut logged) = (ProgressBar::new_spinner(), Instant::now(), Instant::now());
+    let line = ProgressBar::new_spinner();
+    let started = Instant::now();
+    let mut logged = Instant::now();
     let record = campaign.run(|record| {
         let seconds = started.elapsed().as_secs_f64();
         let rate = record.programs as f64 / seconds;

@@ -89,7 +89,8 @@ pub fn print_each<T: Display>(
     source: &Source,
     mut compile: impl FnMut(Module) -> Result<T, Unsupported>,
 ) -> Result<Status> {
-    let (mut status, mut separator) = (Status::Agree, "");
+    let mut status = Status::Agree;
+    let mut separator = "";
     for program in source.programs()? {
         match compile(program) {
             Ok(text) => print(std::mem::replace(&mut separator, SEPARATOR)).and(print(text))?,

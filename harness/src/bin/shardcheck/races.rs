@@ -29,7 +29,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 }
 
 fn check(file: &Path, arguments: &Arguments) -> Result<Status> {
-    let (source, mut report) = (Source::read(file)?, Report::default());
+    let source = Source::read(file)?;
+    let mut report = Report::default();
     for program in source.buffer_programs()? {
         let part = races::check(&program, arguments.budget);
         report.verdict = report.verdict.max(part.verdict);

@@ -45,7 +45,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let source = Source::read(&arguments.file)?;
     let program = source.program()?;
-    let (mut options, mut settings) = (Options::default(), arguments.targets.settings());
+    let mut options = Options::default();
+    let mut settings = arguments.targets.settings();
     (options.seed, options.limits) = (arguments.seed, arguments.limits.limits());
     let mut target = arguments.target.open(&settings)?;
     let mut outcome = schedules::check(&program, &mut *target, &options, arguments.schedules)?;
@@ -59,7 +60,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         let why = format!("there is no finding to reduce; on {} it is {outcome}", target.name());
         return Err(Error::about(&source.name, why.trim_end()));
     }
-    let (mut effort, spinner) = (Effort::default(), ProgressBar::new_spinner());
+    let mut effort = Effort::default();
+    let spinner = ProgressBar::new_spinner();
     effort.tries = arguments.tries;
     spinner.enable_steady_tick(Duration::from_millis(200));
     let reduced = reduce(&program, &outcome, effort, &mut |candidate| {
@@ -80,7 +82,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         object["program"] = reduced.program.to_string().into();
         return print(format_args!("{object}\n")).map(|()| Status::Agree);
     }
-    let (from, to, tries) = (op_count(&program), op_count(&reduced.program), spinner.position());
+    let from = op_count(&program);
+    let to = op_count(&reduced.program);
+    let tries = spinner.position();
     eprintln!("{}: from {from} ops to {to} in {tries} tries; {name}", source.name);
     print(&reduced.program).map(|()| Status::Agree)
 }

@@ -42,8 +42,9 @@ const STANDINGS: [(Standing, &str); 4] = [
 ];
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let (cases, started, mut status) =
-        (corpus::load(&arguments.corpus)?, Instant::now(), Status::Agree);
+    let cases = corpus::load(&arguments.corpus)?;
+    let started = Instant::now();
+    let mut status = Status::Agree;
     let mut record = Record::new(env!("CARGO_PKG_VERSION"), &arguments.target.to_string());
     let mut replayer = Replayer::new(arguments.target, &arguments.targets.settings());
     replayer.missing().inspect(|cause| {

@@ -51,7 +51,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         }
         records
     };
-    let (runs, baseline) = (read(&arguments.runs), read(&arguments.baseline));
+    let runs = read(&arguments.runs);
+    let baseline = read(&arguments.baseline);
     damaged.iter().for_each(|(name, cause)| {
         eprintln!("{name}: left out, since its record cannot be read: {cause}")
     });

@@ -36,7 +36,8 @@ pub struct Arguments {
 }
 
 fn preview(result: &Literal) -> String {
-    let (ty, patterns) = (result.ty(), result.patterns());
+    let ty = result.ty();
+    let patterns = result.patterns();
     let element = |index: usize| match ty.element.part().float_format() {
         None => result.integer(index).unwrap_or_default().to_string(),
         Some(format) => {

@@ -28,8 +28,8 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
-    let (global, mut per_device) =
-        (Source::read(&arguments.global)?, Source::read(&arguments.per_device)?);
+    let global = Source::read(&arguments.global)?;
+    let mut per_device = Source::read(&arguments.per_device)?;
     let program = global.program()?;
     let options = arguments.judging.options(&global, &program)?;
     let layouts =

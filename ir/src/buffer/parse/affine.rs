@@ -55,7 +55,8 @@ impl<'a> Parser<'a> {
         let symbols = names.len() - dimensions;
         self.cursor.expect(if is_set { ":" } else { "->" })?;
         let body = self.cursor.offset();
-        let (mut operands, mut equalities) = (Operands::Formal(names), Vec::new());
+        let mut operands = Operands::Formal(names);
+        let mut equalities = Vec::new();
         let results = self.list("(", ")", |parser| {
             let lhs = parser.sum(&mut operands, &mut 0)?;
             if !is_set {

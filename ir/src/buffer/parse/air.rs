@@ -53,7 +53,8 @@ impl<'a> Parser<'a> {
 
     fn transfer(&mut self, puts: bool, draft: &mut Draft) -> Result<Kind> {
         self.asynchrony(draft)?;
-        let (offset, channel) = (self.cursor.offset(), self.cursor.symbol()?.into_owned());
+        let offset = self.cursor.offset();
+        let channel = self.cursor.symbol()?.into_owned();
         self.references.push(Reference { name: channel.clone(), offset, signature: None });
         let indices = self.list("[", "]", Self::integer)?;
         self.cursor.expect("(")?;
@@ -85,14 +86,17 @@ impl<'a> Parser<'a> {
         let name = self.cursor.at("@").then(|| self.cursor.symbol()).transpose()?.map(Into::into);
         self.cursor.eat_keyword("sync");
         self.asynchrony(draft)?;
-        let (mut names, mut sizes, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut sizes = Vec::new();
+        let mut arguments = Vec::new();
         if self.cursor.eat_keyword("tile")
             || self.cursor.eat_keyword("unroll")
             || self.cursor.at("(")
         {
             names = self.list("(", ")", Self::name)?;
             self.cursor.expect_keyword("in")?;
-            let (start, (extents, values)) = (self.cursor.offset(), self.bindings()?);
+            let start = self.cursor.offset();
+            let (extents, values) = self.bindings()?;
             if extents.len() != names.len() {
                 return Err(self.cursor.error_at(start, "each coordinate needs one size"));
             }

@@ -33,7 +33,8 @@ impl<'a> Parser<'a> {
 
     /// A region whose label, if it has one, adds no arguments.
     pub(super) fn body(&mut self, arguments: Vec<Value>, yielded: &[Type]) -> Result<Block> {
-        let (start, count) = (self.cursor.offset(), arguments.len());
+        let start = self.cursor.offset();
+        let count = arguments.len();
         let block = self.region(arguments, yielded)?;
         match block.arguments.len() == count {
             true => Ok(block),
@@ -43,7 +44,8 @@ impl<'a> Parser<'a> {
 
     /// Reads the result types, which are those of the initial values.
     fn carried_types(&mut self, inits: &[Value]) -> Result<Vec<Type>> {
-        let (start, types) = (self.cursor.offset(), self.arrow_types()?);
+        let start = self.cursor.offset();
+        let types = self.arrow_types()?;
         let fits = |(&init, ty): (&Value, &Type)| {
             [ty, &Type::Unknown].contains(&self.program.type_of(init))
         };
@@ -67,7 +69,8 @@ impl<'a> Parser<'a> {
                 .map(|keyword| self.cursor.expect(keyword).and_then(|()| self.integer()));
             Bounds::Scf { lower: lower?, upper: upper?, step: step? }
         };
-        let (mut names, mut inits) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut inits = Vec::new();
         if self.cursor.eat_keyword("iter_args") {
             (names, inits) = self.bindings()?;
             draft.types = self.carried_types(&inits)?;
@@ -82,11 +85,15 @@ impl<'a> Parser<'a> {
     }
 
     fn parallel(&mut self, draft: &mut Draft) -> Result<Kind> {
-        let (start, counters) = (self.cursor.offset(), self.list("(", ")", Self::name)?);
+        let start = self.cursor.offset();
+        let counters = self.list("(", ")", Self::name)?;
         let [lower, upper, steps] = ["=", "to", "step"].map(|keyword| {
             self.cursor.expect(keyword).and_then(|()| self.list("(", ")", Self::integer))
         });
-        let (lower, upper, steps, mut inits) = (lower?, upper?, steps?, Vec::new());
+        let lower = lower?;
+        let upper = upper?;
+        let steps = steps?;
+        let mut inits = Vec::new();
         if self.cursor.eat_keyword("init") {
             inits = self.list("(", ")", Self::value)?;
             draft.types = self.carried_types(&inits)?;
@@ -109,7 +116,8 @@ impl<'a> Parser<'a> {
         let mut blocks = Vec::new();
         for (position, &value) in reduced.iter().enumerate() {
             self.cursor.expect(if position == 0 { "" } else { "," })?;
-            let (start, ty) = (self.cursor.offset(), self.program.type_of(value).clone());
+            let start = self.cursor.offset();
+            let ty = self.program.type_of(value).clone();
             let block = self.region(Vec::new(), &[ty])?;
             if block.arguments.len() != 2 {
                 return Err(self.cursor.error_at(start, "a reduction takes two arguments"));
@@ -120,7 +128,8 @@ impl<'a> Parser<'a> {
     }
 
     fn switch(&mut self, draft: &mut Draft) -> Result<Kind> {
-        let (selector, mut cases) = (self.integer()?, Vec::new());
+        let selector = self.integer()?;
+        let mut cases = Vec::new();
         draft.op.attributes = self.attributes()?;
         draft.types = self.arrow_types()?;
         while self.cursor.eat_keyword("case") {

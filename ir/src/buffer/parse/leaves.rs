@@ -28,7 +28,8 @@ impl<'a> Parser<'a> {
             "affine.delinearize_index" => {
                 let linear = self.integer()?;
                 self.cursor.expect_keyword("into")?;
-                let (start, basis) = (self.cursor.offset(), self.list("(", ")", Self::index)?);
+                let start = self.cursor.offset();
+                let basis = self.list("(", ")", Self::index)?;
                 self.colon(draft)?;
                 draft.types = self.types()?;
                 if !(basis.len()..=basis.len() + 1).contains(&draft.types.len()) {
@@ -106,7 +107,8 @@ impl<'a> Parser<'a> {
         self.colon(draft)?;
         let last = operands[count - 1];
         self.types_of(&[last])?;
-        let (lhs, mut result) = (operands[0], self.program.type_of(last).clone());
+        let lhs = operands[0];
+        let mut result = self.program.type_of(last).clone();
         let kind = if let Some(op) = binary {
             Kind::Integer { op, lhs, rhs: last }
         } else if let Some(predicate) = predicate {
@@ -131,7 +133,8 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, draft: &mut Draft) -> Result<Kind> {
-        let (offset, callee) = (self.cursor.offset(), self.cursor.symbol()?.into_owned());
+        let offset = self.cursor.offset();
+        let callee = self.cursor.symbol()?.into_owned();
         let arguments = self.list("(", ")", Self::value)?;
         self.colon(draft)?;
         self.parenthesised_types_of(&arguments)?;
@@ -165,11 +168,13 @@ impl<'a> Parser<'a> {
             let values = if self.cursor.at(")") { Vec::new() } else { self.typed_values()? };
             self.cursor.expect(")").map(|()| values)
         });
-        let (ins, outs) = (ins?, outs?);
+        let ins = ins?;
+        let outs = outs?;
         let rest = self.statement()?;
         let types = outs.iter().map(|&value| self.program.type_of(value));
         draft.types = types.filter(|ty| ty.as_memref().is_none()).cloned().collect();
-        let (body, captures) = (rest.text.trim_start().to_owned(), rest.operands);
+        let body = rest.text.trim_start().to_owned();
+        let captures = rest.operands;
         Ok(Some(Kind::Compute { name: name.to_owned(), ins, outs, body, captures }))
     }
 }

@@ -60,7 +60,8 @@ impl<'a> Parser<'a> {
     }
 
     fn memref_type(&mut self) -> Result<Type> {
-        let (start, ty) = (self.cursor.offset(), self.ty()?);
+        let start = self.cursor.offset();
+        let ty = self.ty()?;
         match ty {
             Type::MemRef(_) => Ok(ty),
             _ => Err(self.cursor.error_at(start, "expected a memref type")),
@@ -100,7 +101,9 @@ impl<'a> Parser<'a> {
 
     pub(super) fn window(&mut self) -> Result<Window> {
         let buffer = self.buffer()?;
-        let (offsets, sizes, strides) = (self.indices()?, self.indices()?, self.indices()?);
+        let offsets = self.indices()?;
+        let sizes = self.indices()?;
+        let strides = self.indices()?;
         Ok(Window { buffer, offsets, sizes, strides })
     }
 
@@ -121,7 +124,8 @@ impl<'a> Parser<'a> {
                 (View::Collapse { source: self.buffer()?, groups: self.groups()? }, "into")
             }
             "memref.expand_shape" => {
-                let (source, groups) = (self.buffer()?, self.groups()?);
+                let source = self.buffer()?;
+                let groups = self.groups()?;
                 let sized = self.cursor.eat_keyword("output_shape");
                 let sizes = if sized { self.indices()? } else { Vec::new() };
                 (View::Expand { source, groups, sizes }, "into")

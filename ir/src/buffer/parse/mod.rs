@@ -32,7 +32,9 @@ pub fn parse_all(text: &str) -> Result<Vec<Program>> {
     if !parser.redefines {
         return Ok(vec![whole?]);
     }
-    let (mut cursor, mut budget, mut programs) = (Cursor::new(text), Budget::default(), Vec::new());
+    let mut cursor = Cursor::new(text);
+    let mut budget = Budget::default();
+    let mut programs = Vec::new();
     while !cursor.at_end() {
         parser = Parser::new(cursor, budget);
         programs.push(parser.program(Cursor::after_separator)?);
@@ -132,7 +134,8 @@ impl<'a> Parser<'a> {
     ) -> Result<(Block, Vec<Block>)> {
         self.cursor.descend()?;
         self.cursor.expect("{")?;
-        let (mark, mut reductions) = (self.defined.len(), Vec::new());
+        let mark = self.defined.len();
+        let mut reductions = Vec::new();
         let mut block = Block { arguments, ..Block::default() };
         if self.cursor.at("^") {
             self.cursor.sigil_name(b'^', "a block's label")?;
@@ -173,7 +176,8 @@ impl<'a> Parser<'a> {
     }
 
     fn op(&mut self) -> Result<Op> {
-        let (start, line) = (self.cursor.offset(), self.cursor.position().line);
+        let start = self.cursor.offset();
+        let line = self.cursor.position().line;
         self.budget.op(&self.cursor)?;
         let mut names = Vec::new();
         while self.cursor.at("%") {
@@ -287,7 +291,8 @@ impl<'a> Parser<'a> {
 
     /// A value whose type `accepts` allows; `what` describes those types.
     fn value_that(&mut self, what: &str, accepts: fn(&Type) -> bool) -> Result<Value> {
-        let (start, value) = (self.cursor.offset(), self.value()?);
+        let start = self.cursor.offset();
+        let value = self.value()?;
         match self.program.type_of(value) {
             ty if accepts(ty) || *ty == Type::Unknown => Ok(value),
             ty => Err(self.cursor.error_at(start, format!("expected {what}, but this is {ty}"))),

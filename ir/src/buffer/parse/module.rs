@@ -40,7 +40,8 @@ impl Parser<'_> {
     }
 
     fn alias(&mut self) -> Result<()> {
-        let (start, is_type) = (self.cursor.offset(), self.cursor.at("!"));
+        let start = self.cursor.offset();
+        let is_type = self.cursor.at("!");
         self.cursor.sigil_name(if is_type { b'!' } else { b'#' }, "an alias")?;
         let name = self.cursor.since(start);
         self.redefines |= !self.aliases.insert(name);

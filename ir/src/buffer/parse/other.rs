@@ -19,8 +19,12 @@ pub(super) struct Statement<'a> {
 impl<'a> Parser<'a> {
     /// Reads to the end of the line, and on past open brackets and lines that only continue it.
     pub(super) fn statement(&mut self) -> Result<Statement<'a>> {
-        let (start, spaced) = (self.cursor.offset(), !self.cursor.gap().is_empty());
-        let (mut operands, mut signature, mut depth, mut unfinished) = (Vec::new(), None, 0, false);
+        let start = self.cursor.offset();
+        let spaced = !self.cursor.gap().is_empty();
+        let mut operands = Vec::new();
+        let mut signature = None;
+        let mut depth = 0;
+        let mut unfinished = false;
         loop {
             let continues = [":", "->", "{", ",", "(", "[", "to ", "into ", "attrs ", "do "];
             let ends_line = self.cursor.gap().contains(['\n', '\r'])

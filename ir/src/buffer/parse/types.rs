@@ -82,9 +82,11 @@ impl Parser<'_> {
 
     /// `4x?x`
     fn shape(&mut self) -> Result<Vec<Option<i64>>> {
-        let (mut shape, mut elements) = (Vec::new(), 1i64);
+        let mut shape = Vec::new();
+        let mut elements = 1i64;
         while self.cursor.at_number() || self.cursor.at("?") {
-            let (start, size) = (self.cursor.offset(), self.extent()?);
+            let start = self.cursor.offset();
+            let size = self.extent()?;
             elements = elements.saturating_mul(size.unwrap_or(1).max(1));
             shape.push(size);
             if size.is_some_and(i64::is_negative) {
@@ -136,7 +138,8 @@ impl Parser<'_> {
             if position > 0 {
                 self.cursor.expect(",")?;
             }
-            let (start, written) = (self.cursor.offset(), self.ty()?);
+            let start = self.cursor.offset();
+            let written = self.ty()?;
             match &mut self.program.values[value.index()].0 {
                 actual @ Type::Unknown => *actual = written,
                 actual if *actual == written => {}

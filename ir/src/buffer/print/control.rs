@@ -81,7 +81,8 @@ impl Printer<'_> {
                     Level::Herd => Some(" tile "),
                 };
                 if let Some(keyword) = keyword {
-                    let (names, sizes) = (self.names(coordinates), self.bindings(extents, sizes));
+                    let names = self.names(coordinates);
+                    let sizes = self.bindings(extents, sizes);
                     write!(f, "{keyword}({names}) in ({sizes})")?;
                 }
                 if !arguments.is_empty() {

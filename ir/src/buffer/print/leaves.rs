@@ -13,7 +13,8 @@ impl Printer<'_> {
     pub(super) fn leaf(&self, f: &mut Formatter<'_>, op: &Op) -> fmt::Result {
         let name = |value: &Value| self.name(*value);
         let ty = |value: &Value| self.program.type_of(*value);
-        let (attributes, results) = (Spaced(&op.attributes), self.types(&op.results));
+        let attributes = Spaced(&op.attributes);
+        let results = self.types(&op.results);
         match &op.kind {
             Kind::Constant { literal, .. } if literal == "true" || literal == "false" => {
                 write!(f, "{attributes} {literal}")
@@ -102,7 +103,8 @@ impl Printer<'_> {
         attributes: Spaced,
         to: &str,
     ) -> fmt::Result {
-        let (source, from) = (self.name(view.source()), self.program.type_of(view.source()));
+        let source = self.name(view.source());
+        let from = self.program.type_of(view.source());
         match view {
             View::Subview(window) => {
                 write!(f, " {}{attributes} : {from} to {to}", self.window(window))
@@ -114,7 +116,8 @@ impl Printer<'_> {
                 write!(f, "strides: [{strides}]{attributes} : {from} to {to}")
             }
             View::Reshape { shape, .. } => {
-                let (name, ty) = (self.name(*shape), self.program.type_of(*shape));
+                let name = self.name(*shape);
+                let ty = self.program.type_of(*shape);
                 write!(f, " {source}({name}){attributes} : ({from}, {ty}) -> {to}")
             }
             View::Expand { groups, sizes, .. } if !sizes.is_empty() => {

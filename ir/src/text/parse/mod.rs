@@ -38,7 +38,8 @@ pub fn parse(text: &str) -> Result<Module> {
 
 /// Reads and verifies every program of a text in which `// -----` lines separate them.
 pub fn parse_all(text: &str) -> Result<Vec<Module>> {
-    let (mut cursor, mut budget) = (Cursor::new(text), Budget::default());
+    let mut cursor = Cursor::new(text);
+    let mut budget = Budget::default();
     let mut modules = vec![Parser::new(&mut cursor, &mut budget).program()?];
     while !cursor.at_end() {
         modules.push(Parser::new(&mut cursor, &mut budget).program()?);

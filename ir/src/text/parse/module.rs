@@ -62,7 +62,8 @@ impl<'a> Parser<'a, '_> {
         if self.cursor.at_keyword("loc") {
             return self.location_alias(name);
         }
-        let (offset, value) = (self.cursor.offset(), self.cursor.skip_attribute()?);
+        let offset = self.cursor.offset();
+        let value = self.cursor.skip_attribute()?;
         self.attribute_aliases.insert(with_sigil, (offset, value.len()));
         self.module.aliases.push((with_sigil.into(), value.into()));
         Ok(())
@@ -221,7 +222,8 @@ fn expanded_size(module: &Module, id: FunctionId, sizes: &mut [Option<usize>]) -
         return size;
     }
     let function = module.function(id);
-    let (mut size, mut callees) = (function.values.len(), Vec::new());
+    let mut size = function.values.len();
+    let mut callees = Vec::new();
     function.body.walk(&mut |op| {
         size += usize::from(op.results.is_empty());
         callees.extend(op.kind.callees());

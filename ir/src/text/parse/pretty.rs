@@ -288,7 +288,8 @@ impl<'a> Parser<'a, '_> {
             return Ok(());
         }
         self.cursor.expect_keyword("reducer")?;
-        let (mut accumulators, mut elements) = (Vec::new(), Vec::new());
+        let mut accumulators = Vec::new();
+        let mut elements = Vec::new();
         while self.cursor.at("(") {
             let mut pair = self.arguments()?.into_iter();
             accumulators.extend(pair.next());

@@ -193,7 +193,8 @@ impl Dictionary<'_> {
                     let sub = if part.size as usize == whole.size { "" } else { &sub };
                     format!("#stablehlo.axis_ref<name = {}{sub}>", Quoted(&whole.name))
                 };
-                let (name, axes) = (Name(&mesh.name), Commas(axes.iter().map(axis)));
+                let name = Name(&mesh.name);
+                let axes = Commas(axes.iter().map(axis));
                 self.entry(
                     "replica_groups",
                     format_args!(

@@ -79,7 +79,8 @@ impl<'a> Printer<'a> {
                 )
             }
             OpKind::Pad(pad) => {
-                let (low, high) = (Commas(&pad.edge_padding_low), Commas(&pad.edge_padding_high));
+                let low = Commas(&pad.edge_padding_low);
+                let high = Commas(&pad.edge_padding_high);
                 let interior = list(&pad.interior_padding);
                 self.plain(
                     op,
@@ -161,8 +162,8 @@ impl<'a> Printer<'a> {
         match all.next().filter(|first| may_shorten && all.all(|ty| ty == *first)) {
             Some(only) => write!(self.out, " : {only}"),
             None => {
-                let (operands, results) =
-                    (types(function, &op.operands), types(function, &op.results));
+                let operands = types(function, &op.operands);
+                let results = types(function, &op.results);
                 match op.results.len() {
                     1 => write!(self.out, " : ({operands}) -> {results}"),
                     _ => write!(self.out, " : ({operands}) -> ({results})"),
@@ -205,7 +206,8 @@ impl<'a> Printer<'a> {
 
     /// The text has a sharding for all of an op's values or for none, so the gaps are left open.
     fn shardings<'v>(&self, values: &'v [Value]) -> Option<impl Display + use<'a, 'v>> {
-        let (module, function) = (self.module, self.function);
+        let module = self.module;
+        let function = self.function;
         let mesh = values.iter().find_map(|&value| function.sharding(value))?.mesh;
         Some(Commas(values.iter().map(move |&value| {
             text(move |f| match function.sharding(value) {
@@ -318,7 +320,8 @@ impl<'a> Printer<'a> {
     }
 
     fn computation(&mut self, op: &'a Op) -> fmt::Result {
-        let (module, body) = (self.module, &op.regions[0]);
+        let module = self.module;
+        let body = &op.regions[0];
         *self.out += op.kind.name();
         if let OpKind::NamedComputation { name } = &op.kind {
             write!(self.out, "<{}>", Quoted(name))?;
@@ -338,7 +341,8 @@ impl<'a> Printer<'a> {
             let axes = meshes
                 .find(|mesh| !mesh.is_empty())
                 .map(|mesh| mesh.show(&manual.manual_axes).to_string());
-            let (out, axes) = (out.unwrap_or_default(), axes.unwrap_or_default());
+            let out = out.unwrap_or_default();
+            let axes = axes.unwrap_or_default();
             write!(
                 self.out,
                 " in_shardings=[{inputs}] out_shardings=[{out}] manual_axes={{{axes}}}"
