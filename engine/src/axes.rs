@@ -61,6 +61,13 @@ pub(crate) fn clear_of(part: AxisRef, others: &[AxisRef]) -> Option<AxisRef> {
     })
 }
 
+/// The longest prefix of `list` that a tensor can use beside all of `taken`.
+pub(crate) fn prefix_clear_of(list: &[AxisRef], taken: &[AxisRef]) -> Axes {
+    let whole = list.iter().take_while(|&&part| clear_of(part, taken) == Some(part)).count();
+    let cut = list.get(whole).and_then(|&part| clear_of(part, taken));
+    list[..whole].iter().copied().chain(cut).collect()
+}
+
 /// Appends, joining two parts of an axis that meet.
 pub(crate) fn push(axes: &mut Axes, part: AxisRef) {
     match axes.last_mut() {
@@ -105,6 +112,22 @@ pub(crate) fn is_prefix(prefix: &[AxisRef], whole: &[AxisRef]) -> bool {
 
 pub(crate) fn is_strict_prefix(prefix: &[AxisRef], whole: &[AxisRef]) -> bool {
     prefix != whole && is_prefix(prefix, whole)
+}
+
+/// The longest of `sources` before two of them diverge, cut back to where any later list diverges.
+pub(crate) fn consensus<'a>(
+    sources: impl Iterator<Item = &'a Axes>,
+    sinks: impl Iterator<Item = &'a Axes>,
+) -> Axes {
+    let diverge = |a: &[_], b: &[_]| !is_prefix(a, b) && !is_prefix(b, a);
+    let mut sources = sources.peekable();
+    let mut longest = &[][..];
+    while let Some(list) = sources.next_if(|list| !diverge(longest, list)) {
+        longest = if is_prefix(longest, list) { list } else { longest };
+    }
+    sources.chain(sinks).fold(longest.into(), |agreed, list| {
+        if diverge(&agreed, list) { common_prefix(&agreed, list) } else { agreed }
+    })
 }
 
 /// The longest prefix that splits `size` elements evenly, and the axes after it.

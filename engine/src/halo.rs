@@ -9,7 +9,7 @@ use crate::rules::{is_pointwise, splits_kernel};
 
 /// Each shard needs `length` consecutive elements of a tensor, from its own start.
 #[derive(Clone, Debug)]
-pub(crate) struct Need {
+pub(crate) struct Footprint {
     /// By shard, as indices into the whole dimension; they may lie outside it.
     pub starts: Vec<i64>,
     pub length: usize,
@@ -17,12 +17,12 @@ pub(crate) struct Need {
     pub useful: Range<i64>,
     /// How many elements each shard holds.
     pub held: usize,
-    pub spread: Option<Spread>,
+    pub spread: Option<Dilation>,
 }
 
 /// With holes between the elements, each shard's window is `length` places from its own phase.
 #[derive(Clone, Debug)]
-pub(crate) struct Spread {
+pub(crate) struct Dilation {
     pub dilation: usize,
     /// By shard, counted from the first needed element; never positive.
     pub phases: Vec<i64>,
@@ -45,7 +45,7 @@ fn div_ceil(a: i64, b: i64) -> i64 {
     (a + b - 1).div_euclid(b)
 }
 
-impl Need {
+impl Footprint {
     fn plain(size: usize, starts: impl Iterator<Item = i64>, length: usize) -> Self {
         let starts: Vec<_> = starts.collect();
         Self {
@@ -93,7 +93,7 @@ impl Need {
         let phases =
             places.zip(&need.starts).map(|(place, start)| place - start * dilation).collect();
         need.spread =
-            (dilation > 1).then_some(Spread { dilation: window.base_dilation, phases, length });
+            (dilation > 1).then_some(Dilation { dilation: window.base_dilation, phases, length });
         need
     }
 
@@ -173,13 +173,13 @@ pub(crate) fn need<'a>(
     operand: usize,
     dim: usize,
     shards: usize,
-) -> Option<Need> {
+) -> Option<Footprint> {
     let from = shape(op.operands[operand]);
     let result = shape(op.results[0]);
     let size = from[dim];
     let window = |window: &WindowDim| {
         (!is_pointwise(window) || size != result[dim])
-            .then(|| Need::of_window(size, window, result[dim], shards, false))
+            .then(|| Footprint::of_window(size, window, result[dim], shards, false))
     };
     let each =
         |step: usize, first: i64| (0..shards).map(move |shard| first + (shard * step) as i64);
@@ -202,19 +202,25 @@ pub(crate) fn need<'a>(
         OpKind::ReduceWindow { window: windows } => window(&windows[dim]),
         OpKind::Reverse { dimensions } if dimensions.contains(&dim) => {
             let held = size.div_ceil(shards);
-            Some(Need::plain(size, each(held, held as i64).map(|end| size as i64 - end), held))
+            Some(Footprint::plain(size, each(held, held as i64).map(|end| size as i64 - end), held))
         }
         OpKind::Concatenate { dimension } if *dimension == dim => {
             let before: usize =
                 op.operands[..operand].iter().map(|&earlier| shape(earlier)[dim]).sum();
             let share = result[dim].div_ceil(shards);
-            Some(Need::plain(size, each(share, -(before as i64)), share))
+            Some(Footprint::plain(size, each(share, -(before as i64)), share))
         }
         OpKind::Convolution(conv) if operand == 0 => {
             let index = conv.input_spatial_dimensions.iter().position(|&spatial| spatial == dim)?;
             let window = &conv.window[index];
             let outputs = result[conv.output_spatial_dimensions[index]];
-            Some(Need::of_window(size, window, outputs, shards, splits_kernel(window, outputs)))
+            Some(Footprint::of_window(
+                size,
+                window,
+                outputs,
+                shards,
+                splits_kernel(window, outputs),
+            ))
         }
         OpKind::SelectAndScatter { window } if !is_pointwise(&window[dim]) => {
             // A shard computes every window that reaches into it.
@@ -227,12 +233,12 @@ pub(crate) fn need<'a>(
                 .map(|(end, first)| div_ceil(end, stride) - first);
             let count = counts.max()?.max(1);
             Some(match operand {
-                0 => Need::plain(
+                0 => Footprint::plain(
                     size,
                     first.map(|window| window * stride),
                     ((count - 1) * stride + width) as usize,
                 ),
-                _ => Need::plain(size, first, count as usize),
+                _ => Footprint::plain(size, first, count as usize),
             })
         }
         OpKind::Reshape => {
@@ -241,9 +247,9 @@ pub(crate) fn need<'a>(
                 shape[dim].div_ceil(shards) * shape[dim + 1..].iter().product::<usize>()
             };
             let share = rows(result, out);
-            Some(Need {
+            Some(Footprint {
                 held: rows(from, dim),
-                ..Need::plain(from[dim..].iter().product(), each(share, 0), share)
+                ..Footprint::plain(from[dim..].iter().product(), each(share, 0), share)
             })
         }
         _ => None,

@@ -22,17 +22,17 @@
 //! # Ok::<(), shardcheck_ir::Error>(())
 //! ```
 
-mod effects;
+mod access;
 mod emit;
 mod history;
 mod index;
 mod linear;
 mod order;
-mod places;
 mod reduce;
 mod region;
 mod render;
 mod steps;
+mod views;
 
 use serde::Serialize;
 use shardcheck_ir::buffer::Program;
@@ -118,8 +118,7 @@ impl<'a> Graph<'a> {
         for function in &program.functions {
             let mut body = walker.function(function);
             let barriers = body.iter().any(steps::Step::is_barrier);
-            let mut orderer =
-                order::Orderer { places: &walker.places, barriers, edges: &mut edges };
+            let mut orderer = order::Orderer { facts: &walker.facts, barriers, edges: &mut edges };
             orderer.block(&mut body, None);
             bodies.push(body);
         }

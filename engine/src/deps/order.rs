@@ -2,18 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::effects::{Access, Mode};
+use super::access::{Access, Mode};
 use super::history::History;
 use super::index::RegionIndex;
 use super::linear::Symbol;
-use super::places::{Places, Root};
 use super::reduce::Reducer;
 use super::region::Region;
 use super::steps::Step;
+use super::views::{Facts, Root};
 use super::{Edge, EdgeKind};
 
 pub(super) struct Orderer<'a> {
-    pub places: &'a Places<'a>,
+    pub facts: &'a Facts<'a>,
     /// Whether any step of the function may touch all of memory.
     pub barriers: bool,
     pub edges: &'a mut Vec<Edge>,
@@ -67,7 +67,7 @@ impl Orderer<'_> {
         }
         steps.iter_mut().enumerate().for_each(|(index, step)| step.last = reducer.is_sink(index));
         if let Some((iteration, depth)) = iteration.filter(|(iteration, _)| iteration.count > 1) {
-            histories.retain(|&root, _| self.places.depth(root) <= depth);
+            histories.retain(|&root, _| self.facts.depth(root) <= depth);
             self.carry(steps, iteration, &histories, reducer);
         }
     }

@@ -7,7 +7,7 @@ use shardcheck_ir::{Function, FunctionId, Module, Region, TensorType, Type, Valu
 use super::local::{Record, Written};
 use crate::collectives::Conflicts;
 use crate::layout::Layout;
-use crate::propagate::Place;
+use crate::propagate::SourcePosition;
 use crate::reshard::Fallback;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -29,7 +29,7 @@ pub struct CollectiveCost {
     /// What one device receives each time.
     pub bytes: usize,
     pub in_loop: bool,
-    pub place: Place,
+    pub place: SourcePosition,
     /// The layout that a value had and the one that was needed, where it comes from a reshard.
     pub conflict: Option<(String, String)>,
     /// Otherwise, the op that communicates itself.
@@ -71,7 +71,7 @@ pub(super) fn costs(
             axes: written.axes.map(|(mesh, axes)| global.mesh(mesh).show(&axes).to_string()),
             bytes: written.bytes,
             in_loop: written.in_loop,
-            place: Place::of(per_device, origin),
+            place: SourcePosition::of(per_device, origin),
             op: conflict.is_none().then_some(name),
             conflict,
         }

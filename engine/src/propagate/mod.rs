@@ -9,12 +9,12 @@ mod export;
 mod graph;
 mod import;
 pub(crate) mod manual;
+mod overrides;
 mod schedule;
-mod second_thoughts;
 mod solver;
-mod step;
+mod transfer;
 
-pub use explain::{AxisReason, Conflict, Link, Place, Subject, ValueExplanation, explain};
+pub use explain::{AxisReason, Conflict, Link, SourcePosition, Subject, ValueExplanation, explain};
 use rustc_hash::FxHashSet;
 pub use schedule::Schedule;
 use shardcheck_ir::{Module, Position};
@@ -111,7 +111,7 @@ pub(crate) fn decide(
     }
     export::close(&mut module);
     for function in module.functions.iter_mut().filter(|_| as_shardy) {
-        second_thoughts::apply(function, &module.meshes);
+        overrides::apply(function, &module.meshes);
         export::merge_constants(function);
     }
     Ok((module, recounted))

@@ -19,15 +19,22 @@ pub struct Schedule {
 #[serde(try_from = "u32", into = "u32")]
 struct Version;
 
-impl TryFrom<u32> for Version {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+enum ScheduleError {
+    #[error("this release reads schedules of version 1, not {0}")]
+    Version(u32),
+    #[error(
+        "no op with a sharding rule is called `{0}`; name one, such as `dot_general`, or one of {families}",
+        families = FAMILIES.join(", ")
+    )]
+    UnknownOp(String),
+}
 
-    fn try_from(number: u32) -> Result<Self, String> {
-        if number == 1 {
-            Ok(Self)
-        } else {
-            Err(format!("this release reads schedules of version 1, not {number}"))
-        }
+impl TryFrom<u32> for Version {
+    type Error = ScheduleError;
+
+    fn try_from(number: u32) -> Result<Self, ScheduleError> {
+        if number == 1 { Ok(Self) } else { Err(ScheduleError::Version(number)) }
     }
 }
 
@@ -58,7 +65,7 @@ struct Clause {
     factors: Option<Vec<Kind>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     factor_indices: Option<Vec<usize>>,
-    direction: Way,
+    direction: ClauseDirection,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,7 +79,7 @@ enum Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Way {
+enum ClauseDirection {
     None,
     Forward,
     Backward,
@@ -96,9 +103,9 @@ pub(super) fn without_dialect(name: &str) -> &str {
 }
 
 impl TryFrom<String> for OpClass {
-    type Error = String;
+    type Error = ScheduleError;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> Result<Self, ScheduleError> {
         let elementwise =
             UnaryOp::ALL.iter().map(|op| op.name()).chain(BinaryOp::ALL.iter().map(|op| op.name()));
         let mut known = FAMILIES
@@ -107,10 +114,7 @@ impl TryFrom<String> for OpClass {
             .chain(elementwise.map(without_dialect));
         match known.find(|&known| known == without_dialect(&name)) {
             Some(known) => Ok(Self(known.into())),
-            None => Err(format!(
-                "no op with a sharding rule is called `{name}`; name one, such as `dot_general`, or one of {}",
-                FAMILIES.join(", ")
-            )),
+            None => Err(ScheduleError::UnknownOp(name)),
         }
     }
 }
@@ -150,7 +154,10 @@ impl Clause {
 impl Schedule {
     /// One stage in which everything passes both ways.
     pub(super) fn flat() -> Self {
-        Self { version: Version, stages: vec![stage("everything", vec![clause(&[], Way::Both)])] }
+        Self {
+            version: Version,
+            stages: vec![stage("everything", vec![clause(&[], ClauseDirection::Both)])],
+        }
     }
 
     pub(super) fn stage_count(&self) -> usize {
@@ -185,7 +192,7 @@ fn stage(name: &str, clauses: Vec<Clause>) -> Stage {
     Stage { name: name.into(), clauses }
 }
 
-fn clause(ops: &[&str], direction: Way) -> Clause {
+fn clause(ops: &[&str], direction: ClauseDirection) -> Clause {
     let ops = (!ops.is_empty()).then(|| ops.iter().map(|&name| OpClass(name.into())).collect());
     Clause { ops, single_use: false, factors: None, factor_indices: None, direction }
 }
@@ -193,11 +200,16 @@ fn clause(ops: &[&str], direction: Way) -> Clause {
 impl Default for Schedule {
     fn default() -> Self {
         let pass_through_ops = [
-            clause(&["elementwise", "offload", "reshape", "transpose", "data_flow"], Way::Both),
-            clause(&["dynamic_slice", "dynamic_update_slice"], Way::Forward),
+            clause(
+                &["elementwise", "offload", "reshape", "transpose", "data_flow"],
+                ClauseDirection::Both,
+            ),
+            clause(&["dynamic_slice", "dynamic_update_slice"], ClauseDirection::Forward),
         ];
-        let broadcasts_backward =
-            [clause(&["broadcast_in_dim"], Way::Backward), clause(&[], Way::Both)];
+        let broadcasts_backward = [
+            clause(&["broadcast_in_dim"], ClauseDirection::Backward),
+            clause(&[], ClauseDirection::Both),
+        ];
         let pass_through_factors =
             |clause| Clause { factors: Some(vec![Kind::PassThrough]), ..clause };
         let stages = vec![
@@ -211,7 +223,7 @@ impl Default for Schedule {
                 broadcasts_backward.clone().map(pass_through_factors).into(),
             ),
             stage("all factors", broadcasts_backward.into()),
-            stage("broadcasts forward", vec![clause(&[], Way::Both)]),
+            stage("broadcasts forward", vec![clause(&[], ClauseDirection::Both)]),
         ];
         Self { version: Version, stages }
     }

@@ -1,4 +1,4 @@
-//! Runs steps over the graph until nothing changes: for each user priority, for each stage.
+//! Runs transfer functions over the graph until nothing changes: for each user priority, for each stage.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::graph::{Graph, Node, Role, Slot};
 use super::import::Imported;
 use super::schedule::{Family, OpFacts, Schedule};
-use super::step::Step;
+use super::transfer::TransferFunction;
 use super::{Level, PropagationOptions, manual};
 use crate::axes;
 
@@ -31,9 +31,9 @@ pub(super) struct Event {
     pub after: Id,
 }
 
-/// A step's outcome depends on nothing else, and large programs repeat the same few.
+/// A transfer's outcome depends on nothing else, and large programs repeat the same few.
 #[derive(PartialEq, Eq, Hash)]
-struct Situation {
+struct MemoKey {
     rule: u32,
     directions: u32,
     elementwise: bool,
@@ -59,7 +59,7 @@ pub(super) struct Solver<'a> {
     /// Lists of directions by factor, and which one each kind of node has in this stage.
     directions: Vec<Vec<Direction>>,
     direction_lists: FxHashMap<(u32, OpFacts<'a>, Option<Direction>), u32>,
-    outcomes: FxHashMap<Situation, SmallVec<[(u32, Id); 2]>>,
+    outcomes: FxHashMap<MemoKey, SmallVec<[(u32, Id); 2]>>,
     pub events: Option<Vec<Event>>,
 }
 
@@ -321,12 +321,12 @@ impl<'a> Solver<'a> {
             });
         let elementwise = node.family == Some(Family::Elementwise);
         let conservative = self.options.conservative && matches!(node.role, Role::Op);
-        let situation =
-            Situation { rule, directions, elementwise, conservative, shardings: before.clone() };
-        if let Some(known) = self.outcomes.get(&situation) {
+        let key =
+            MemoKey { rule, directions, elementwise, conservative, shardings: before.clone() };
+        if let Some(known) = self.outcomes.get(&key) {
             return known.clone();
         }
-        let step = Step {
+        let transfer = TransferFunction {
             rule: &self.graph.rules[rule as usize],
             directions: &self.directions[directions as usize],
             elementwise,
@@ -335,12 +335,12 @@ impl<'a> Solver<'a> {
             meshes: &self.graph.module.meshes,
         };
         let changes =
-            step.run(&before.iter().map(|&id| self.by_id(id)).collect::<SmallVec<[_; 6]>>());
+            transfer.apply(&before.iter().map(|&id| self.by_id(id)).collect::<SmallVec<[_; 6]>>());
         let outcome: SmallVec<_> = changes
             .into_iter()
             .map(|(tensor, sharding)| (tensor as u32, self.intern(sharding)))
             .collect();
-        self.outcomes.insert(situation, outcome.clone());
+        self.outcomes.insert(key, outcome.clone());
         outcome
     }
 

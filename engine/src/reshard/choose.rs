@@ -18,7 +18,7 @@ type Choice = SmallVec<[Axes; 6]>;
 pub(super) struct Tensor<'a> {
     pub shape: &'a [usize],
     /// What propagation decided.
-    pub wish: Layout,
+    pub propagated: Layout,
     /// The layouts in which an operand exists; none if it can be made in any for free.
     pub available: Vec<&'a Layout>,
 }
@@ -55,7 +55,7 @@ impl<'a> Chooser<'a> {
         meshes.sort_unstable();
         meshes.dedup();
         if meshes.is_empty() {
-            return self.tensors.iter().map(|tensor| tensor.wish.clone()).collect();
+            return self.tensors.iter().map(|tensor| tensor.propagated.clone()).collect();
         }
         self.shortcut().unwrap_or_else(|| self.search(&meshes))
     }
@@ -81,7 +81,7 @@ impl<'a> Chooser<'a> {
                 .available
                 .iter()
                 .copied()
-                .chain([&tensor.wish])
+                .chain([&tensor.propagated])
                 .map(move |layout| (index, layout))
         })
     }
@@ -97,7 +97,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn current(&self, tensor: usize) -> &'a Layout {
-        self.tensors[tensor].available.last().copied().unwrap_or(&self.tensors[tensor].wish)
+        self.tensors[tensor].available.last().copied().unwrap_or(&self.tensors[tensor].propagated)
     }
 
     /// Where one of a unary op's two tensors must be resharded anyway, the other stays as it is.
@@ -328,10 +328,10 @@ impl<'a> Chooser<'a> {
             let volume = layout.volume(tensor.shape);
             cost.work += volume;
             if index >= operands {
-                cost.elements += estimate(tensor.shape, layout, &tensor.wish);
+                cost.elements += estimate(tensor.shape, layout, &tensor.propagated);
                 cost.elements +=
                     if partial > 1 && layout.unreduced.is_empty() { volume * partial } else { 0 };
-                cost.reshards += usize::from(*layout != tensor.wish);
+                cost.reshards += usize::from(*layout != tensor.propagated);
                 continue;
             }
             let repeated = (0..index).any(|earlier| {

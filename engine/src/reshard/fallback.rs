@@ -4,7 +4,7 @@ use serde::Serialize;
 use shardcheck_ir::{FactorKind, Module, Op, OpKind};
 
 use crate::layout::Layout;
-use crate::propagate::Place;
+use crate::propagate::SourcePosition;
 use crate::rewrite::Definitions;
 use crate::rules::{self, Purpose};
 
@@ -13,7 +13,7 @@ use crate::rules::{self, Purpose};
 #[non_exhaustive]
 pub struct Fallback {
     pub op: String,
-    pub place: Place,
+    pub place: SourcePosition,
     pub operand: usize,
     pub dimension: usize,
     pub cause: &'static str,
@@ -26,12 +26,12 @@ pub(super) fn find(
     values: &Definitions,
     layouts: &[Layout],
 ) -> Option<Fallback> {
-    let wished = op
+    let propagated = op
         .operands
         .iter()
         .enumerate()
         .filter_map(|(index, &operand)| Some((index, values.function.sharding(operand)?)));
-    let split = wished.flat_map(|(index, sharding)| {
+    let split = propagated.flat_map(|(index, sharding)| {
         sharding
             .dims
             .iter()
@@ -84,7 +84,7 @@ pub(super) fn find(
     };
     Some(Fallback {
         op: op.kind.name().into(),
-        place: Place::of(module, op.origin),
+        place: SourcePosition::of(module, op.origin),
         operand,
         dimension,
         cause,

@@ -23,8 +23,8 @@ impl Inserter<'_> {
     }
 
     /// Most ops need no choice: their operands already lie as their result should.
-    pub(super) fn as_wished(&self, op: &Op) -> Option<Vec<Layout>> {
-        let layouts = self.all_like(op, &self.wish(*op.results.first()?))?;
+    pub(super) fn as_propagated(&self, op: &Op) -> Option<Vec<Layout>> {
+        let layouts = self.all_like(op, &self.propagated(*op.results.first()?))?;
         let is_ready = |(value, layout): (&Value, &Layout)| {
             self.version(*value, layout).is_some() || self.deferred.contains_key(value)
         };
@@ -53,7 +53,7 @@ impl Inserter<'_> {
             let versions = self.versions[value.index()].iter().filter(|_| exists);
             Tensor {
                 shape,
-                wish: self.wish(value),
+                propagated: self.propagated(value),
                 available: versions.map(|&(number, _)| &self.layouts[number as usize]).collect(),
             }
         };
@@ -106,7 +106,7 @@ impl Inserter<'_> {
     }
 }
 
-/// A linear op whose result is wished unreduced works on its operands' partial sums, if they have them.
+/// A linear op whose result is propagated as unreduced works on its operands' partial sums, if they have them.
 fn carried_axes(op: &Op, tensors: &[Tensor]) -> Axes {
     let linear = matches!(
         op.kind,
@@ -122,20 +122,20 @@ fn carried_axes(op: &Op, tensors: &[Tensor]) -> Axes {
     let Some((result, operands)) = tensors.split_last().filter(|_| linear) else {
         return Axes::new();
     };
-    let wish = &result.wish;
+    let propagated = &result.propagated;
     let one_mesh = tensors
         .iter()
-        .flat_map(|tensor| tensor.available.iter().copied().chain([&tensor.wish]))
-        .all(|layout| layout.mesh.is_none() || layout.mesh == wish.mesh);
+        .flat_map(|tensor| tensor.available.iter().copied().chain([&tensor.propagated]))
+        .all(|layout| layout.mesh.is_none() || layout.mesh == propagated.mesh);
     let is_partial = |operand: &Tensor, part| {
         operand
             .available
             .iter()
             .any(|layout| layout.reduction == Reduction::Sum && layout.unreduced.contains(part))
     };
-    let carried = wish
+    let carried = propagated
         .unreduced
         .iter()
         .filter(|part| operands.iter().all(|operand| is_partial(operand, part)));
-    carried.filter(|_| one_mesh && wish.reduction == Reduction::Sum).copied().collect()
+    carried.filter(|_| one_mesh && propagated.reduction == Reduction::Sum).copied().collect()
 }

@@ -26,7 +26,7 @@ use crate::rules;
 /// Longer computations on constants are treated like any other.
 const MAX_CONSTANT_DEPTH: usize = 32;
 
-/// Takes a propagated module without calls. Gives the places where an op cannot be split as propagation wished.
+/// Takes a propagated module without calls. Gives the places where an op cannot be split as propagation decided.
 pub(crate) fn insert(module: &mut Module, planner: &Planner) -> Vec<Fallback> {
     let mut fallbacks = Vec::new();
     for function in &mut module.functions {
@@ -103,7 +103,7 @@ impl<'a> Inserter<'a> {
     fn function(mut self, is_entry: bool) -> (Region, Vec<ValueInfo>) {
         let source = self.source;
         for &argument in &source.body.arguments {
-            let layout = self.wish(argument);
+            let layout = self.propagated(argument);
             let on_one_device = is_entry
                 && source
                     .sharding(argument)
@@ -134,7 +134,7 @@ impl<'a> Inserter<'a> {
     }
 
     /// The layout that propagation gave a value.
-    fn wish(&self, value: Value) -> Layout {
+    fn propagated(&self, value: Value) -> Layout {
         let is_tensor = self.source.ty(value).as_tensor().is_some();
         self.layout(
             self.source.sharding(value).filter(|_| is_tensor),
@@ -142,8 +142,8 @@ impl<'a> Inserter<'a> {
         )
     }
 
-    fn wishes(&self, values: &[Value]) -> Vec<Layout> {
-        values.iter().map(|&value| self.wish(value)).collect()
+    fn all_propagated(&self, values: &[Value]) -> Vec<Layout> {
+        values.iter().map(|&value| self.propagated(value)).collect()
     }
 
     /// Notes that `new` is the source's `value` in `layout`.
@@ -233,7 +233,7 @@ impl<'a> Inserter<'a> {
     fn op(&mut self, op: &'a Op) {
         match &op.kind {
             OpKind::Reshard | OpKind::SdyCollective(_) => {
-                let layout = self.wish(op.results[0]);
+                let layout = self.propagated(op.results[0]);
                 let value = self.get(op.operands[0], &layout, op.origin);
                 let sharding = self.values[value.index()].sharding.take();
                 self.define(op.results[0], value, layout);
@@ -250,14 +250,14 @@ impl<'a> Inserter<'a> {
             _ if self.defer(op) => {}
             _ => {
                 let layouts = self
-                    .as_wished(op)
+                    .as_propagated(op)
                     .unwrap_or_else(|| self.choose(op, |chooser| chooser.choose()));
                 self.fallbacks.extend(fallback::find(self.module, op, self.definitions, &layouts));
                 self.emit(op, &op.results, layouts);
-                // A single user can ask for what it needs; several share the layout that was wished.
+                // A single user can ask for what it needs; several share the layout that was propagated.
                 for &result in &op.results {
                     if self.uses[result.index()] > 1 {
-                        self.get(result, &self.wish(result), op.origin);
+                        self.get(result, &self.propagated(result), op.origin);
                     }
                 }
             }

@@ -53,9 +53,9 @@ impl<'a> Inserter<'a> {
 
     /// An op that values flow through, each in the layout that propagation gave it.
     pub(super) fn data_flow(&mut self, op: &'a Op) {
-        let results = self.wishes(&op.results);
+        let results = self.all_propagated(&op.results);
         let operands = match op.kind {
-            OpKind::NamedComputation { .. } => self.wishes(&op.regions[0].arguments),
+            OpKind::NamedComputation { .. } => self.all_propagated(&op.regions[0].arguments),
             OpKind::If | OpKind::Case => vec![Layout::replicated(0)],
             _ => results.clone(),
         };

@@ -31,10 +31,10 @@ fn reshards((op, ty): (&str, &str), operand: &str, result: &str) -> (Option<usiz
     let mut fallbacks = Vec::new();
     let mut inserter = Inserter::new(&module, &planner, &values, &mut fallbacks);
     let op = &module.functions[0].body.ops[0];
-    let wishes = inserter.wishes(&[op.operands[0], op.results[0]]);
-    inserter.define(op.operands[0], op.operands[0], wishes[0].clone());
+    let wanted = inserter.all_propagated(&[op.operands[0], op.results[0]]);
+    inserter.define(op.operands[0], op.operands[0], wanted[0].clone());
     let count = |layouts: &[Layout]| {
-        layouts.iter().zip(&wishes).filter(|(chosen, wish)| chosen != wish).count()
+        layouts.iter().zip(&wanted).filter(|(chosen, propagated)| chosen != propagated).count()
     };
     let mut shortcut = None;
     let general = inserter.choose(op, |chooser| {

@@ -3,7 +3,7 @@
 use shardcheck_ir::FactorKind::{NeedReplication, PassThrough, Permutation, Reduction};
 use shardcheck_ir::ops::{Convolution, WindowDim};
 
-use super::{Site, is_pointwise};
+use super::{RuleBuilder, is_pointwise};
 
 const INPUT: usize = 0;
 const KERNEL: usize = 1;
@@ -15,7 +15,7 @@ pub(crate) fn splits_kernel(window: &WindowDim, outputs: usize) -> bool {
     window.size > outputs
 }
 
-impl Site<'_> {
+impl RuleBuilder<'_> {
     pub(super) fn convolution(&mut self, conv: &Convolution) {
         let output_feature = [
             (KERNEL, conv.kernel_output_feature_dimension),
@@ -23,19 +23,19 @@ impl Site<'_> {
         ];
         let grouping = |input_dim| [(INPUT, input_dim), output_feature[0], output_feature[1]];
         if conv.batch_group_count > 1 {
-            self.builder.factor(
+            self.factors.add(
                 conv.batch_group_count,
                 PassThrough,
                 grouping(conv.input_batch_dimension),
             );
         }
         let batch = [(INPUT, conv.input_batch_dimension), (OUTPUT, conv.output_batch_dimension)];
-        self.builder.factor(self.result()[conv.output_batch_dimension], PassThrough, batch);
+        self.factors.add(self.result()[conv.output_batch_dimension], PassThrough, batch);
         if !self.conservative() {
             (0..conv.window.len()).for_each(|index| self.spatial_factors(conv, index));
         }
         if conv.feature_group_count > 1 {
-            self.builder.factor(
+            self.factors.add(
                 conv.feature_group_count,
                 PassThrough,
                 grouping(conv.input_feature_dimension),
@@ -48,11 +48,11 @@ impl Site<'_> {
         // input where the kernel is padding.
         let stays_whole = self.partitioning() && features == 1 && conv.feature_group_count > 1;
         let kind = if stays_whole { NeedReplication } else { self.summed() };
-        self.builder.factor(features, kind, input_feature);
+        self.factors.add(features, kind, input_feature);
         let per_group = self.result()[conv.output_feature_dimension]
             / (conv.batch_group_count * conv.feature_group_count);
         if per_group > 1 {
-            self.builder.factor(per_group, PassThrough, output_feature);
+            self.factors.add(per_group, PassThrough, output_feature);
         }
     }
 
@@ -73,17 +73,17 @@ impl Site<'_> {
         if self.partitioning() {
             let (size, kind, places) = factors[0];
             let splits = self.summed() == Reduction && !(kind == Reduction && window.reversed);
-            self.builder.factor(size, if splits { kind } else { NeedReplication }, places);
+            self.factors.add(size, if splits { kind } else { NeedReplication }, places);
             return;
         }
         // Shardy sees the input's dimension as the product of the two, as far as it goes.
         let mut left = self.operand(INPUT)[input.1];
         for (size, kind, places) in factors {
             if size.min(left) > 1 {
-                self.builder.factor(size.min(left), kind, places);
+                self.factors.add(size.min(left), kind, places);
                 left /= size.min(left);
             } else if size > 1 {
-                self.builder.factor(size, Permutation, [places[1]]);
+                self.factors.add(size, Permutation, [places[1]]);
             }
         }
     }

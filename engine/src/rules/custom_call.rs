@@ -2,7 +2,7 @@
 
 use shardcheck_ir::FactorKind::{NeedReplication, PassThrough};
 
-use super::Site;
+use super::RuleBuilder;
 
 /// Calls that only mark or move their operand.
 const MARKERS: [&str; 6] = [
@@ -25,7 +25,7 @@ const POINTWISE_TO_SHARDY: [&str; 8] = [
     "xla.megascale.provide_metadata",
 ];
 
-impl Site<'_> {
+impl RuleBuilder<'_> {
     pub(super) fn custom_call(&mut self, name: &str) -> Option<()> {
         let operands = self.op.operands.len();
         let results = self.op.results.len();
@@ -39,13 +39,13 @@ impl Site<'_> {
         let pointwise = shapes.all(|shape| shape == result || shape.is_empty());
         let batch = operand.len().checked_sub(2).filter(|_| operand.len() == result.len());
         match (name, operands, results) {
-            _ if pointwise && MARKERS.contains(&name) => self.builder.pointwise(result),
+            _ if pointwise && MARKERS.contains(&name) => self.factors.pointwise(result),
             _ if self.partitioning() => return self.written_batch_factors(),
             _ if pointwise
                 && (POINTWISE_TO_SHARDY.contains(&name)
                     || name.starts_with("_SPMDInternalOp_")) =>
             {
-                self.builder.pointwise(result)
+                self.factors.pointwise(result)
             }
             ("mhlo.topk", 1, 2) if operand.len() == result.len() => {
                 self.each_dim(operand, |dim| {
@@ -58,9 +58,9 @@ impl Site<'_> {
             }
             ("Eigh", 1, 2) => {
                 let batch = batch.filter(|batch| shape(&self.op.results[1]).len() == batch + 1)?;
-                self.builder.pointwise(&operand[..batch]);
-                self.builder.factor(operand[batch], PassThrough, [(0, batch), (1, batch)]);
-                self.builder.factor(
+                self.factors.pointwise(&operand[..batch]);
+                self.factors.add(operand[batch], PassThrough, [(0, batch), (1, batch)]);
+                self.factors.add(
                     operand[batch + 1],
                     PassThrough,
                     [(0, batch + 1), (1, batch + 1), (2, batch)],
@@ -72,11 +72,11 @@ impl Site<'_> {
                 let reflectors =
                     shape(self.op.operands.get(1).unwrap_or(&self.op.results[results - 1]));
                 let batch = batch.filter(|batch| reflectors.len() == batch + 1)?;
-                self.builder.pointwise(&operand[..batch]);
+                self.factors.pointwise(&operand[..batch]);
                 for dim in [batch, batch + 1] {
-                    self.builder.factor(operand[dim], NeedReplication, [(0, dim), (matrix, dim)]);
+                    self.factors.add(operand[dim], NeedReplication, [(0, dim), (matrix, dim)]);
                 }
-                self.builder.factor(reflectors[batch], NeedReplication, [(vector, batch)]);
+                self.factors.add(reflectors[batch], NeedReplication, [(vector, batch)]);
             }
             _ => return None,
         }
@@ -99,7 +99,7 @@ impl Site<'_> {
                 };
             let ranked = tensors.clone().filter(|(_, (dims, _))| !dims.is_empty());
             if let Some(places) = ranked.map(place).collect::<Option<Vec<_>>>() {
-                self.builder.factor(factor.size, PassThrough, places);
+                self.factors.add(factor.size, PassThrough, places);
             }
         }
         Some(())

@@ -11,11 +11,11 @@ use shardcheck_ir::FactorKind::{self, NeedReplication, PassThrough, Reduction};
 use shardcheck_ir::ops::BinaryOp;
 use shardcheck_ir::{ElementType, Factor};
 
-use super::Site;
+use super::RuleBuilder;
 use crate::batch_dims::{BatchDim, Indexing};
 use crate::rewrite::combiner;
 
-impl Site<'_> {
+impl RuleBuilder<'_> {
     pub(super) fn indexing(&mut self) {
         let Some(op) = Indexing::of(self.op, &self.values.function.values) else { return };
         // Shardy's propagation knows only the explicit ones.
@@ -80,7 +80,7 @@ impl Site<'_> {
         let places = tensors.into_iter().flat_map(|(tensors, role)| {
             tensors.filter_map(move |tensor| Some((tensor, dims[role]?)))
         });
-        self.builder.factor(size, kind, places)
+        self.factors.add(size, kind, places)
     }
 
     fn window_factors(

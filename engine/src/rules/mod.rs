@@ -4,16 +4,16 @@
 //! true: a factor that is not marked as needing replication can really be split. The two differ
 //! in a few ops, each of which says so here.
 
-mod builder;
 mod convolution;
 mod custom_call;
+mod factors;
 mod indexing;
 mod movement;
 mod reduction;
 mod reshape;
 
-use builder::Builder;
 pub(crate) use convolution::splits_kernel;
+use factors::Factors;
 use shardcheck_ir::FactorKind::{self, NeedReplication, PassThrough, Permutation};
 use shardcheck_ir::ops::{UnaryOp, WindowDim};
 use shardcheck_ir::{Op, OpKind, ShardingRule};
@@ -31,10 +31,10 @@ pub(crate) enum Purpose {
 
 /// The rule of a value that passes on unchanged from any of `sources` tensors.
 pub(crate) fn identity(shape: &[usize], sources: usize) -> ShardingRule {
-    let mut builder =
-        Builder::new(std::iter::repeat_n(shape.len(), sources), [shape.len()].into_iter());
-    builder.pointwise(shape);
-    builder.finish(PassThrough)
+    let mut factors =
+        Factors::new(std::iter::repeat_n(shape.len(), sources), [shape.len()].into_iter());
+    factors.pointwise(shape);
+    factors.finish(PassThrough)
 }
 
 pub(crate) fn is_elementwise(op: &Op, values: &Definitions) -> bool {
@@ -64,24 +64,24 @@ pub(crate) fn rule(op: &Op, values: &Definitions, purpose: Purpose) -> Option<Sh
         return Some(rule.clone());
     }
     let rank = |&value: &_| values.shape(value).len();
-    let builder = Builder::new(op.operands.iter().map(rank), op.results.iter().map(rank));
-    let mut site = Site { op, values, purpose, builder };
-    site.add_factors()?;
-    Some(site.builder.finish(if purpose == Purpose::Partition {
+    let factors = Factors::new(op.operands.iter().map(rank), op.results.iter().map(rank));
+    let mut rule = RuleBuilder { op, values, purpose, factors };
+    rule.add_factors()?;
+    Some(rule.factors.finish(if purpose == Purpose::Partition {
         NeedReplication
     } else {
         PassThrough
     }))
 }
 
-struct Site<'a> {
+struct RuleBuilder<'a> {
     op: &'a Op,
     values: &'a Definitions<'a>,
     purpose: Purpose,
-    builder: Builder,
+    factors: Factors,
 }
 
-impl<'a> Site<'a> {
+impl<'a> RuleBuilder<'a> {
     fn operand(&self, index: usize) -> &'a [usize] {
         self.values.shape(self.op.operands[index])
     }
@@ -107,7 +107,7 @@ impl<'a> Site<'a> {
     fn each_dim(&mut self, shape: &[usize], kind: impl Fn(usize) -> (FactorKind, bool)) {
         for (dim, &size) in shape.iter().enumerate() {
             let (kind, blocked) = kind(dim);
-            self.builder.along(dim, size, kind).blocked = blocked;
+            self.factors.along(dim, size, kind).blocked = blocked;
         }
     }
 
@@ -147,7 +147,7 @@ impl<'a> Site<'a> {
             | ReducePrecision { .. }
             | Map
             | ShardingConstraint
-            | PropagationBarrier { .. } => self.builder.pointwise(self.result()),
+            | PropagationBarrier { .. } => self.factors.pointwise(self.result()),
             BitcastConvert => {
                 let operand = self.operand(0);
                 let result = self.result();
@@ -157,14 +157,14 @@ impl<'a> Site<'a> {
                 );
             }
             Constant(literal) if partitioning && literal.is_splat() => {
-                self.builder.pointwise(self.result())
+                self.factors.pointwise(self.result())
             }
-            Iota { .. } if partitioning => self.builder.pointwise(self.result()),
+            Iota { .. } if partitioning => self.factors.pointwise(self.result()),
             BroadcastInDim { broadcast_dimensions } => self.broadcast(broadcast_dimensions),
             Reshape => return self.reshape(),
             Transpose { permutation } => {
                 for (dim, &from) in permutation.iter().enumerate() {
-                    self.builder.factor(self.result()[dim], PassThrough, [(0, from), (1, dim)]);
+                    self.factors.add(self.result()[dim], PassThrough, [(0, from), (1, dim)]);
                 }
             }
             Reverse { dimensions } => {
@@ -218,10 +218,10 @@ impl<'a> Site<'a> {
             BatchNorm { op, feature_index, .. } => return self.batch_norm(*op, *feature_index),
             RngBitGenerator { .. } if !partitioning => {
                 for (dim, &size) in self.operand(0).iter().enumerate() {
-                    self.builder.factor(size, NeedReplication, [(0, dim), (1, dim)]).blocked = true;
+                    self.factors.add(size, NeedReplication, [(0, dim), (1, dim)]).blocked = true;
                 }
                 for (dim, &size) in self.values.shape(self.op.results[1]).iter().enumerate() {
-                    self.builder.factor(size, PassThrough, [(2, dim)]);
+                    self.factors.add(size, PassThrough, [(2, dim)]);
                 }
             }
             CustomCall { call_target_name, .. } => return self.custom_call(call_target_name),

@@ -4,17 +4,17 @@ use shardcheck_ir::FactorKind::{NeedReplication, PassThrough, Permutation, Reduc
 use shardcheck_ir::OpKind;
 use shardcheck_ir::ops::Collective;
 
-use super::Site;
+use super::RuleBuilder;
 
-impl Site<'_> {
+impl RuleBuilder<'_> {
     pub(super) fn broadcast(&mut self, dimensions: &[usize]) {
         for (dim, &size) in self.result().iter().enumerate() {
             let mut from = dimensions.iter().position(|&to| to == dim);
             if let Some(stretched) = from.take_if(|from| self.operand(0)[*from] != size) {
                 let kind = if self.partitioning() { NeedReplication } else { PassThrough };
-                self.builder.factor(1, kind, [(0, stretched)]);
+                self.factors.add(1, kind, [(0, stretched)]);
             }
-            self.builder.factor(
+            self.factors.add(
                 size,
                 PassThrough,
                 from.map(|from| (0, from)).into_iter().chain([(1, dim)]),
@@ -37,9 +37,9 @@ impl Site<'_> {
             || slices > 0 && operands.iter().all(|value| origin(value) == origin(&operands[0]));
         for (dim, &size) in self.result().iter().enumerate() {
             if dim != dimension {
-                self.builder.along(dim, size, PassThrough);
+                self.factors.along(dim, size, PassThrough);
             } else if !self.conservative() {
-                self.builder.along(
+                self.factors.along(
                     dim,
                     size,
                     if rejoins || self.partitioning() { Permutation } else { NeedReplication },
@@ -52,11 +52,11 @@ impl Site<'_> {
     pub(super) fn dynamic_slice(&mut self) {
         for (dim, &size) in self.operand(0).iter().enumerate() {
             if size == self.result()[dim] {
-                self.builder.along(dim, size, PassThrough);
+                self.factors.along(dim, size, PassThrough);
             } else if !self.partitioning() {
-                self.builder.along(dim, size, NeedReplication).blocked = true;
+                self.factors.along(dim, size, NeedReplication).blocked = true;
             } else if self.can_mask() {
-                self.builder.factor(size, Reduction, [(0, dim)]);
+                self.factors.add(size, Reduction, [(0, dim)]);
             }
         }
     }
@@ -66,10 +66,10 @@ impl Site<'_> {
             if self.partitioning() { [PassThrough, NeedReplication] } else { [Permutation; 2] };
         for (dim, (&size, &update)) in self.operand(0).iter().zip(self.operand(1)).enumerate() {
             if size == update {
-                self.builder.along(dim, size, PassThrough);
+                self.factors.along(dim, size, PassThrough);
             } else {
-                self.builder.factor(size, kinds[0], [(0, dim), (self.out(), dim)]);
-                self.builder.factor(update, kinds[1], [(1, dim)]);
+                self.factors.add(size, kinds[0], [(0, dim), (self.out(), dim)]);
+                self.factors.add(update, kinds[1], [(1, dim)]);
             }
         }
     }
@@ -94,15 +94,11 @@ impl Site<'_> {
             return None;
         }
         for (dim, &size) in operand.iter().enumerate().filter(|(dim, _)| !exchanged.contains(dim)) {
-            self.builder.along(dim, size, PassThrough);
+            self.factors.along(dim, size, PassThrough);
         }
         for dim in exchanged {
-            self.builder.factor(
-                operand[dim],
-                NeedReplication,
-                (0..count).map(|tensor| (tensor, dim)),
-            );
-            self.builder.factor(
+            self.factors.add(operand[dim], NeedReplication, (0..count).map(|tensor| (tensor, dim)));
+            self.factors.add(
                 result[dim],
                 NeedReplication,
                 (count..2 * count).map(|tensor| (tensor, dim)),

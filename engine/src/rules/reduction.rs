@@ -3,10 +3,10 @@
 use shardcheck_ir::FactorKind::{self, NeedReplication, PassThrough, Permutation, Reduction};
 use shardcheck_ir::ops::{BatchNorm, Dot, Transposition, TriangularSolve, WindowDim};
 
-use super::{Site, is_pointwise};
+use super::{RuleBuilder, is_pointwise};
 use crate::rewrite::Combiner;
 
-impl Site<'_> {
+impl RuleBuilder<'_> {
     pub(super) fn dot(&mut self, dot: &Dot) {
         let sides = [
             (&dot.lhs_batching_dimensions, &dot.lhs_contracting_dimensions),
@@ -15,17 +15,17 @@ impl Site<'_> {
         let mut result_dims = self.result().iter().enumerate();
         for ((&lhs, &rhs), (dim, &size)) in sides[0].0.iter().zip(sides[1].0).zip(&mut result_dims)
         {
-            self.builder.factor(size, PassThrough, [(0, lhs), (1, rhs), (2, dim)]);
+            self.factors.add(size, PassThrough, [(0, lhs), (1, rhs), (2, dim)]);
         }
         for (side, (batching, contracting)) in sides.into_iter().enumerate() {
             let free = (0..self.operand(side).len())
                 .filter(|dim| !batching.contains(dim) && !contracting.contains(dim));
             for (from, (dim, &size)) in free.zip(&mut result_dims) {
-                self.builder.factor(size, PassThrough, [(side, from), (2, dim)]);
+                self.factors.add(size, PassThrough, [(side, from), (2, dim)]);
             }
         }
         for (&lhs, &rhs) in sides[0].1.iter().zip(sides[1].1) {
-            self.builder.factor(self.operand(0)[lhs], self.summed(), [(0, lhs), (1, rhs)]);
+            self.factors.add(self.operand(0)[lhs], self.summed(), [(0, lhs), (1, rhs)]);
         }
     }
 
@@ -51,13 +51,13 @@ impl Site<'_> {
         for (dim, &size) in shape.iter().enumerate() {
             let inputs = (0..count).map(|input| (input, dim));
             if dimensions.contains(&dim) {
-                self.builder.factor(
+                self.factors.add(
                     size,
                     if any_order || major == Some(&dim) { Reduction } else { NeedReplication },
                     inputs,
                 );
             } else {
-                self.builder.factor(
+                self.factors.add(
                     size,
                     PassThrough,
                     inputs.chain((0..count).map(|result| (2 * count + result, kept))),
@@ -73,16 +73,16 @@ impl Site<'_> {
         for (dim, window) in window.iter().enumerate() {
             let size = self.result()[dim];
             if is_pointwise(window) {
-                self.builder.along(dim, size, PassThrough);
+                self.factors.along(dim, size, PassThrough);
             } else if !self.partitioning() {
-                self.builder.factor(self.operand(1)[dim], NeedReplication, [(1, dim)]).blocked =
+                self.factors.add(self.operand(1)[dim], NeedReplication, [(1, dim)]).blocked =
                     conservative;
-                self.builder.factor(size, Permutation, [(0, dim), (3, dim)]).blocked = conservative;
+                self.factors.add(size, Permutation, [(0, dim), (3, dim)]).blocked = conservative;
             } else {
                 let splits = window.padding_low == 0
                     && window.padding_high == 0
                     && self.combiners(1).is_some();
-                self.builder.along(dim, size, if splits { Permutation } else { NeedReplication });
+                self.factors.along(dim, size, if splits { Permutation } else { NeedReplication });
             }
         }
     }
@@ -90,7 +90,7 @@ impl Site<'_> {
     /// Each column of the right-hand side is solved alone, which Shardy's rule does not use.
     pub(super) fn triangular_solve(&mut self, solve: &TriangularSolve) {
         let batch = self.result().len() - 2;
-        self.builder.pointwise(&self.result()[..batch]);
+        self.factors.pointwise(&self.result()[..batch]);
         let (solved, free) = if solve.left_side { (batch, batch + 1) } else { (batch + 1, batch) };
         let (outer, inner) =
             if solve.transpose_a == Transposition::None { (solved, free) } else { (free, solved) };
@@ -103,9 +103,9 @@ impl Site<'_> {
         ];
         factors.rotate_left(usize::from(!solve.left_side));
         for (size, kind, places) in factors {
-            self.builder.factor(size, kind, places);
+            self.factors.add(size, kind, places);
         }
-        self.builder.factor(order, NeedReplication, [(0, inner), (2, solved)]);
+        self.factors.add(order, NeedReplication, [(0, inner), (2, solved)]);
     }
 
     pub(super) fn batch_norm(&mut self, op: BatchNorm, feature_index: usize) -> Option<()> {
@@ -127,7 +127,7 @@ impl Site<'_> {
                     false => (dim == feature_index).then_some((tensor, 0)),
                 });
             let alone = dim == feature_index || op == BatchNorm::Inference;
-            self.builder.factor(size, if alone { PassThrough } else { NeedReplication }, places);
+            self.factors.add(size, if alone { PassThrough } else { NeedReplication }, places);
         }
         Some(())
     }

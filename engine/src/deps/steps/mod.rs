@@ -1,5 +1,6 @@
 //! Turns each block into steps: the ops that take time, with what each touches and uses.
 
+mod effects;
 mod structured;
 
 use std::sync::Arc;
@@ -8,11 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shardcheck_ir::buffer::{Block, Function, Kind, Op, Program, Type, Value, View};
 use smallvec::{SmallVec, smallvec};
 
-use super::effects::{Access, Mode, is_contained};
+use super::access::{Access, Mode};
 use super::linear::Symbol;
-use super::places::{Places, Root};
 use super::region::Region;
+use super::views::{Facts, Root};
 use super::{EdgeKind, Node};
+use effects::is_contained;
 
 /// How a step is made to wait, and to be waited for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +61,7 @@ impl Step {
 
 pub(super) struct Walker<'a> {
     pub program: &'a Program,
-    pub places: Places<'a>,
+    pub facts: Facts<'a>,
     pub nodes: Vec<Node<'a>>,
     /// The roots that stand for each channel's gets and puts.
     pub channels: FxHashMap<&'a str, [Root; 2]>,
@@ -105,7 +107,7 @@ impl<'a> Walker<'a> {
         }
         Self {
             program,
-            places: Places::new(program),
+            facts: Facts::new(program),
             nodes: Vec::new(),
             channels: FxHashMap::default(),
             uncontained,
@@ -124,11 +126,11 @@ impl<'a> Walker<'a> {
     pub fn function(&mut self, function: &'a Function) -> Vec<Step> {
         self.function = &function.name;
         for &argument in &function.body.arguments {
-            self.places.set_integer(argument, None);
+            self.facts.set_integer(argument, None);
             // A caller may pass one buffer twice, so a callee's arguments stay unknown.
             if self.is_buffer(argument) && !self.called.contains(self.function) {
-                let root = self.places.new_root(0);
-                self.places.set_root(argument, root);
+                let root = self.facts.new_root(0);
+                self.facts.set_root(argument, root);
             }
         }
         self.block(&function.body)
@@ -249,10 +251,10 @@ impl<'a> Walker<'a> {
         steps: &mut Vec<Step>,
     ) {
         let result = op.results[0];
-        op.results[1..].iter().for_each(|&number| self.places.set_integer(number, None));
+        op.results[1..].iter().for_each(|&number| self.facts.set_integer(number, None));
         if !self.see_through_views {
-            let root = self.places.new_root(self.depth);
-            return self.places.set_root(result, root);
+            let root = self.facts.new_root(self.depth);
+            return self.facts.set_root(result, root);
         }
         if let View::Reshape { source, shape } = *view {
             // Only a dynamic size is read from the shape operand.
@@ -260,13 +262,13 @@ impl<'a> Walker<'a> {
             if sizes.is_some_and(|sizes| !sizes.contains(&None)) {
                 uses = self.uses(&[source]);
             } else {
-                let root = self.places.place(shape).root;
+                let root = self.facts.view_of(shape).root;
                 let read =
                     Access::whole(root, if root == Root::ANY { Mode::Write } else { Mode::Read });
                 uses = self.pause(steps, position, op.line, vec![read], uses);
             }
         }
-        self.places.set_place(result, self.places.view(view, result));
+        self.facts.set_view(result, self.facts.view(view, result));
         op.results.iter().for_each(|result| self.producers[result.index()] = uses.clone());
     }
 
@@ -274,15 +276,15 @@ impl<'a> Walker<'a> {
         let accesses = self.accesses(op);
         match (&op.kind, &op.results[..]) {
             (Kind::Alloc { .. }, &[result]) => {
-                let root = self.places.new_root(self.depth);
-                self.places.set_root(result, root);
+                let root = self.facts.new_root(self.depth);
+                self.facts.set_root(result, root);
             }
             (Kind::Global(name), &[result]) => {
-                let root = *self.globals.entry(name).or_insert_with(|| self.places.new_root(0));
-                self.places.set_root(result, root);
+                let root = *self.globals.entry(name).or_insert_with(|| self.facts.new_root(0));
+                self.facts.set_root(result, root);
             }
             (_, results) => {
-                results.iter().for_each(|&r| self.places.set_integer(r, self.places.evaluate(op)))
+                results.iter().for_each(|&r| self.facts.set_integer(r, self.facts.evaluate(op)))
             }
         }
         if accesses.is_none() && uses.is_empty() {

@@ -5,9 +5,9 @@ use shardcheck_ir::buffer::{Block, Bounds, Kind, Level, Op, Value};
 
 use super::{Form, Step, Uses, Walker};
 use crate::deps::EdgeKind;
-use crate::deps::effects::{Access, Mode};
+use crate::deps::access::{Access, Mode};
 use crate::deps::linear::{Linear, Symbol, UNBOUNDED};
-use crate::deps::places::Root;
+use crate::deps::views::Root;
 
 impl<'a> Walker<'a> {
     pub(super) fn structured(
@@ -34,7 +34,7 @@ impl<'a> Walker<'a> {
             _ => op,
         };
         let mut step = self.step((label.name(), label.line), position, form, Vec::new(), uses);
-        let first_symbol = self.places.symbol_count;
+        let first_symbol = self.facts.symbol_count;
         let outer = (self.parent, self.depth, self.repeats);
         let counters = self.bind(op);
         if let Kind::For { .. } = op.kind {
@@ -60,8 +60,8 @@ impl<'a> Walker<'a> {
         }
         for (number, &result) in op.results.iter().enumerate() {
             match is_execute {
-                true => self.places.alias(result, op.regions[0].yields[number]),
-                false => self.places.set_integer(result, None),
+                true => self.facts.alias(result, op.regions[0].yields[number]),
+                false => self.facts.set_integer(result, None),
             }
         }
         if is_execute || form == Form::Wrapped {
@@ -83,33 +83,33 @@ impl<'a> Walker<'a> {
 
     /// Gives the arguments of the op's body their meaning, and returns the symbols of its counters.
     fn bind(&mut self, op: &Op) -> Vec<Symbol> {
-        let places = &self.places;
-        let integers = |values: [&Value; 3]| values.map(|&value| places.integer(value));
+        let facts = &self.facts;
+        let integers = |values: [&Value; 3]| values.map(|&value| facts.integer(value));
         let constant = |value| Some(Linear::constant(value));
         let ranges: Vec<_> = match &op.kind {
             Kind::For { bounds: Bounds::Scf { lower, upper, step }, .. } => {
                 vec![integers([lower, upper, step])]
             }
             Kind::For { bounds: Bounds::Affine { lower, upper, step }, .. } => {
-                vec![[places.applied(lower), places.applied(upper), constant(*step)]]
+                vec![[facts.applied(lower), facts.applied(upper), constant(*step)]]
             }
             Kind::Parallel { lower, upper, steps, .. } => {
                 (0..lower.len()).map(|d| integers([&lower[d], &upper[d], &steps[d]])).collect()
             }
             Kind::Hierarchy { sizes, .. } => {
-                sizes.iter().map(|&size| [constant(0), places.integer(size), constant(1)]).collect()
+                sizes.iter().map(|&size| [constant(0), facts.integer(size), constant(1)]).collect()
             }
             _ => Vec::new(),
         };
         let (counters, rest) = op.regions[0].arguments.split_at(ranges.len());
         let symbols =
-            counters.iter().zip(ranges).map(|(&c, range)| self.places.set_counter(c, range));
+            counters.iter().zip(ranges).map(|(&c, range)| self.facts.set_counter(c, range));
         let symbols = symbols.collect();
         match op.kind {
             Kind::Hierarchy { .. } => {
-                rest.iter().zip(op.operands()).for_each(|(&a, b)| self.places.alias(a, b))
+                rest.iter().zip(op.operands()).for_each(|(&a, b)| self.facts.alias(a, b))
             }
-            _ => rest.iter().for_each(|&carried| self.places.set_integer(carried, None)),
+            _ => rest.iter().for_each(|&carried| self.facts.set_integer(carried, None)),
         }
         symbols
     }
@@ -123,8 +123,7 @@ impl<'a> Walker<'a> {
                 .iter()
                 .filter(|&&(node, kind)| node < step.node && kind != EdgeKind::Token);
             step.uses.extend(outer_uses.copied());
-            for access in inner.accesses.iter().filter(|a| self.places.depth(a.root) <= self.depth)
-            {
+            for access in inner.accesses.iter().filter(|a| self.facts.depth(a.root) <= self.depth) {
                 let access =
                     Access { region: access.region.over_all(first_symbol).into(), ..*access };
                 if seen.insert(access.clone()) {

@@ -1,65 +1,12 @@
 //! StableHLO's collectives over mesh axes, and the halo exchange that is built of them.
 
-use rustc_hash::FxHashMap;
-use shardcheck_ir::ops::{Collective, Participants, ReplicaGroups};
-use shardcheck_ir::{Axes, Mesh, MeshId, OpKind, TensorType, Value};
+use shardcheck_ir::ops::{Collective, Participants};
+use shardcheck_ir::{OpKind, TensorType, Value};
 
-use super::emit::{Emitter, Split};
-use crate::grid::Grid;
-use crate::halo::{Need, Transfer};
+use super::emit::Emitter;
+use super::network::Split;
+use crate::halo::{Footprint, Transfer};
 use crate::rewrite::Combiner;
-
-const MAX_LISTED_DEVICES: usize = 64;
-
-/// A collective's result, its name, and the axes that it runs along.
-type Noted = (Value, &'static str, Option<(MeshId, Axes)>);
-
-/// What all functions of a module share.
-pub(super) struct Network<'m> {
-    pub meshes: &'m [Mesh],
-    pub device_count: usize,
-    pub last_channel: i64,
-    pub groups: FxHashMap<(MeshId, Axes), Vec<Vec<usize>>>,
-    /// The collectives written since this was last emptied.
-    pub written: Vec<Noted>,
-}
-
-impl<'m> Network<'m> {
-    pub(super) fn grid(&self, mesh: MeshId) -> Grid<'m> {
-        Grid(&self.meshes[mesh.0 as usize])
-    }
-
-    pub(super) fn groups(&mut self, split: Split) -> &Vec<Vec<usize>> {
-        let grid = self.grid(split.mesh);
-        self.groups
-            .entry((split.mesh, split.axes.into()))
-            .or_insert_with(|| grid.groups(split.axes))
-    }
-
-    fn channel(&mut self) -> i64 {
-        self.last_channel += 1;
-        self.last_channel
-    }
-
-    /// All devices, without a split.
-    fn participants(&mut self, split: Option<Split>) -> Participants {
-        let replica_groups = match split {
-            None => ReplicaGroups::Listed(vec![(0..self.device_count).collect()]),
-            Some(Split { mesh, axes }) if self.names_axes() => {
-                ReplicaGroups::MeshAxes { mesh, axes: axes.into() }
-            }
-            Some(split) => ReplicaGroups::Listed(self.groups(split).clone()),
-        };
-        Participants { replica_groups, channel_id: self.channel(), use_global_device_ids: true }
-    }
-
-    /// Whether groups are given by mesh axes. Every reader takes lists, but those of many devices
-    /// would be most of the text.
-    pub(super) fn names_axes(&self) -> bool {
-        self.device_count > MAX_LISTED_DEVICES
-            && self.meshes.iter().all(|mesh| mesh.device_ids.is_empty())
-    }
-}
 
 impl Emitter<'_, '_> {
     fn collective(
@@ -189,7 +136,7 @@ impl Emitter<'_, '_> {
         value: Value,
         dim: usize,
         split: Split,
-        need: &Need,
+        need: &Footprint,
         size: usize,
         fill: Option<Value>,
     ) -> Value {
@@ -209,7 +156,13 @@ impl Emitter<'_, '_> {
     }
 
     /// Every shard takes the same part of the neighbour at each distance, so the parts are simply joined.
-    fn exchange_alike(&mut self, value: Value, dim: usize, split: Split, need: &Need) -> Value {
+    fn exchange_alike(
+        &mut self,
+        value: Value,
+        dim: usize,
+        split: Split,
+        need: &Footprint,
+    ) -> Value {
         let transfers = need.transfers();
         let held = need.held as i64;
         let mut distances: Vec<_> =
@@ -239,7 +192,13 @@ impl Emitter<'_, '_> {
     }
 
     /// Each shard starts from what it holds itself, and lays each round's delivery over it.
-    fn exchange_by_tables(&mut self, value: Value, dim: usize, split: Split, need: &Need) -> Value {
+    fn exchange_by_tables(
+        &mut self,
+        value: Value,
+        dim: usize,
+        split: Split,
+        need: &Footprint,
+    ) -> Value {
         let own: Vec<_> = need
             .starts
             .iter()

@@ -7,27 +7,8 @@ use shardcheck_ir::{
     Value,
 };
 
-use super::communicate::Network;
-use crate::axes;
+use super::network::{Network, Split};
 use crate::rewrite::Combiner;
-
-/// Some axes of a mesh, which number each device's shard.
-#[derive(Clone, Copy)]
-pub(super) struct Split<'a> {
-    pub mesh: MeshId,
-    pub axes: &'a [AxisRef],
-}
-
-impl Split<'_> {
-    pub(super) fn count(self) -> usize {
-        axes::count(self.axes)
-    }
-
-    /// For each shard, its number times `step`.
-    pub(super) fn multiples(self, step: usize) -> Vec<i64> {
-        (0..self.count()).map(|shard| (shard * step) as i64).collect()
-    }
-}
 
 /// The ops of one region, and the helper values that it has so far. None comes from an outer
 /// region, since XLA lets a reducer capture nothing.

@@ -4,7 +4,7 @@ use shardcheck_ir::ops::{BinaryOp, Comparison};
 use shardcheck_ir::{Dims, Literal, Op, OpKind, TensorType, Value};
 
 use super::Lowering;
-use super::emit::Split;
+use super::network::Split;
 use crate::axes;
 use crate::batch_dims::Indexing;
 use crate::rewrite::{Combiner, combiner};

@@ -6,6 +6,7 @@
 mod communicate;
 mod emit;
 mod indexing;
+mod network;
 mod reduction;
 mod relayout;
 mod window;
@@ -18,8 +19,8 @@ use shardcheck_ir::{
 };
 
 use crate::axes;
-use communicate::Network;
-use emit::{Block, Emitter, Split};
+use emit::{Block, Emitter};
+use network::{Network, Split};
 
 /// A collective of the per-device program.
 pub(super) struct Written {

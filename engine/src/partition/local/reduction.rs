@@ -4,7 +4,7 @@ use shardcheck_ir::ops::BinaryOp;
 use shardcheck_ir::{Axes, AxisRef, Op, OpKind, Region, Value};
 
 use super::Lowering;
-use super::emit::Split;
+use super::network::Split;
 use crate::axes;
 use crate::rewrite::{Combiner, combiner, for_each_region, for_each_use};
 

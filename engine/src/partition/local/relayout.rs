@@ -7,7 +7,7 @@ use shardcheck_ir::{
 };
 
 use super::Lowering;
-use super::emit::Split;
+use super::network::Split;
 use crate::axes;
 use crate::rewrite::Combiner;
 

@@ -4,8 +4,8 @@ use shardcheck_ir::ops::WindowDim;
 use shardcheck_ir::{Dims, Op, OpKind, Value};
 
 use super::Lowering;
-use super::emit::Split;
-use crate::halo::{self, Need};
+use super::network::Split;
+use crate::halo::{self, Footprint};
 use crate::rewrite::{Combiner, combiner};
 
 /// The window as it moves over what a halo exchange gave, which is padded and dilated already.
@@ -14,7 +14,7 @@ fn over_halo(window: &mut WindowDim) {
 }
 
 impl Lowering<'_, '_> {
-    fn need(&self, op: &Op, operand: usize, dim: usize, split: Split) -> Option<Need> {
+    fn need(&self, op: &Op, operand: usize, dim: usize, split: Split) -> Option<Footprint> {
         halo::need(op, |value| self.shape(value), operand, dim, split.count())
     }
 

@@ -6,7 +6,7 @@ use super::{Conflict, Explainer, dim_of, mapping, project};
 use crate::axes;
 use crate::projection::Projection;
 use crate::propagate::graph::{Node, Role, Slot};
-use crate::propagate::step::common_mesh;
+use crate::propagate::transfer::common_mesh;
 
 /// One node's tensors at the end, with the one being explained.
 struct View<'a> {

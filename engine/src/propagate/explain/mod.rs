@@ -32,20 +32,20 @@ pub enum Subject {
 /// Where something stands, in the text and in the file that it was traced from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Place {
+pub struct SourcePosition {
     pub line: u32,
     /// `file:line`
     pub source: Option<String>,
 }
 
-impl Place {
+impl SourcePosition {
     pub(crate) fn of(module: &Module, origin: Origin) -> Self {
         let source = origin.location.and_then(|id| module.locations.source_line(id));
         Self { line: origin.position.line, source: source.map(ToString::to_string) }
     }
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for SourcePosition {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "line {}", self.line)?;
         self.source.iter().try_for_each(|source| write!(f, " ({source})"))
@@ -57,7 +57,7 @@ impl std::fmt::Display for Place {
 pub struct ValueExplanation {
     pub value: String,
     pub function: String,
-    pub place: Place,
+    pub place: SourcePosition,
     /// As propagation left it, before it is closed; `None` if nothing reached it.
     pub sharding: Option<String>,
     pub axes: Vec<AxisReason>,
@@ -71,7 +71,7 @@ pub struct AxisReason {
     pub dimension: usize,
     /// The value on which the user asked for the axis, and where.
     pub annotated: String,
-    pub annotated_at: Place,
+    pub annotated_at: SourcePosition,
     /// From there to here.
     pub chain: Vec<Link>,
 }
@@ -81,7 +81,7 @@ pub struct AxisReason {
 #[non_exhaustive]
 pub struct Link {
     pub op: String,
-    pub place: Place,
+    pub place: SourcePosition,
     pub factor: String,
     /// `forward`, `backward`, or `sideways` between two operands or two results.
     pub direction: &'static str,
@@ -99,7 +99,7 @@ pub struct Conflict {
     pub dimension: usize,
     pub from: String,
     pub op: String,
-    pub place: Place,
+    pub place: SourcePosition,
     pub cause: String,
 }
 
@@ -215,9 +215,12 @@ impl<'a> Explainer<'a> {
             .map_or(name.clone(), |python| format!("{name} ({python})"))
     }
 
-    fn op_place(&self, node: &Node) -> (String, Place) {
+    fn op_place(&self, node: &Node) -> (String, SourcePosition) {
         let origin = node.op.map_or(self.module.function(node.function).origin, |op| op.origin);
-        (node.op.map_or("return", |op| op.kind.name()).into(), Place::of(self.module, origin))
+        (
+            node.op.map_or("return", |op| op.kind.name()).into(),
+            SourcePosition::of(self.module, origin),
+        )
     }
 
     fn value(&self, slot: Slot) -> ValueExplanation {
@@ -230,7 +233,7 @@ impl<'a> Explainer<'a> {
             for &part in &dim.axes {
                 let (start, chain) = self.chain(graph.holder[slot], dimension, part);
                 let axis = self.module.mesh(sharding.mesh).show(&[part]).to_string();
-                let annotated_at = Place::of(
+                let annotated_at = SourcePosition::of(
                     self.module,
                     self.constraint_on(start, part).map_or(self.origin(start), |op| op.origin),
                 );
@@ -265,7 +268,7 @@ impl<'a> Explainer<'a> {
                 .function(graph.value(slot).map_or(self.entry, |(function, _)| function))
                 .name
                 .clone(),
-            place: Place::of(self.module, self.origin(slot)),
+            place: SourcePosition::of(self.module, self.origin(slot)),
             sharding: sharding.map(|sharding| self.module.show(sharding).to_string()),
             axes,
             conflicts: live.flat_map(|node| self.conflicts(&graph.nodes[node], holder)).collect(),

@@ -10,7 +10,7 @@ use crate::rewrite::{for_each_region, has_tensor_regions, interpose, use_counts}
 
 /// A constraint, or an operand of a manual computation.
 #[derive(Clone)]
-struct Demand {
+struct Constraint {
     input: Value,
     sharding: Sharding,
     /// The constraint's result.
@@ -18,8 +18,8 @@ struct Demand {
     origin: Origin,
 }
 
-struct Survey {
-    demands: Vec<Demand>,
+struct Constraints {
+    all: Vec<Constraint>,
     on: FxHashMap<Value, Vec<usize>>,
     outputs: FxHashSet<Value>,
     /// The values that arrive along a data-flow edge, each with the one that holds its sharding.
@@ -27,20 +27,20 @@ struct Survey {
     uses: Vec<u32>,
 }
 
-impl Survey {
+impl Constraints {
     fn of(function: &Function) -> Self {
-        let mut survey = Self {
-            demands: Vec::new(),
+        let mut constraints = Self {
+            all: Vec::new(),
             on: FxHashMap::default(),
             outputs: FxHashSet::default(),
             carried: FxHashMap::default(),
             uses: Vec::new(),
         };
-        survey.region(function, &function.body);
-        if !survey.demands.is_empty() {
-            survey.uses = use_counts(function);
+        constraints.region(function, &function.body);
+        if !constraints.all.is_empty() {
+            constraints.uses = use_counts(function);
         }
-        survey
+        constraints
     }
 
     fn region(&mut self, function: &Function, region: &Region) {
@@ -65,8 +65,8 @@ impl Survey {
             };
             self.outputs.extend(output);
             for (&input, sharding) in op.operands.iter().zip(shardings) {
-                self.on.entry(input).or_default().push(self.demands.len());
-                self.demands.push(Demand {
+                self.on.entry(input).or_default().push(self.all.len());
+                self.all.push(Constraint {
                     input,
                     sharding: sharding.clone(),
                     output,
@@ -76,12 +76,12 @@ impl Survey {
         }
     }
 
-    fn demands_on(&self, value: Value) -> impl Iterator<Item = &Demand> {
-        self.on.get(&value).into_iter().flatten().map(|&index| &self.demands[index])
+    fn demands_on(&self, value: Value) -> impl Iterator<Item = &Constraint> {
+        self.on.get(&value).into_iter().flatten().map(|&index| &self.all[index])
     }
 
     /// The last result of two or more constraints in a row that start with `head`.
-    fn chain_end(&self, head: &Demand) -> Option<Value> {
+    fn chain_end(&self, head: &Constraint) -> Option<Value> {
         if self.outputs.contains(&head.input) || self.demands_on(head.input).count() > 1 {
             return None;
         }
@@ -104,20 +104,21 @@ fn is_annotated(function: &Function, value: Value) -> bool {
 }
 
 pub(super) fn apply(function: &mut Function) {
-    let mut survey = Survey::of(function);
-    for index in 0..survey.demands.len() {
-        let Demand { input, sharding, output, origin } = survey.demands[index].clone();
-        let holder = survey.carried.get(&input).copied();
+    let mut constraints = Constraints::of(function);
+    for index in 0..constraints.all.len() {
+        let Constraint { input, sharding, output, origin } = constraints.all[index].clone();
+        let holder = constraints.carried.get(&input).copied();
         if is_annotated(function, holder.unwrap_or(input)) {
             continue;
         }
-        if let Some(end) =
-            survey.chain_end(&survey.demands[index]).filter(|_| survey.uses[input.index()] > 1)
+        if let Some(end) = constraints
+            .chain_end(&constraints.all[index])
+            .filter(|_| constraints.uses[input.index()] > 1)
         {
             use_after(function, input, end);
         }
         if sharding.dims.iter().any(|dim| dim.open)
-            || survey.demands_on(input).any(|other| other.sharding != sharding)
+            || constraints.demands_on(input).any(|other| other.sharding != sharding)
         {
             continue;
         }
@@ -140,10 +141,11 @@ pub(super) fn apply(function: &mut Function) {
         let mut constraint = Op::new(OpKind::ShardingConstraint, &[input], &[output]);
         constraint.origin = origin;
         interpose(function, constraint);
-        for other in survey.on.remove(&input).into_iter().flatten().filter(|&other| other != index)
+        for other in
+            constraints.on.remove(&input).into_iter().flatten().filter(|&other| other != index)
         {
-            survey.demands[other].input = output;
-            survey.on.entry(output).or_default().push(other);
+            constraints.all[other].input = output;
+            constraints.on.entry(output).or_default().push(other);
         }
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use shardcheck_ir::{FunctionId, Module, OpKind, Position, Sharding};
 
 use super::manual::mark_unused_axes;
-use super::step::common_mesh;
+use super::transfer::common_mesh;
 use crate::Unsupported;
 use crate::layout::first_equal;
 use crate::rewrite::remove_unreachable_functions;

@@ -4,32 +4,11 @@ use std::sync::Arc;
 
 use shardcheck_ir::buffer::{Kind, Op, Touch, Type, Value};
 
-use super::linear::Linear;
-use super::places::{Place, Places, Root};
-use super::region::Region;
-use super::steps::Walker;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Mode {
-    Read,
-    Write,
-    Free,
-    /// A put or a get, which keeps its order among its like.
-    Channel,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Access {
-    pub root: Root,
-    pub region: Arc<Region>,
-    pub mode: Mode,
-}
-
-impl Access {
-    pub fn whole(root: Root, mode: Mode) -> Self {
-        Self { root, region: Region::whole().into(), mode }
-    }
-}
+use super::Walker;
+use crate::deps::access::{Access, Mode};
+use crate::deps::linear::Linear;
+use crate::deps::region::Region;
+use crate::deps::views::{Facts, Root, StridedView};
 
 /// Dialects whose ops touch nothing but their operands.
 const CONTAINED: [&str; 9] =
@@ -38,11 +17,11 @@ const CONTAINED: [&str; 9] =
 impl<'a> Walker<'a> {
     /// The op's accesses, or `None` if it only computes values.
     pub(super) fn accesses(&mut self, op: &'a Op) -> Option<Vec<Access>> {
-        let places = &self.places;
+        let facts = &self.facts;
         let program = self.program;
         let regions = &mut self.regions;
         let mut all = Vec::new();
-        let mut add = |place: &Place, mode| {
+        let mut add = |place: &StridedView, mode| {
             let mode = if place.root == Root::ANY { Mode::Write } else { mode };
             all.extend(place.region().map(|region| {
                 // Most programs have few distinct regions, and sharing them keeps the steps small.
@@ -57,26 +36,28 @@ impl<'a> Walker<'a> {
         let buffers = |values: &[Value]| -> Vec<_> {
             let buffers =
                 values.iter().filter(|&&value| program.type_of(value).as_memref().is_some());
-            buffers.map(|&value| places.place(value)).collect()
+            buffers.map(|&value| facts.view_of(value)).collect()
         };
-        let anything = Place::within(Root::ANY);
+        let anything = StridedView::within(Root::ANY);
         match &op.kind {
             Kind::Alloc { stack: false, .. } | Kind::WaitAll => return Some(all),
-            Kind::Dealloc(buffer) => add(&Place::within(places.place(*buffer).root), Mode::Free),
+            Kind::Dealloc(buffer) => {
+                add(&StridedView::within(facts.view_of(*buffer).root), Mode::Free)
+            }
             Kind::Element { buffer, indices, map, stored } => {
-                let place = places.place(*buffer);
+                let place = facts.view_of(*buffer);
                 let offset = match map {
                     Some(map) => {
-                        Places::address(&place, map.results.iter().map(|r| places.affine(r, map)))
+                        Facts::address(&place, map.results.iter().map(|r| facts.affine(r, map)))
                     }
-                    None => Places::address(&place, indices.iter().map(|&i| places.integer(i))),
+                    None => Facts::address(&place, indices.iter().map(|&i| facts.integer(i))),
                 };
                 let mode = if stored.is_some() { Mode::Write } else { Mode::Read };
-                add(&Place { root: place.root, offset, axes: Vec::new() }, mode);
+                add(&StridedView { root: place.root, offset, axes: Vec::new() }, mode);
             }
             Kind::Copy { source, target } => {
-                add(&places.place(*source), Mode::Read);
-                add(&places.place(*target), Mode::Write);
+                add(&facts.view_of(*source), Mode::Read);
+                add(&facts.view_of(*target), Mode::Write);
             }
             Kind::Compute { name, ins, outs, captures, .. } => {
                 let ins = buffers(ins);
@@ -101,20 +82,20 @@ impl<'a> Walker<'a> {
                 }
             }
             Kind::Dma { target, source } => {
-                add(&places.transfer(source), Mode::Read);
-                add(&places.transfer(target), Mode::Write);
+                add(&facts.transfer(source), Mode::Read);
+                add(&facts.transfer(target), Mode::Write);
             }
             Kind::Put { channel, indices, source: window, .. }
             | Kind::Get { channel, indices, target: window } => {
                 let puts = matches!(op.kind, Kind::Put { .. });
-                add(&places.transfer(window), if puts { Mode::Read } else { Mode::Write });
+                add(&facts.transfer(window), if puts { Mode::Read } else { Mode::Write });
                 all.push(self.queue(channel, puts, indices));
             }
             Kind::Other { touch: Some(Touch { buffer, writes, vector, .. }), .. } => {
-                let mut place = Place::clone(&places.place(*buffer));
+                let mut place = StridedView::clone(&facts.view_of(*buffer));
                 if let Some((indices, shape)) = vector {
                     place.offset =
-                        Places::address(&place, indices.iter().map(|&i| places.integer(i)));
+                        Facts::address(&place, indices.iter().map(|&i| facts.integer(i)));
                     let mut sizes = shape.iter().rev();
                     place
                         .axes
@@ -151,9 +132,8 @@ impl<'a> Walker<'a> {
 
     /// One end of one queue of a channel array, as if the array were a buffer.
     fn queue(&mut self, name: &'a str, puts: bool, indices: &[Value]) -> Access {
-        let places = &mut self.places;
-        let ends =
-            self.channels.entry(name).or_insert_with(|| [(); 2].map(|()| places.new_root(0)));
+        let facts = &mut self.facts;
+        let ends = self.channels.entry(name).or_insert_with(|| [(); 2].map(|()| facts.new_root(0)));
         let root = ends[usize::from(puts)];
         // Queues that this numbering confuses are merely ordered without need.
         let strides = [1, 1 << 10, 1 << 20, 1 << 30].into_iter().cycle();
@@ -165,7 +145,7 @@ impl<'a> Walker<'a> {
             strides.enumerate().map(|(axis, stride)| if counts(axis) { stride } else { 0 });
         let offset =
             indices.iter().zip(strides).try_fold(Linear::default(), |offset, (&index, stride)| {
-                offset.plus(stride, &places.integer(index)?)
+                offset.plus(stride, &facts.integer(index)?)
             });
         let region = offset.map_or_else(Region::whole, |offset| Region::new(offset, []));
         Access { root, region: region.into(), mode: Mode::Channel }

@@ -1,15 +1,15 @@
-//! Builds a rule one factor at a time.
+//! The factors of a rule, added one at a time.
 
 use shardcheck_ir::{DimFactors, Factor, FactorKind, ShardingRule};
 
-pub(super) struct Builder {
+pub(super) struct Factors {
     rule: ShardingRule,
 }
 
 /// A tensor, counting operands and then results, and one of its dimensions.
-pub(super) type Place = (usize, usize);
+pub(super) type TensorDim = (usize, usize);
 
-impl Builder {
+impl Factors {
     pub(super) fn new(
         operand_ranks: impl Iterator<Item = usize>,
         result_ranks: impl Iterator<Item = usize>,
@@ -25,15 +25,15 @@ impl Builder {
     }
 
     /// A new factor, minor to those that these dimensions already have.
-    pub(super) fn factor(
+    pub(super) fn add(
         &mut self,
         size: usize,
         kind: FactorKind,
-        places: impl IntoIterator<Item = Place>,
+        dims: impl IntoIterator<Item = TensorDim>,
     ) -> &mut Factor {
         let index = self.rule.factors.len();
         let operands = self.rule.operands.len();
-        for (tensor, dim) in places {
+        for (tensor, dim) in dims {
             let dim = match tensor.checked_sub(operands) {
                 Some(result) => &mut self.rule.results[result][dim],
                 None => &mut self.rule.operands[tensor][dim],
@@ -50,7 +50,7 @@ impl Builder {
     pub(super) fn along(&mut self, dim: usize, size: usize, kind: FactorKind) -> &mut Factor {
         let index = self.rule.factors.len() as u16;
         self.tensors().filter_map(|tensor| tensor.get_mut(dim)).for_each(|dim| dim.push(index));
-        self.factor(size, kind, [])
+        self.add(size, kind, [])
     }
 
     /// The leading dimensions of every tensor pass through.

@@ -24,13 +24,13 @@ impl Root {
 type Axes = Vec<(Option<i64>, Option<i64>)>;
 
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct StridedView {
     pub root: Root,
     pub offset: Option<Linear>,
     pub axes: Axes,
 }
 
-impl Place {
+impl StridedView {
     /// Somewhere in `root`.
     pub fn within(root: Root) -> Self {
         Self { root, offset: None, axes: Axes::new() }
@@ -52,10 +52,10 @@ impl Place {
 enum Fact {
     Nothing,
     Integer(Rc<Linear>),
-    Buffer(Rc<Place>),
+    Buffer(Rc<StridedView>),
 }
 
-pub(super) struct Places<'a> {
+pub(super) struct Facts<'a> {
     program: &'a Program,
     facts: Vec<Fact>,
     /// For each root, how many regions enclose its allocation.
@@ -77,7 +77,7 @@ fn row_major(sizes: &[Option<i64>], mut stride: Option<i64>) -> Axes {
     axes
 }
 
-impl<'a> Places<'a> {
+impl<'a> Facts<'a> {
     pub fn new(program: &'a Program) -> Self {
         let facts = vec![Fact::Nothing; program.value_count()];
         Self { program, facts, depths: vec![0], symbol_count: 0 }
@@ -92,14 +92,14 @@ impl<'a> Places<'a> {
         self.depths[root.0 as usize]
     }
 
-    pub fn place(&self, value: Value) -> Rc<Place> {
+    pub fn view_of(&self, value: Value) -> Rc<StridedView> {
         match &self.facts[value.index()] {
             Fact::Buffer(place) => place.clone(),
-            _ => Rc::new(Place::within(Root::ANY)),
+            _ => Rc::new(StridedView::within(Root::ANY)),
         }
     }
 
-    pub fn set_place(&mut self, value: Value, place: Place) {
+    pub fn set_view(&mut self, value: Value, place: StridedView) {
         self.facts[value.index()] = Fact::Buffer(Rc::new(place));
     }
 
@@ -111,14 +111,18 @@ impl<'a> Places<'a> {
                 let axes = layout.strides.iter().copied().zip(shape.iter().copied()).collect();
                 let offset =
                     layout.offset.map_or_else(|| self.new_symbol(UNBOUNDED).1, Linear::constant);
-                Place { root, offset: Some(offset), axes }
+                StridedView { root, offset: Some(offset), axes }
             }
-            Some((shape, None)) => {
-                Place { root, offset: Some(Linear::default()), axes: row_major(shape, Some(1)) }
+            Some((shape, None)) => StridedView {
+                root,
+                offset: Some(Linear::default()),
+                axes: row_major(shape, Some(1)),
+            },
+            None => {
+                StridedView { root, offset: Some(Linear::default()), axes: vec![(Some(1), None)] }
             }
-            None => Place { root, offset: Some(Linear::default()), axes: vec![(Some(1), None)] },
         };
-        self.set_place(value, place);
+        self.set_view(value, place);
     }
 
     pub fn alias(&mut self, value: Value, original: Value) {
@@ -236,7 +240,7 @@ impl<'a> Places<'a> {
 
     /// The offset of the element of `place` at `indices`.
     pub fn address(
-        place: &Place,
+        place: &StridedView,
         indices: impl IntoIterator<Item = Option<Linear>>,
     ) -> Option<Linear> {
         let mut axes = place.axes.iter();
@@ -249,30 +253,30 @@ impl<'a> Places<'a> {
     }
 
     /// What a DMA, a put or a get addresses. Its strides count elements of the root.
-    pub fn transfer(&self, window: &Window) -> Place {
-        let place = self.place(window.buffer);
+    pub fn transfer(&self, window: &Window) -> StridedView {
+        let place = self.view_of(window.buffer);
         let Window { offsets, sizes, strides, .. } = window;
         if sizes.is_empty() && offsets.is_empty() {
-            return Place::clone(&place);
+            return StridedView::clone(&place);
         } else if sizes.len() != strides.len() || offsets.len() > strides.len() {
-            return Place::within(place.root);
+            return StridedView::within(place.root);
         }
         let axes = strides.iter().zip(sizes).map(|(&a, &b)| (self.constant(a), self.constant(b)));
-        let raw = Place { axes: axes.collect(), ..Place::clone(&place) };
+        let raw = StridedView { axes: axes.collect(), ..StridedView::clone(&place) };
         let missing = (offsets.len()..strides.len()).map(|_| Index::Static(0));
         let offsets = missing.chain(offsets.iter().copied()).map(|offset| self.index(offset));
-        Place { offset: Self::address(&raw, offsets), ..raw }
+        StridedView { offset: Self::address(&raw, offsets), ..raw }
     }
 
     /// What a view names; `result` is the value that it gives.
-    pub fn view(&self, view: &View, result: Value) -> Place {
-        let source = self.place(view.source());
-        self.known_view(view, &source, result).unwrap_or(Place::within(source.root))
+    pub fn view(&self, view: &View, result: Value) -> StridedView {
+        let source = self.view_of(view.source());
+        self.known_view(view, &source, result).unwrap_or(StridedView::within(source.root))
     }
 
-    fn known_view(&self, view: &View, source: &Place, result: Value) -> Option<Place> {
+    fn known_view(&self, view: &View, source: &StridedView, result: Value) -> Option<StridedView> {
         let memref = self.program.type_of(result).as_memref()?;
-        let same = |axes| Some(Place { axes, ..source.clone() });
+        let same = |axes| Some(StridedView { axes, ..source.clone() });
         match view {
             View::Cast(_) => match &memref.shape {
                 Some(shape) if memref.layout.is_none() => same(row_major(shape, Some(1))),
@@ -320,12 +324,12 @@ impl<'a> Places<'a> {
                         axes.push((product(axis.0, self.constant(step)), self.constant(size)));
                     }
                 }
-                Some(Place { root: source.root, offset, axes })
+                Some(StridedView { root: source.root, offset, axes })
             }
             View::Reinterpret(Window { offsets, sizes, strides, .. }) => {
                 let axes =
                     strides.iter().zip(sizes).map(|(&a, &b)| (self.constant(a), self.constant(b)));
-                Some(Place {
+                Some(StridedView {
                     root: source.root,
                     offset: self.index(*offsets.first()?),
                     axes: axes.collect(),
