@@ -32,6 +32,8 @@ pub struct ManualComputation {
     pub in_shardings: Vec<Sharding>,
     /// Whole axes of the shardings' mesh.
     pub manual_axes: Axes,
+    /// The manual axes by name, where no operand or result says what mesh they are of.
+    pub meshless_axes: Vec<String>,
 }
 
 /// A match that must learn every new op denies `clippy::wildcard_enum_match_arm`.

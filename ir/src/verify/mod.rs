@@ -9,6 +9,7 @@ mod elementwise;
 mod indexing;
 mod movement;
 mod op;
+mod resharding;
 mod sharding;
 
 pub(crate) use sharding::mesh;
@@ -47,6 +48,7 @@ pub fn verify(module: &Module) -> Result<()> {
         };
         scope.region(&function.body, function.origin.position)?;
         signature(module, function).map_err(at_function)?;
+        resharding::function(module, function)?;
     }
     let mut depths = vec![None; module.functions.len()];
     (0..module.functions.len())

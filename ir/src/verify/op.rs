@@ -1,7 +1,9 @@
 //! Sends each op to its constraints, and holds what those share.
 
 use super::{Check, require, sharding};
-use crate::{AxisRef, ElementType, Function, Module, Op, OpKind, TensorType, Type, Value};
+use crate::{
+    AxisRef, Direction, ElementType, Function, Module, Op, OpKind, TensorType, Type, Value,
+};
 
 pub(super) struct Site<'a> {
     pub module: &'a Module,
@@ -84,7 +86,7 @@ impl<'a> Site<'a> {
             OptimizationBarrier => self.results_are(self.types(&op.operands)),
             PartitionId | ReplicaId => self.operands::<0>().and(self.gives(&[], ElementType::U32)),
             Collective(collective) => self.collective(collective),
-            SdyCollective(collective) => self.sdy_collective(collective),
+            SdyCollective(_) => self.result().map(drop),
             ManualComputation(computation) => self.manual_computation(computation, manual),
             Assert(assertion) => self.assertion(assertion),
             While
@@ -94,9 +96,11 @@ impl<'a> Site<'a> {
             | Composite { .. }
             | NamedComputation { .. }
             | RunParallel { .. } => Ok(()),
-            ShardingConstraint | Reshard | PropagationBarrier { .. } | ShardingGroup { .. } => {
+            PropagationBarrier { allowed_direction } => {
+                require!(*allowed_direction != Direction::Both, "it must block a direction");
                 Ok(())
             }
+            ShardingConstraint | Reshard | ShardingGroup { .. } => Ok(()),
             CustomCall { .. } | Unknown { .. } => Ok(()),
         }
     }

@@ -1,10 +1,14 @@
 //! Meshes, shardings, sharding rules and manual computations.
 
+use smallvec::SmallVec;
+
 use super::op::Site;
 use super::{Check, require};
 use crate::limits::{MAX_DEVICES, MAX_MESH_AXES};
-use crate::ops::{ManualComputation, SdyCollective};
-use crate::{AxisRef, Mesh, MeshId, Module, Sharding, ShardingRule, Type, Value};
+use crate::ops::ManualComputation;
+use crate::{
+    AxisRef, DimFactors, FactorKind, Mesh, MeshId, Module, Sharding, ShardingRule, Type, Value,
+};
 
 pub(crate) fn mesh(mesh: &Mesh) -> Check {
     let size = mesh.axes.iter().fold(1usize, |size, axis| size.saturating_mul(axis.size));
@@ -37,9 +41,13 @@ pub(super) fn mesh_of(module: &Module, id: MeshId) -> Check<&Mesh> {
     module.meshes.get(id.0 as usize).ok_or_else(|| "its mesh does not exist".into())
 }
 
+/// The `pre_size` of the part that comes next in its axis.
+pub(super) fn end(part: &AxisRef) -> u64 {
+    u64::from(part.pre_size) * u64::from(part.size)
+}
+
 /// Axes of this mesh that can all split one tensor at once.
 pub(super) fn disjoint_axes(mesh: &Mesh, axes: &[AxisRef]) -> Check {
-    let end = |part: &AxisRef| u64::from(part.pre_size) * u64::from(part.size);
     for (index, part) in axes.iter().enumerate() {
         let whole = mesh.axes.get(part.axis as usize).ok_or("an axis is not in its mesh")?;
         let fits = end(part) > 0
@@ -67,22 +75,57 @@ pub(super) fn disjoint_axes(mesh: &Mesh, axes: &[AxisRef]) -> Check {
     Ok(())
 }
 
-fn all_axes(sharding: &Sharding) -> smallvec::SmallVec<[AxisRef; 8]> {
-    let split = sharding.dims.iter().flat_map(|dim| &dim.axes);
-    split.chain(&sharding.replicated).chain(&sharding.unreduced).copied().collect()
+/// Lists of axes that split one tensor, each in its shortest spelling. Gives all of their axes.
+pub(super) fn axis_list(mesh: &Mesh, lists: &[&[AxisRef]]) -> Check<SmallVec<[AxisRef; 8]>> {
+    let axes: SmallVec<_> = lists.iter().copied().flatten().copied().collect();
+    disjoint_axes(mesh, &axes)?;
+    for pair in lists.iter().flat_map(|list| list.windows(2)) {
+        require!(
+            pair[0].axis != pair[1].axis || end(&pair[0]) != u64::from(pair[1].pre_size),
+            "{} must be written as one",
+            mesh.show(pair)
+        );
+    }
+    Ok(axes)
+}
+
+pub(super) fn in_mesh_order(mesh: &Mesh, which: &str, axes: &[AxisRef]) -> Check {
+    require!(axes.is_sorted(), "{which} axes must be in the order of @{}", mesh.name);
+    Ok(())
 }
 
 pub(super) fn tensor(module: &Module, sharding: &Sharding, ty: &Type, manual: &[AxisRef]) -> Check {
     let mesh = mesh_of(module, sharding.mesh)?;
+    let ty = match ty {
+        Type::Tuple(parts) if !mesh.is_maximal() => {
+            require!(parts.len() == 1, "a tuple with a sharding must have one element");
+            &parts[0]
+        }
+        ty => ty,
+    };
     let rank = if mesh.is_maximal() { 0 } else { ty.shape().len() };
     let found = sharding.dims.len();
     require!(
-        found == rank || ty.is_opaque() || matches!(ty, Type::Tuple(_)),
+        found == rank || ty.is_opaque(),
         "it has {found} dimensions, and a {ty} on @{} needs {rank}",
         mesh.name
     );
-    let axes = all_axes(sharding);
-    disjoint_axes(mesh, &axes)?;
+    require!(
+        *ty != Type::Token || sharding.replicated.is_empty() && sharding.unreduced.is_empty(),
+        "only a tensor can be replicated or unreduced along an axis"
+    );
+    let mut lists = SmallVec::<[&[AxisRef]; 8]>::new();
+    for (index, dim) in sharding.dims.iter().enumerate() {
+        require!(
+            dim.priority.is_none() || dim.open || !dim.axes.is_empty(),
+            "dimension {index} is closed and has no axis, so it cannot have a priority"
+        );
+        lists.push(&dim.axes);
+    }
+    lists.extend([&sharding.replicated[..], &sharding.unreduced]);
+    let axes = axis_list(mesh, &lists)?;
+    in_mesh_order(mesh, "replicated", &sharding.replicated)?;
+    in_mesh_order(mesh, "unreduced", &sharding.unreduced)?;
     if let Some(taken) = axes.iter().find(|part| manual.iter().any(|whole| whole.axis == part.axis))
     {
         return Err(format!("the axis {} is manual here", mesh.show(&[*taken])));
@@ -120,33 +163,22 @@ impl Site<'_> {
                 }
             }
         }
+        for (index, factor) in rule.factors.iter().enumerate() {
+            let has = |dim: &&DimFactors| dim.iter().any(|&own| usize::from(own) == index);
+            let name = ShardingRule::factor_name(index);
+            let dims = || rule.operands.iter().chain(&rule.results).flatten().filter(has);
+            require!(dims().next().is_some(), "in its sharding rule, no tensor has {name}");
+            require!(
+                factor.size != 1 || dims().all(|dim| dim.len() == 1),
+                "in its sharding rule, {name} has size 1 and shares a dimension"
+            );
+            require!(
+                factor.kind != FactorKind::Reduction
+                    || !rule.results.iter().flatten().any(|dim| has(&dim)),
+                "in its sharding rule, a result has the reduction factor {name}"
+            );
+        }
         Ok(())
-    }
-
-    pub(super) fn sdy_collective(&self, collective: &SdyCollective) -> Check {
-        use SdyCollective::*;
-        let rank = self.result()?.rank();
-        let out = self.function.sharding(self.op.results[0]);
-        let axes = match collective {
-            AllGather(dims)
-            | AllSlice(dims)
-            | ReduceScatter(_, dims)
-            | ShardedToUnreduced(dims) => {
-                require!(dims.len() == rank, "it needs axes for {rank} dimensions");
-                dims.iter().flatten().copied().collect()
-            }
-            AllToAll(moves) => {
-                super::distinct_dims(
-                    "its moves",
-                    moves.iter().flat_map(|each| [&each.from, &each.to]),
-                    rank,
-                )?;
-                moves.iter().flat_map(|each| each.axes.clone()).collect()
-            }
-            AllReduce(_, axes) | ReplicatedToUnreduced(axes) => axes.to_vec(),
-            Permute => Vec::new(),
-        };
-        out.map_or(Ok(()), |out| disjoint_axes(self.module.mesh(out.mesh), &axes))
     }
 
     pub(super) fn manual_computation(

@@ -186,6 +186,7 @@ pub(super) fn manual(b: &mut Builder, x: Value) -> Option<Value> {
     let kind = OpKind::ManualComputation(Box::new(ManualComputation {
         in_shardings: vec![input],
         manual_axes,
+        meshless_axes: Vec::new(),
     }));
     let value = b.op_with(kind, &[x], vec![body], [result])[0];
     b.function.values[value.index()].sharding = Some(output);

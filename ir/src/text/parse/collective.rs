@@ -122,14 +122,24 @@ impl<'a> Parser<'a, '_> {
                 let in_shardings = self.required(from, "in_shardings", Self::shardings)?;
                 let mut meshes = in_shardings.iter().chain(out).map(|sharding| sharding.mesh);
                 let mesh = meshes.find(|&mesh| !self.module.mesh(mesh).is_empty());
+                let mut meshless_axes = Vec::new();
                 let manual_axes = self.required(from, "manual_axes", |parser| match mesh {
                     Some(mesh) => parser.axis_set(mesh),
+                    None if in_shardings.is_empty() && out.is_empty() => {
+                        parser.unwrap_sdy()?;
+                        meshless_axes = parser.list("{", "}", Self::string)?;
+                        Ok(Axes::new())
+                    }
                     None if parser.cursor.skip_attribute()?.contains('"') => Err(parser
                         .cursor
                         .error("manual axes need a sharding that names their mesh")),
                     None => Ok(Axes::new()),
                 })?;
-                OpKind::ManualComputation(Box::new(ManualComputation { in_shardings, manual_axes }))
+                OpKind::ManualComputation(Box::new(ManualComputation {
+                    in_shardings,
+                    manual_axes,
+                    meshless_axes,
+                }))
             }
             "named_computation" => {
                 let shardings = self.or_default(from, "in_shardings", Self::shardings)?;

@@ -85,8 +85,13 @@ impl Parser<'_, '_> {
         if self.cursor.at(separator)
             && self.cursor.rest()[separator.len()..].trim_start().starts_with('(')
         {
+            let start = self.cursor.offset();
             self.cursor.expect(separator)?;
-            axis = self.sub_axis(axis)?;
+            let part = self.sub_axis(axis)?;
+            if part == axis {
+                return Err(self.cursor.error_at(start, "this sub-axis is the whole axis"));
+            }
+            axis = part;
         }
         Ok(axis)
     }
@@ -134,7 +139,7 @@ impl Parser<'_, '_> {
         })
     }
 
-    fn unwrap_sdy(&mut self) -> Result<()> {
+    pub(super) fn unwrap_sdy(&mut self) -> Result<()> {
         if self.cursor.eat("#sdy<") {
             self.cursor.word("the attribute's kind")?;
         }
@@ -149,9 +154,12 @@ impl Parser<'_, '_> {
         let mut sharding =
             Sharding::new(mesh, self.list("[", "]", |parser| parser.dim_sharding(mesh))?);
         while self.cursor.eat(",") {
-            if self.eat_key("replicated")? {
+            if sharding.replicated.is_empty() && self.eat_key("replicated")? {
                 sharding.replicated = self.axis_set(mesh)?;
                 continue;
+            }
+            if !sharding.unreduced.is_empty() {
+                return Err(self.cursor.error("the unreduced axes are given already"));
             }
             self.expect_key("unreduced")?;
             if !self.cursor.at("{") {
@@ -211,23 +219,40 @@ impl Parser<'_, '_> {
                 Ok(Factor { size: parser.size()?, kind: FactorKind::PassThrough, blocked: false })
             })?;
         }
+        let mut sets =
+            ["reduction", "need_replication", "permutation", "blocked_propagation"].iter();
         while let Some(set) = self.cursor.peek_word() {
             let blocked = set == "blocked_propagation";
             let kind = FactorKind::from_name(set).filter(|&kind| kind != FactorKind::PassThrough);
-            if !blocked && kind.is_none() {
-                return Err(self.cursor.expected("a kind of factor"));
+            if !sets.any(|&next| next == set) {
+                let order =
+                    "`reduction`, `need_replication`, `permutation` or `blocked_propagation`";
+                return Err(self.cursor.expected(&format!("{order}, in this order")));
             }
             self.expect_key(set)?;
             let start = self.cursor.offset();
-            for index in self.list("{", "}", Self::factors)?.into_iter().flatten() {
+            let indices: Vec<_> =
+                self.list("{", "}", Self::factors)?.into_iter().flatten().collect();
+            if !indices.is_sorted_by(|a, b| a < b) {
+                return Err(self
+                    .cursor
+                    .error_at(start, "factors go in the order i, j, k, ..., each once"));
+            }
+            for index in indices {
                 let factor = rule.factors.get_mut(usize::from(index));
                 let factor = factor
                     .ok_or_else(|| self.cursor.error_at(start, "a factor here has no size"))?;
+                if kind.is_some() && factor.kind != FactorKind::PassThrough {
+                    return Err(self.cursor.error_at(start, "a factor here is of two kinds"));
+                }
                 factor.blocked |= blocked;
                 factor.kind = kind.unwrap_or(factor.kind);
             }
         }
-        rule.custom = self.cursor.eat(",") && self.cursor.eat_keyword("custom");
+        rule.custom = self.cursor.eat(",");
+        if rule.custom {
+            self.cursor.expect_keyword("custom")?;
+        }
         self.cursor.expect(">")?;
         Ok(rule)
     }

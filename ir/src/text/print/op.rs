@@ -342,7 +342,8 @@ impl<'a> Printer<'a> {
                 .find(|mesh| !mesh.is_empty())
                 .map(|mesh| mesh.show(&manual.manual_axes).to_string());
             let out = out.unwrap_or_default();
-            let axes = axes.unwrap_or_default();
+            let names = Commas(manual.meshless_axes.iter().map(|name| Quoted(name)));
+            let axes = axes.unwrap_or_else(|| names.to_string());
             write!(
                 self.out,
                 " in_shardings=[{inputs}] out_shardings=[{out}] manual_axes={{{axes}}}"
