@@ -56,12 +56,20 @@ fn plan(shape: &[usize], from: &Layout, to: &Layout, meshes: &[Mesh]) -> Plan {
     if shape.contains(&0) || from == to {
         return Plan { steps: vec![(None, to.clone())], cost: 0 };
     }
-    let (Some(source), Some(target)) = (from.mesh, to.mesh.filter(|_| from.mesh != to.mesh)) else {
-        return search(shape, from, to);
-    };
+    // Only a slice takes a whole tensor from another mesh, or from none.
     let whole = Layout::replicated(shape.len());
+    let onto_target = (None, Layout { mesh: to.mesh, ..whole.clone() });
+    let (Some(source), Some(target)) = (from.mesh, to.mesh.filter(|_| from.mesh != to.mesh)) else {
+        let mut plan = search(shape, from, to);
+        if from.mesh.is_none()
+            && !matches!(plan.steps[..], [(Some(SdyCollective::AllSlice(_)), _), ..])
+        {
+            plan.steps.insert(0, onto_target);
+        }
+        return plan;
+    };
     let mut through_whole = search(shape, from, &whole);
-    through_whole.steps.push((None, whole.clone()));
+    through_whole.steps.push(onto_target);
     through_whole.steps.extend(search(shape, &whole, to).steps);
 
     // Or reach the same split on the source's mesh, and then change the order of the devices.

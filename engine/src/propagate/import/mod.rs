@@ -7,13 +7,13 @@ mod groups;
 
 pub(super) use groups::Group;
 use rustc_hash::FxHashSet;
-use shardcheck_ir::{FunctionId, Module, OpKind, Position, Sharding};
+use shardcheck_ir::{FunctionId, Module, OpKind, Position, Sharding, Type};
 
 use super::manual::mark_unused_axes;
 use super::transfer::common_mesh;
-use crate::Unsupported;
 use crate::layout::first_equal;
 use crate::rewrite::remove_unreachable_functions;
+use crate::{Unsupported, axes};
 
 pub(super) struct Imported {
     /// Every function but the entry has one call, and every constant one use.
@@ -44,7 +44,9 @@ pub(super) fn import(mut module: Module) -> Result<Imported, Unsupported> {
             .iter_mut()
             .map(|dim| &mut dim.axes)
             .chain([&mut sharding.replicated, &mut sharding.unreduced]);
-        lists.for_each(|list| list.retain(|part| part.size > 1));
+        lists.for_each(|list| {
+            *list = axes::joined(list.iter().copied().filter(|part| part.size > 1))
+        });
     });
     calls::inherit_result_shardings(&mut module);
     let recounted = constants::split(&mut module);
@@ -86,18 +88,19 @@ fn close_manual_borders(module: &mut Module) {
             let mesh = common_mesh(&module.meshes, manual.in_shardings.iter().chain(outputs));
             let axes: Vec<_> =
                 manual.manual_axes.iter().copied().filter(|axis| axis.size > 1).collect();
-            let close = |sharding: &mut Sharding| {
+            let close = |sharding: &mut Sharding, ty: &Type| {
                 sharding.mesh = mesh.unwrap_or(sharding.mesh);
-                mark_unused_axes(sharding, &axes);
+                mark_unused_axes(sharding, if *ty == Type::Token { &[] } else { &axes });
             };
             for (sharding, argument) in manual.in_shardings.iter_mut().zip(&op.regions[0].arguments)
             {
-                close(sharding);
+                close(sharding, &values[argument.index()].ty);
                 values[argument.index()].sharding = Some(super::manual::inside(sharding, &axes));
             }
-            op.results
-                .iter()
-                .for_each(|result| values[result.index()].sharding.iter_mut().for_each(close));
+            for result in &op.results {
+                let info = &mut values[result.index()];
+                info.sharding.iter_mut().for_each(|sharding| close(sharding, &info.ty));
+            }
         });
     }
 }
