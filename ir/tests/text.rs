@@ -59,7 +59,7 @@ fn an_error_has_its_place_and_cause() {
         error(&PROGRAM.replace("(%0)", "(%cst)"))
             .ends_with("%cst is a tensor<f32>, but it is used here as a tensor<4xf32>")
     );
-    assert!(error(&PROGRAM.replace("(2)2", "(1)4")).contains("it uses the axis \"x\" twice"));
+    assert!(error(&PROGRAM.replace("(2)2", "(1)2")).contains("it uses the axis \"x\" twice"));
     assert!(
         error(&PROGRAM.replace("[3, 2, 1, 0]", "[3, 2, 1, 1]"))
             .contains("must be 0 to 3 in some order")

@@ -88,15 +88,12 @@ pub(crate) fn decide(
     });
     let Imported { mut module, entry, copy_of, recounted, .. } = imported;
     let mut decided = decided.into_iter();
-    module
-        .functions
-        .iter_mut()
-        .flat_map(|function| &mut function.values)
-        .for_each(|value| value.sharding = decided.next().flatten());
-    module.functions[entry.0 as usize]
-        .results
-        .iter_mut()
-        .for_each(|result| result.sharding = decided.next().flatten());
+    for value in module.functions.iter_mut().flat_map(|function| &mut function.values) {
+        value.sharding = decided.next().flatten();
+    }
+    for result in &mut module.functions[entry.0 as usize].results {
+        result.sharding = decided.next().flatten();
+    }
     for (index, function) in module.functions.iter_mut().enumerate() {
         export::complete(function, index == entry.0 as usize);
     }

@@ -134,13 +134,9 @@ impl<'a> Solver<'a> {
     pub(super) fn solve(&mut self) {
         let has_priority =
             |sharding: &Sharding| sharding.dims.iter().any(|dim| dim.priority.is_some());
-        let annotated = |slot| {
-            Some((
-                slot,
-                self.table[self.slots[slot] as usize]
-                    .clone()
-                    .filter(|sharding| has_priority(sharding))?,
-            ))
+        let annotated = |slot: Slot| {
+            let written = self.table[self.slots[slot] as usize].as_ref()?;
+            has_priority(written).then(|| (slot, written.clone()))
         };
         let waiting: Vec<_> = (0..self.slots.len()).filter_map(annotated).collect();
         let honoured = self.options.level == Level::UserPriority;
@@ -266,7 +262,8 @@ impl<'a> Solver<'a> {
         let last = before.len() - 1;
         before[last] = self.id_across(node, before[last], false);
         for (tensor, after) in self.outcome(node, rule, &before) {
-            let (tensor, slot) = (tensor as usize, self.graph.holder[node.values[tensor as usize]]);
+            let tensor = tensor as usize;
+            let slot = self.graph.holder[node.values[tensor]];
             let after = if tensor == last { self.id_across(node, after, true) } else { after };
             let group = self.groups.get(&slot).cloned();
             let others = group
@@ -280,19 +277,18 @@ impl<'a> Solver<'a> {
                 if grew {
                     self.notify(slot, index as u32);
                 }
-                let stage = self.stage;
-                let priority = self.priority;
-                self.events.iter_mut().for_each(|events| {
+                if let Self { events: Some(events), stage, priority, .. } = self {
+                    let before = before.clone();
                     events.push(Event {
                         node: index,
                         tensor,
                         slot,
-                        stage,
-                        priority,
-                        before: before.clone(),
+                        stage: *stage,
+                        priority: *priority,
+                        before,
                         after,
-                    })
-                });
+                    });
+                }
             }
         }
     }

@@ -20,30 +20,19 @@ impl Emitter<'_, '_> {
         let name = collective.name();
         let region = combiner.map(|combiner| self.combining(combiner, ty.element));
         let result = self.op(OpKind::Collective(collective), &[value], ty);
-        self.block
-            .ops
-            .last_mut()
-            .into_iter()
-            .zip(region)
-            .for_each(|(op, region)| op.regions.push(region));
-        self.network.written.push((
-            result,
-            name,
-            split.map(|split| (split.mesh, split.axes.into())),
-        ));
+        if let Some(op) = self.block.ops.last_mut() {
+            op.regions.extend(region);
+        }
+        let along = split.map(|split| (split.mesh, split.axes.into()));
+        self.network.written.push((result, name, along));
         result
     }
 
     pub(super) fn all_gather(&mut self, value: Value, dim: usize, split: Split) -> Value {
         let ty = self.resized(value, dim, self.ty(value).shape[dim] * split.count());
         let participants = self.network.participants(Some(split));
-        self.collective(
-            Collective::AllGather { all_gather_dim: dim, participants },
-            Some(split),
-            value,
-            ty,
-            None,
-        )
+        let kind = Collective::AllGather { all_gather_dim: dim, participants };
+        self.collective(kind, Some(split), value, ty, None)
     }
 
     /// Among all devices, without a split.
@@ -54,13 +43,8 @@ impl Emitter<'_, '_> {
         combiner: Combiner,
     ) -> Value {
         let participants = self.network.participants(split);
-        self.collective(
-            Collective::AllReduce { participants },
-            split,
-            value,
-            self.ty(value),
-            Some(combiner),
-        )
+        let kind = Collective::AllReduce { participants };
+        self.collective(kind, split, value, self.ty(value), Some(combiner))
     }
 
     pub(super) fn reduce_scatter(
@@ -72,13 +56,8 @@ impl Emitter<'_, '_> {
     ) -> Value {
         let ty = self.resized(value, dim, self.ty(value).shape[dim] / split.count());
         let participants = self.network.participants(Some(split));
-        self.collective(
-            Collective::ReduceScatter { scatter_dimension: dim, participants },
-            Some(split),
-            value,
-            ty,
-            Some(combiner),
-        )
+        let kind = Collective::ReduceScatter { scatter_dimension: dim, participants };
+        self.collective(kind, Some(split), value, ty, Some(combiner))
     }
 
     pub(super) fn all_to_all(
@@ -94,13 +73,9 @@ impl Emitter<'_, '_> {
         ty.shape[concat_dimension] *= split_count;
         let participants =
             Participants { use_global_device_ids: false, ..self.network.participants(Some(split)) };
-        self.collective(
-            Collective::AllToAll { split_dimension, concat_dimension, split_count, participants },
-            Some(split),
-            value,
-            ty,
-            None,
-        )
+        let kind =
+            Collective::AllToAll { split_dimension, concat_dimension, split_count, participants };
+        self.collective(kind, Some(split), value, ty, None)
     }
 
     pub(super) fn permute(

@@ -57,11 +57,9 @@ impl<'a> Explainer<'a> {
                 value,
             });
             let rule = node.rule.map(|rule| &graph.rules[rule as usize]);
-            (slot, dim, before) = (
-                graph.holder[node.values[source]],
-                rule.map_or(0, |rule| dim_of(rule, source, factor)),
-                time,
-            );
+            slot = graph.holder[node.values[source]];
+            dim = rule.map_or(0, |rule| dim_of(rule, source, factor));
+            before = time;
         }
         chain.reverse();
         (slot, chain)

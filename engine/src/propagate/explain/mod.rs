@@ -5,7 +5,7 @@ mod conflicts;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use shardcheck_ir::{FunctionId, Module, Origin, Sharding, ShardingRule};
+use shardcheck_ir::{Function, FunctionId, Module, Origin, Sharding, ShardingRule};
 
 use super::graph::{Node, Slot};
 use super::solver::{Event, Solver};
@@ -112,12 +112,9 @@ pub fn explain(
     let imported = import::import(module)?;
     Ok(options.solve(&imported, true, |solver| {
         let mut history = FxHashMap::<Slot, Vec<(usize, &Event)>>::default();
-        solver
-            .events
-            .iter()
-            .flatten()
-            .enumerate()
-            .for_each(|(time, event)| history.entry(event.slot).or_default().push((time, event)));
+        for (time, event) in solver.events.iter().flatten().enumerate() {
+            history.entry(event.slot).or_default().push((time, event));
+        }
         let explainer =
             Explainer { solver, module: &imported.module, entry: imported.entry, history };
         let mut slots = explainer.slots(subject);
@@ -190,17 +187,18 @@ impl<'a> Explainer<'a> {
         slots
     }
 
+    fn function(&self, slot: Slot) -> &'a Function {
+        self.module.function(self.solver.graph.value(slot).map_or(self.entry, |(id, _)| id))
+    }
+
     fn origin(&self, slot: Slot) -> Origin {
         let graph = self.solver.graph;
-        let function = graph.value(slot).map_or(self.entry, |(function, _)| function);
+        let function = self.function(slot);
         let definer =
             graph.definer[graph.holder[slot]].and_then(|node| graph.nodes[node as usize].op);
-        let is_argument = graph.value(slot).is_some_and(|(_, value)| {
-            self.module.function(function).body.arguments.contains(&value)
-        });
-        definer
-            .filter(|_| !is_argument)
-            .map_or(self.module.function(function).origin, |op| op.origin)
+        let is_argument =
+            graph.value(slot).is_some_and(|(_, value)| function.body.arguments.contains(&value));
+        definer.filter(|_| !is_argument).map_or(function.origin, |op| op.origin)
     }
 
     fn name(&self, slot: Slot) -> String {
@@ -263,11 +261,7 @@ impl<'a> Explainer<'a> {
         let live = neighbours.into_iter().filter(|&node| !self.solver.is_removed(node));
         ValueExplanation {
             value: self.name(slot),
-            function: self
-                .module
-                .function(graph.value(slot).map_or(self.entry, |(function, _)| function))
-                .name
-                .clone(),
+            function: self.function(slot).name.clone(),
             place: SourcePosition::of(self.module, self.origin(slot)),
             sharding: sharding.map(|sharding| self.module.show(sharding).to_string()),
             axes,
