@@ -9,8 +9,7 @@ mod planted;
 use std::time::Instant;
 
 use planted::{FAULTS, Planted};
-use shardcheck::campaign::op_count;
-use shardcheck::reduce::{Effort, reduce};
+use shardcheck::reduce::{Effort, op_count, reduce};
 
 const SEEDS: u64 = 5;
 

@@ -38,7 +38,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut programs = Programs::default();
     let mut settings = Settings::default();
     programs.seed = numbers.next().map_or(Ok(0), |word| word.parse())?;
-    settings.python = std::env::var_os("SHARDCHECK_PYTHON").map(Into::into);
     settings.execute = true;
     let mut xla = "xla".parse::<Spec>()?.open(&settings)?;
     let mut tally = BTreeMap::new();

@@ -32,11 +32,12 @@ BACK_END_PASSES = (
 )
 
 
-def versions() -> str:
-    return (
-        f"jax {jax.__version__}, jaxlib {jaxlib.__version__}, NumPy {np.__version__}, "
-        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}"
-    )
+def versions() -> Message:
+    return {
+        "jaxlib": jaxlib.__version__,
+        "all": f"jax {jax.__version__}, jaxlib {jaxlib.__version__}, NumPy {np.__version__}, "
+        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}",
+    }
 
 
 @functools.cache
@@ -207,11 +208,11 @@ class Session:
         shardy: bool,
         free: list[list[bool]],
         load: bool,
-        hurry: bool = False,
+        skip_back_end: bool = False,
     ) -> Message:
         """Compiles with XLA. `free` says which arguments and results it may shard as it likes.
 
-        In a `hurry`, the back end's passes are left out.
+        With `skip_back_end`, the back end's passes are left out.
         """
         dump = self.scratch / "dump"
         shutil.rmtree(dump, ignore_errors=True)
@@ -222,9 +223,9 @@ class Session:
         build.use_spmd_partitioning, build.use_shardy_partitioner = devices > 1, shardy
         build.allow_spmd_sharding_propagation_to_parameters = free[0] or [False]
         build.allow_spmd_sharding_propagation_to_output = free[1] or [False]
-        hurry = hurry and not load and binding("register_xla_transform") is not None
+        skipping = skip_back_end and not load and binding("register_xla_transform") is not None
         options.env_option_overrides = [
-            *([("xla_disable_hlo_passes", BACK_END_PASSES)] if hurry else []),
+            *([("xla_disable_hlo_passes", BACK_END_PASSES)] if skipping else []),
             ("xla_dump_to", str(dump)),
             ("xla_dump_hlo_pass_re", PARTITIONER),
             ("xla_dump_hlo_as_text", True),

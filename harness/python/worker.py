@@ -95,7 +95,7 @@ class Child:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
     def death(self, code: int) -> Message:
-        cause = signal.Signals(-code).name if code < 0 else f"exit code {code}"
+        cause = signal.Signals(-code).name if code < 0 else code
         self.listen()
         return {"failure": "died", "cause": cause, "message": self.said.decode(errors="replace")}
 

@@ -26,7 +26,7 @@ pub struct Difference {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum ValueKey {
     Argument(usize),
     Op { tag: usize, result: usize },
     Result(usize),
@@ -48,15 +48,14 @@ fn show(module: &Module, sharding: Option<&Sharding>) -> String {
     module.show(&sharding).to_string()
 }
 
-fn decisions(module: &Module) -> BTreeMap<Place, BTreeSet<String>> {
+fn decisions(module: &Module) -> BTreeMap<ValueKey, BTreeSet<String>> {
     let mut all = BTreeMap::<_, BTreeSet<_>>::new();
-    let mut add =
-        |place, sharding| _ = all.entry(place).or_default().insert(show(module, sharding));
+    let mut add = |key, sharding| _ = all.entry(key).or_default().insert(show(module, sharding));
     if let Some(entry) = module.entry().map(|entry| module.function(entry)) {
         let arguments = entry.body.arguments.iter().enumerate();
         let results = entry.results.iter().enumerate();
-        arguments.for_each(|(at, &value)| add(Place::Argument(at), entry.sharding(value)));
-        results.for_each(|(at, result)| add(Place::Result(at), result.sharding.as_ref()));
+        arguments.for_each(|(at, &value)| add(ValueKey::Argument(at), entry.sharding(value)));
+        results.for_each(|(at, result)| add(ValueKey::Result(at), result.sharding.as_ref()));
     }
     for function in &module.functions {
         function.body.walk(&mut |op| {
@@ -66,7 +65,7 @@ fn decisions(module: &Module) -> BTreeMap<Place, BTreeSet<String>> {
             };
             let results = op.results.iter().enumerate();
             results.for_each(|(result, &value)| {
-                add(Place::Op { tag, result }, function.sharding(value))
+                add(ValueKey::Op { tag, result }, function.sharding(value))
             });
         });
     }
@@ -106,19 +105,17 @@ impl Tagged {
     pub fn compare(&self, propagated: [&Module; 2]) -> (Vec<Difference>, usize) {
         let [ours, theirs] = propagated.map(decisions);
         let entry = self.program.entry().map(|entry| self.program.function(entry));
-        let pairs: Vec<_> = ours
-            .iter()
-            .filter_map(|(place, one)| Some((*place, [one, theirs.get(place)?])))
-            .collect();
-        let describe = |&(place, both): &(Place, [&BTreeSet<String>; 2])| {
-            let (line, value) = match place {
-                Place::Op { tag, result } => {
+        let pairs: Vec<_> =
+            ours.iter().filter_map(|(key, one)| Some((*key, [one, theirs.get(key)?]))).collect();
+        let describe = |&(key, both): &(ValueKey, [&BTreeSet<String>; 2])| {
+            let (line, value) = match key {
+                ValueKey::Op { tag, result } => {
                     (self.ops.get(tag)?.0, self.ops[tag].1.get(result)?.clone())
                 }
-                Place::Argument(at) => {
+                ValueKey::Argument(at) => {
                     (entry?.origin.position.line, name(entry?, *entry?.body.arguments.get(at)?))
                 }
-                Place::Result(at) => (entry?.origin.position.line, format!("result {at}")),
+                ValueKey::Result(at) => (entry?.origin.position.line, format!("result {at}")),
             };
             let shardings = both.map(|all| Vec::from_iter(all.iter().cloned()).join(" and "));
             Some(Difference { line, value, shardings })

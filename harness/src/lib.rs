@@ -31,14 +31,18 @@ pub mod campaign;
 pub mod check;
 pub mod corpus;
 pub mod decisions;
+mod drivers;
 mod error;
-pub mod npz;
+mod features;
+pub mod files;
 pub mod properties;
 pub mod reduce;
-pub mod schedules;
-mod source;
+pub mod repro;
 pub mod target;
-pub mod yaml;
 
 pub use error::{Error, Result};
-pub use source::{MAX_FILE_BYTES, Source, read_bytes};
+pub use files::Source;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;

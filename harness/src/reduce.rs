@@ -6,8 +6,9 @@ use shardcheck_ir::Module;
 use shardcheck_oracle::Fault;
 pub use shardcheck_smith::{Effort, ReduceError};
 
-use crate::campaign::op_count;
 use crate::check::{Outcome, Verdict};
+use crate::features::decided;
+pub use crate::features::{op_count, signature};
 use crate::{Error, Result};
 
 /// Each try of a program that hangs costs the whole time limit.
@@ -34,13 +35,6 @@ fn is_same(one: &Outcome, other: &Outcome) -> bool {
     one.verdict == other.verdict
         && fault(one) == fault(other)
         && (one.verdict == Verdict::WrongResult || one.signature == other.signature)
-}
-
-/// The program with the engine's decisions written on it. An op can then be cut from those that
-/// gave it its shardings.
-pub(crate) fn decided(program: &Module) -> Option<Module> {
-    let propagate = || shardcheck_engine::propagate(program.clone(), &Default::default()).ok();
-    std::panic::catch_unwind(propagate).ok()?
 }
 
 /// The smallest program found that `check` gives the same finding as `outcome`.

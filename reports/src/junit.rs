@@ -1,72 +1,46 @@
 //! JUnit XML: a test for each case on each target, and a failed one for each finding.
 
-use crate::html::text;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use crate::text::printable;
 use crate::{Report, Standing};
 
-/// The element that says how a test ended, if not well, with its message and its body.
-type Ending<'a> = Option<(&'static str, &'a str, &'a str)>;
+fn test(class: &str, name: &str, mut status: TestCaseStatus, said: [&str; 2]) -> TestCase {
+    status.set_message(printable(said[0])).set_description(printable(said[1]));
+    let mut test = TestCase::new(printable(name), status);
+    test.set_classname(printable(class));
+    test
+}
 
 impl Report {
     pub fn junit(&self) -> String {
-        let mut tests: Vec<(String, &str, Ending)> = Vec::new();
+        let failure = || TestCaseStatus::non_success(NonSuccessKind::Failure);
+        let mut suite = TestSuite::new("shardcheck");
         for ((name, target), (_, case)) in self.cases() {
-            let element = [(Standing::Regressed, "failure"), (Standing::Skipped, "skipped")]
-                .into_iter()
-                .find(|(standing, _)| *standing == case.standing);
-            tests.push((
-                format!("replay {target}"),
-                name,
-                element.map(|(_, element)| (element, &*case.detail, &*case.command)),
-            ));
+            let status = match case.standing {
+                Standing::Regressed => failure(),
+                Standing::Skipped => TestCaseStatus::skipped(),
+                Standing::AsExpected | Standing::Mended => TestCaseStatus::success(),
+            };
+            let class = format!("replay {target}");
+            suite.add_test_case(test(&class, name, status, [&case.detail, &case.command]));
         }
-        let exhibits = self.exhibits();
-        for finding in exhibits.iter().filter(|exhibit| exhibit.count.is_some()) {
-            tests.push((
-                format!("fuzz {}", finding.target),
-                finding.subject,
-                Some(("failure", finding.verdict, finding.program)),
-            ));
+        for merged in self.merged() {
+            let class = format!("fuzz {}", merged.record.label());
+            let name = merged.finding.signature.to_string();
+            let said = [&merged.finding.verdict.to_string(), &*merged.finding.program];
+            suite.add_test_case(test(&class, &name, failure(), said));
         }
-        for (name, _) in self
-            .runs
-            .iter()
-            .filter(|(_, record)| record.campaign.is_some() && record.findings.is_empty())
-        {
-            tests.push(("fuzz".into(), name, None));
+        for (name, record) in &self.runs {
+            if record.campaign.is_some() && record.findings.is_empty() {
+                suite.add_test_case(test("fuzz", name, TestCaseStatus::success(), ["", ""]));
+            }
         }
-        tests.extend(
-            self.damaged
-                .iter()
-                .map(|(name, cause)| ("records".into(), &**name, Some(("error", &**cause, "")))),
-        );
-
-        let count = |wanted| {
-            tests
-                .iter()
-                .filter(|(.., ending)| ending.is_some_and(|(element, ..)| element == wanted))
-                .count()
-        };
-        let totals = format!(
-            r#"tests="{}" failures="{}" errors="{}" skipped="{}""#,
-            tests.len(),
-            count("failure"),
-            count("error"),
-            count("skipped")
-        );
-        let test = |(class, name, ending): &(String, &str, Ending)| {
-            let ending = ending.map(|(element, message, body)| {
-                format!(r#"<{element} message="{}">{}</{element}>"#, text(message), text(body))
-            });
-            format!(
-                "<testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
-                text(class),
-                text(name),
-                ending.unwrap_or_default()
-            )
-        };
-        let tests: String = tests.iter().map(test).collect();
-        format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"shardcheck\" {totals}>\n{tests}</testsuite>\n</testsuites>\n"
-        )
+        for (name, cause) in &self.damaged {
+            let error = TestCaseStatus::non_success(NonSuccessKind::Error);
+            suite.add_test_case(test("records", name, error, [cause, ""]));
+        }
+        let mut report = quick_junit::Report::new("shardcheck");
+        report.add_test_suite(suite).to_string().expect("a string takes any text")
     }
 }

@@ -1,4 +1,5 @@
-//! The record that a campaign or a replay leaves in its directory, and the report made of many.
+//! What a check says, the record that a campaign or a replay leaves in its directory, and the
+//! report made of many records.
 //!
 //! ```
 //! use shardcheck_reports::{Record, Report};
@@ -13,12 +14,23 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod atomic;
+mod case;
 mod html;
 mod junit;
 mod markdown;
 mod news;
+mod outcome;
 mod record;
 mod report;
+mod signature;
+mod text;
+mod verdict;
 
-pub use record::{Campaign, Case, Covered, Finding, Record, Standing, write_atomically};
+pub use atomic::write_atomically;
+pub use case::{Case, CaseOutcome, Edge, Graph, Node, Standing};
+pub use outcome::{Outcome, Stage};
+pub use record::{Campaign, Covered, Finding, Record};
 pub use report::Report;
+pub use signature::Signature;
+pub use verdict::Verdict;

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::report::rank;
-use crate::{Case, Record, Report, Standing};
+use crate::{Case, Record, Report, Signature, Standing, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Change {
@@ -18,8 +17,7 @@ pub(crate) enum Change {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct News {
     pub change: Change,
-    /// Of its verdict.
-    rank: usize,
+    verdict: Verdict,
     pub subject: String,
     pub target: String,
     pub detail: String,
@@ -41,10 +39,10 @@ impl Change {
     }
 }
 
-fn has_signature(records: &[&Record], signature: &str) -> bool {
+fn has_signature(records: &[&Record], signature: &Signature) -> bool {
     records.iter().any(|record| {
         record.known.contains_key(signature)
-            || record.findings.iter().any(|finding| finding.signature == signature)
+            || record.findings.iter().any(|finding| finding.signature == *signature)
     })
 }
 
@@ -58,8 +56,7 @@ impl Report {
     pub(crate) fn news(&self) -> BTreeSet<News> {
         let cases =
             self.cases().into_values().filter_map(|(record, case)| self.case_news(record, case));
-        let campaigns = self.records().filter(|record| record.campaign.is_some());
-        let gone = campaigns.flat_map(|record| self.not_seen_again(record));
+        let gone = self.campaigns().flat_map(|record| self.not_seen_again(record));
         cases.chain(self.new_findings()).chain(gone).collect()
     }
 
@@ -77,42 +74,39 @@ impl Report {
     fn case_news(&self, record: &Record, case: &Case) -> Option<News> {
         let before = self.earlier(record).into_iter().rev().find_map(|old| {
             let same = old.cases.iter().find(|other| other.name == case.name)?;
-            Some((old, same.verdict.as_deref()?, same.fails()))
+            Some((old, same.verdict?, same.fails()))
         });
-        let verdict = case.verdict.as_deref().unwrap_or("skipped");
+        let verdict = case.verdict?;
         let failed = before.map(|(.., failed)| failed);
         let change = match case.standing {
             Standing::Regressed => Change::Regressed,
             Standing::Mended => Change::Mended,
             _ if case.fails() && failed == Some(false) => Change::NewlyFailing,
-            _ if verdict == "agree" && failed == Some(true) => Change::Mended,
+            _ if verdict == Verdict::Agree && failed == Some(true) => Change::Mended,
             _ => return None,
         };
         let detail = match before.filter(|&(_, was, _)| was != verdict) {
             _ if !case.detail.is_empty() => case.detail.clone(),
             Some((old, was, _)) => format!("{verdict}; it was {was} on {}", old.label()),
             None => {
-                let expected = case.expected.as_deref().unwrap_or("nothing");
+                let expected = case.expected.map_or("nothing".into(), |it| it.to_string());
                 format!("{verdict}; the corpus expects {expected}")
             }
         };
-        let subject = case.name.clone();
-        let target = record.label();
-        Some(News { change, rank: rank(verdict), subject, target, detail })
+        Some(News { change, verdict, subject: case.name.clone(), target: record.label(), detail })
     }
 
     fn new_findings(&self) -> impl Iterator<Item = News> {
-        self.merged().into_iter().filter_map(
-            |((target, signature), ((_, record), finding, count))| {
-                (!has_signature(&self.earlier(record), signature)).then(|| News {
-                    change: Change::NewFinding,
-                    rank: rank(&finding.verdict),
-                    subject: signature.into(),
-                    target,
-                    detail: format!("in {count} of the programs"),
-                })
-            },
-        )
+        let merged = self.merged().into_iter();
+        let new =
+            merged.filter(|it| !has_signature(&self.earlier(it.record), &it.finding.signature));
+        new.map(|it| News {
+            change: Change::NewFinding,
+            verdict: it.finding.verdict,
+            subject: it.finding.signature.to_string(),
+            target: it.record.label(),
+            detail: format!("in {} of the programs", it.count),
+        })
     }
 
     fn not_seen_again(&self, record: &Record) -> Vec<News> {
@@ -121,8 +115,8 @@ impl Report {
         old.filter(|finding| !has_signature(&now, &finding.signature))
             .map(|finding| News {
                 change: Change::NotSeenAgain,
-                rank: rank(&finding.verdict),
-                subject: finding.signature.clone(),
+                verdict: finding.verdict,
+                subject: finding.signature.to_string(),
                 target: record.label(),
                 detail: "no program showed it, which does not prove it mended".into(),
             })

@@ -1,16 +1,18 @@
 //! What one run found, as versioned JSON.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Case, Outcome, Signature, Verdict, write_atomically};
+
 const MAX_RECORD_BYTES: u64 = 128 << 20;
 
 /// One run of `fuzz` or `replay`, on one target. Fields may be added without a new `format`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Record {
     pub format: u32,
@@ -41,50 +43,13 @@ pub struct Record {
     pub coverage: Vec<Covered>,
     /// By signature, how many programs showed a finding that the corpus has already.
     #[serde(default)]
-    pub known: BTreeMap<String, u64>,
+    pub known: BTreeMap<Signature, u64>,
     /// One for each signature that is not known.
     #[serde(default)]
     pub findings: Vec<Finding>,
     /// What a replay made of each corpus case.
     #[serde(default)]
     pub cases: Vec<Case>,
-}
-
-/// How a case's outcome compares with what the corpus expects.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Standing {
-    /// The target is missing.
-    #[default]
-    Skipped,
-    AsExpected,
-    /// A known bug no longer shows.
-    Mended,
-    Regressed,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Case {
-    /// Its path in the corpus, without an extension.
-    pub name: String,
-    pub title: String,
-    pub standing: Standing,
-    pub expected: Option<String>,
-    /// `None` if it was skipped.
-    pub verdict: Option<String>,
-    /// Why it regressed or was skipped.
-    pub detail: String,
-    /// As MLIR; kept only where the case shows a finding or regressed.
-    pub program: String,
-    /// What `check --json` or `races --json` gives for it.
-    pub outcome: serde_json::Value,
-    /// For a race, what `deps --emit json` gives.
-    pub graph: serde_json::Value,
-    /// Shows it again.
-    pub command: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,8 +69,7 @@ pub struct Campaign {
 }
 
 /// How many checked programs had an op with a kind of sharding, and needed a collective.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Covered {
     /// Without its dialect: `gather`.
     pub op: String,
@@ -117,11 +81,10 @@ pub struct Covered {
 }
 
 /// The programs that went wrong in one way. The one with the lowest index stands for them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub verdict: String,
-    pub signature: String,
+    pub verdict: Verdict,
+    pub signature: Signature,
     pub count: u64,
     /// The program's place in its campaign.
     pub index: u64,
@@ -130,16 +93,10 @@ pub struct Finding {
     pub program: String,
     /// Where that text is saved, from the record's directory.
     pub file: String,
-    /// What `check --json` gives for that file, with its `witness` and `causes`.
-    pub outcome: serde_json::Value,
+    /// What `check --json` gives for that file.
+    pub outcome: Outcome,
     /// Shows it again, when run in the record's directory.
     pub command: String,
-}
-
-impl Covered {
-    pub fn new(op: &str, sharding: &str, collective: &str, programs: u64) -> Self {
-        Self { op: op.into(), sharding: sharding.into(), collective: collective.into(), programs }
-    }
 }
 
 impl Record {
@@ -153,19 +110,38 @@ impl Record {
             format: Self::FORMAT,
             shardcheck: shardcheck.into(),
             target: target.into(),
-            target_version: None,
             started: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
-            seconds: 0.0,
-            finished: false,
-            campaign: None,
-            programs: 0,
-            inconclusive: 0,
-            causes: BTreeMap::new(),
-            coverage: Vec::new(),
-            known: BTreeMap::new(),
-            findings: Vec::new(),
-            cases: Vec::new(),
+            ..Self::default()
         }
+    }
+
+    /// Counts a program that was checked.
+    pub fn count(&mut self, outcome: &Outcome) {
+        self.programs += 1;
+        if outcome.verdict == Verdict::Inconclusive {
+            self.inconclusive += 1;
+            for cause in outcome.kinds_of_cause() {
+                *self.causes.entry(cause).or_default() += 1;
+            }
+        }
+    }
+
+    /// The target without its release.
+    pub(crate) fn compiler(&self) -> &str {
+        let versioned = self.target.split_once('@').filter(|_| self.target_version.is_some());
+        versioned.map_or(&self.target, |(compiler, _)| compiler)
+    }
+
+    /// The target with its release, however it was named.
+    pub(crate) fn label(&self) -> String {
+        let release = self.target_version.as_ref();
+        release.map_or(self.target.clone(), |release| format!("{}@{release}", self.compiler()))
+    }
+
+    /// The day on which it started, in UTC.
+    pub(crate) fn day(&self) -> String {
+        let started = jiff::Timestamp::from_second(self.started as i64).unwrap_or_default();
+        started.strftime("%Y-%m-%d").to_string()
     }
 
     /// From a run's directory, or from the file itself.
@@ -194,19 +170,6 @@ impl Record {
     pub fn write(&self, directory: &Path) -> io::Result<()> {
         write_atomically(&directory.join(Self::FILE), &serde_json::to_vec_pretty(self)?)
     }
-}
-
-/// Whenever the process dies, `path` holds its old bytes or all the new ones.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let directory = path.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(directory)?;
-    // A temporary file that makes itself is private; this one gets the usual permissions.
-    let mut file =
-        tempfile::Builder::new().make_in(directory, |name| std::fs::File::create_new(name))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_data()?;
-    file.persist(path)?;
-    Ok(())
 }
 
 #[cfg(test)]

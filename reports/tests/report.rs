@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use shardcheck_reports::{Record, Report};
+use shardcheck_reports::{Record, Report, Verdict};
 
 const HOSTILE: &str = "</pre><script>document.title='x'</script> ]]> | `a` [b](c) \u{1b}[31m \"&";
 
@@ -16,12 +16,13 @@ fn record(target: &str, release: &str, day: u64, fields: Value) -> Record {
 fn campaign(day: u64, findings: &[(&str, u64)]) -> Record {
     let witness = json!({
         "result": 0, "device": 1, "index": [2, 0], "expected": "3", "actual": "7", "differing": 4, "elements": 16, "round": "ties",
+        "fault": "value", "arithmetic": "wide",
         "wrong_devices": [1, 3], "mesh": {"axes": [["x", 2], [HOSTILE, 2]], "devices": [0, 1, 2, 3]},
     });
     let finding = |&(signature, index): &(&str, u64)| {
         json!({
             "verdict": "wrong-result", "signature": signature, "count": 2, "index": index, "reduced": true, "file": "f.mlir",
-            "program": format!("// {index} {HOSTILE}"), "command": HOSTILE, "outcome": {"witness": witness, "causes": [{"message": HOSTILE}]},
+            "program": format!("// {index} {HOSTILE}"), "command": HOSTILE, "outcome": {"verdict": "wrong-result", "witness": witness, "causes": [{"line": 0, "column": 0, "message": HOSTILE}]},
         })
     };
     let coverage = json!([{"op": "pad", "sharding": "uneven", "collective": "collective_permute", "programs": 9}]);
@@ -53,15 +54,17 @@ fn findings_are_merged_under_the_earliest_program() {
         .findings();
     let seen: Vec<_> = merged
         .iter()
-        .map(|(target, finding)| (&**target, &*finding.signature, finding.count, finding.index))
+        .map(|(target, finding)| {
+            (&**target, finding.signature.to_string(), finding.count, finding.index)
+        })
         .collect();
-    assert_eq!(seen, [("xla@0.12.1", "a", 4, 2), ("xla@0.12.1", "b", 2, 1)]);
+    assert_eq!(seen, [("xla@0.12.1", "a".into(), 4, 2), ("xla@0.12.1", "b".into(), 2, 1)]);
 }
 
 #[test]
 fn wrong_results_come_before_crashes() {
     let mut run = campaign(1, &[("aborts", 0), ("miscounts", 1)]);
-    run.findings[0].verdict = "crash".into();
+    run.findings[0].verdict = Verdict::Crash;
     let report = report(vec![run], vec![]);
     for form in [report.html(), report.markdown()] {
         // Once among the changes, and once among the findings.
@@ -110,7 +113,9 @@ fn what_changed_is_said_and_what_did_not_is_not() {
 /// One of everything, with markup wherever text can stand.
 fn full() -> Report {
     let graph = json!({"nodes": [{"id": 0, "op": "memref.alloc", "line": 2}, {"id": 1, "op": HOSTILE, "line": 4}, {"id": 2, "op": "memref.copy", "line": 6}], "edges": [{"from": 0, "to": 1}, {"from": 0, "to": 2}]});
-    let outcome = json!({"findings": [{"fault": "race", "buffer": "%a", "element": [3], "first": {"line": 4}, "second": {"line": 6}}]});
+    let site = |line| json!({"op": HOSTILE, "line": line, "action": "reads", "views": []});
+    let found = json!({"fault": "race", "function": "f", "buffer": "%a", "element": [3], "first": site(4), "second": site(6)});
+    let outcome = json!({"verdict": "race", "functions": ["f"], "findings": [found], "causes": [], "notes": []});
     let race = json!({"name": HOSTILE, "title": HOSTILE, "standing": "regressed", "verdict": "race", "detail": HOSTILE, "graph": graph, "outcome": outcome});
     let mut report = report(
         vec![campaign(2, &[(HOSTILE, 0)]), record("engine", "1", 2, json!({"cases": [race]}))],
@@ -125,13 +130,13 @@ fn text_stays_text_in_every_form() {
     let report = full();
     for markup in [report.html(), report.junit()] {
         assert!(
-            markup.contains("&lt;script&gt;")
+            markup.contains("document.title=")
                 && !markup.contains("<script")
                 && !markup.contains(['\u{1b}'])
                 && !markup.contains("]]>")
         );
     }
-    assert!(report.junit().contains(r#"tests="3" failures="2" errors="1""#));
+    assert!(report.junit().contains(r#"tests="3" skipped="0" errors="1" failures="2""#));
     assert!(report.markdown().contains(
         "| `` </pre><script>document.title='x'</script> ]]> \\| `a` [b](c) \u{fffd}[31m \"& `` |"
     ));
@@ -180,5 +185,31 @@ fn the_page_works_in_a_narrow_browser_in_light_and_dark() {
             "first changes scripts 0 wrong 2 missing 1 nights 2 heat 2 overflows false bright {colours}"
         );
         assert!(page.contains(&expected), "{page}");
+    }
+}
+
+/// They were written by release 0.1.0.
+#[test]
+fn stored_records_open_whole() {
+    for name in ["campaign", "replay"] {
+        let path = format!("{}/tests/records/{name}.json", env!("CARGO_MANIFEST_DIR"));
+        let stored: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        let record = Record::read(path.as_ref()).unwrap();
+        assert_holds(&json!(record), &stored);
+        let page = report(vec![record], vec![]).html();
+        assert!(page.contains(r#"<span class="wrong" title="wrong">"#), "{page}");
+        assert_eq!(page.contains(r#"<line class="missing""#), name == "replay");
+    }
+}
+
+/// Fields may have been added.
+fn assert_holds(read: &Value, stored: &Value) {
+    match stored {
+        Value::Object(fields) => fields.iter().for_each(|(key, it)| assert_holds(&read[key], it)),
+        Value::Array(items) => {
+            items.iter().zip(0..).for_each(|(it, at)| assert_holds(&read[at], it))
+        }
+        Value::Number(number) if number.is_f64() => assert!(read.is_f64()),
+        _ => assert_eq!(read, stored),
     }
 }

@@ -112,7 +112,7 @@ mod tests {
     use super::{merged, parts};
     use crate::campaign::Programs;
     use crate::check::{Options, Verdict, verify};
-    use crate::target::{Settings, Spec};
+    use crate::drivers::{Settings, Spec};
 
     #[test]
     fn each_part_is_its_own_programs_partition_and_no_other() {

@@ -1,92 +1,49 @@
 //! What one thread of a campaign does with its programs.
 
 use std::fs;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::sync::Mutex;
 
-use shardcheck_ir::{Module, PerDevice, parse};
-use shardcheck_oracle::{Cause, Judgement};
+use shardcheck_ir::Module;
 
+use super::checker::{Checker, Examined};
 use super::known::{Drawn, Steering};
-use super::ledger::Ledger;
-use super::trigger::{is_bare, is_compound, sharded_ops, signature};
-use super::watched::{Watched, collectives};
+use super::ledger::{Ledger, lock};
 use super::{Campaign, batch};
-use crate::check::{Options, Outcome, Verdict};
+use crate::check::{Outcome, Signature, Verdict};
 use crate::decisions::Tagged;
-use crate::reduce::{Effort, ReduceError, Reduced, Reduction, decided};
-use crate::target::{Failure, Jaxlib, Target};
-use crate::{Error, Result, schedules};
+use crate::drivers::jaxlib::Jaxlib;
+use crate::drivers::{Compiler, Failure, Target};
+use crate::features::{decided, sharded_ops, signature};
+use crate::reduce::Reduced;
+use crate::{Result, files};
 
 /// A larger batch is more likely to hold a program that ends the compiler.
 const MAX_BATCH: usize = 8;
 
 pub(super) struct Job<'a> {
     campaign: &'a Campaign,
-    target: Watched,
+    pub checker: Checker<'a>,
     /// To compare the engine's propagation with.
     shardy: Option<Jaxlib>,
-    /// When reductions are cut short.
-    pub deadline: Option<Instant>,
-}
-
-pub(super) fn lock<'m, 'a>(ledger: &'m Mutex<Ledger<'a>>) -> MutexGuard<'m, Ledger<'a>> {
-    ledger.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'a> Job<'a> {
     pub(super) fn new(campaign: &'a Campaign, target: Box<dyn Target + Send>) -> Result<Self> {
-        let shardy = campaign
-            .compare_propagation
-            .then(|| Jaxlib::shardy_beside(&campaign.target, &campaign.settings));
-        let target = Watched { target, collectives: Vec::new(), ops: None };
-        Ok(Self { campaign, target, shardy: shardy.transpose()?, deadline: None })
-    }
-
-    /// A fault of the oracle's own costs one program, and not the night.
-    fn check(&mut self, program: &Module) -> Result<Outcome> {
-        self.target.collectives.clear();
-        self.target.ops = None;
-        let options = Options::default();
-        let check = || match self.campaign.schedules {
-            0 => crate::check::check(program, &mut self.target, &options),
-            count => schedules::check(program, &mut self.target, &options, count),
-        };
-        catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
-            Ok(Judgement::Inconclusive(vec![Cause::unplaced("shardcheck itself panicked")]).into())
-        })
-    }
-
-    /// Whether it could be reduced. If not, the outcome says why.
-    fn shrink(
-        &mut self,
-        found: &mut Reduced,
-        sizes: bool,
-        admits: &dyn Fn(&Module) -> bool,
-    ) -> Result<bool> {
-        let mut effort = Effort::default();
-        effort.sizes = sizes;
-        let reduction = Reduction { effort, deadline: self.deadline, admits };
-        match reduction.run(&found.program, &found.outcome, &mut |program| self.check(program)) {
-            Ok(reduced) => *found = reduced,
-            Err(ReduceError::Predicate(error)) => return Err(error),
-            Err(why) => {
-                found.outcome.causes.push(Cause::unplaced(format!("it is not reduced: {why}")));
-                return Ok(false);
-            }
-        }
-        Ok(self.deadline.is_none_or(|end| Instant::now() < end))
+        let release = campaign.target.release().cloned();
+        let start = || Jaxlib::start(Compiler::Shardy, release, &campaign.settings);
+        let shardy = campaign.compare_propagation.then(start).transpose()?;
+        Ok(Self { campaign, checker: Checker { campaign, target, deadline: None }, shardy })
     }
 
     /// Learns how the known findings show on this target.
     pub(super) fn steering(&mut self) -> Result<Steering> {
         let mut steering = Steering::default();
         for known in &self.campaign.known {
-            steering.signatures.extend(known.signature.clone());
             let outcome = match known.verdict {
-                Verdict::Timeout => Outcome::new(Verdict::Timeout, "", Vec::new()),
-                _ => self.check(&known.program)?,
+                Verdict::Timeout => {
+                    Outcome::new(Verdict::Timeout, "", Vec::new()).signed(Signature::Timeout)
+                }
+                _ => self.checker.examine(&known.program, None)?.outcome,
             };
             if outcome.verdict != known.verdict {
                 continue;
@@ -94,7 +51,7 @@ impl<'a> Job<'a> {
             let mut found = Reduced { program: known.program.clone(), outcome };
             steering.signatures.insert(signature(&found.program, &found.outcome));
             if known.verdict != Verdict::Timeout && self.campaign.reduce && !known.is_reduced {
-                self.shrink(&mut found, false, &|_| true)?;
+                self.checker.shrink(&mut found, false, &|_| true)?;
                 steering.signatures.insert(signature(&found.program, &found.outcome));
             }
             steering.avoid(&found.program);
@@ -123,7 +80,6 @@ impl<'a> Job<'a> {
         batches
     }
 
-    /// Only agreement is taken from a batch. Any other program is checked again alone.
     pub(super) fn run(
         &mut self,
         mut batch: Vec<Drawn>,
@@ -133,7 +89,7 @@ impl<'a> Job<'a> {
         let programs = Vec::from_iter(batch.iter().map(|it| &it.program));
         let mut parts = vec![];
         if programs.len() > 1 {
-            match self.target.target.compile(&batch::merged(&programs)) {
+            match self.checker.target.compile(&batch::merged(&programs)) {
                 Ok(partition) => parts = batch::parts(&partition, &programs),
                 Err(Failure::Unavailable(error)) => return Err(error),
                 Err(_) if batch.len() > MAX_BATCH / 2 => {
@@ -146,46 +102,48 @@ impl<'a> Job<'a> {
         }
         parts.resize(batch.len(), None);
         for (drawn, part) in batch.into_iter().zip(parts) {
-            let outcome = match part.and_then(|part| self.agreement(&drawn.program, &part)) {
-                Some(outcome) => outcome,
-                None => self.check(&drawn.program)?,
-            };
-            self.record(drawn, outcome, steering, ledger)?;
+            let examined = self.checker.examine(&drawn.program, part)?;
+            self.record(drawn, examined, steering, ledger)?;
         }
         Ok(())
-    }
-
-    fn agreement(&mut self, program: &Module, partition: &PerDevice) -> Option<Outcome> {
-        (self.target.collectives, self.target.ops) = (collectives(partition), None);
-        let verify = || crate::check::verify(program, partition, &Options::default());
-        let outcome = catch_unwind(AssertUnwindSafe(verify)).ok()?.ok()?;
-        (outcome.verdict == Verdict::Agree).then_some(outcome)
     }
 
     fn record(
         &mut self,
         Drawn { index, redraws, program }: Drawn,
-        outcome: Outcome,
+        Examined { outcome, ops, collectives }: Examined,
         steering: &Steering,
         ledger: &Mutex<Ledger>,
     ) -> Result<()> {
-        let ops = self
-            .target
-            .ops
-            .take()
-            .unwrap_or_else(|| sharded_ops(decided(&program).as_ref().unwrap_or(&program)));
+        let ops =
+            ops.unwrap_or_else(|| sharded_ops(decided(&program).as_ref().unwrap_or(&program)));
         {
             let mut ledger = lock(ledger);
-            ledger.count(&outcome, &ops, &self.target.collectives);
+            ledger.record.count(&outcome);
             ledger.campaign().steered += redraws;
+            if outcome.verdict != Verdict::Inconclusive {
+                ledger.cover(&ops, collectives);
+            }
         }
         if let Some(differs) = self.decisions_differ(&program)? {
             lock(ledger).compared(index, differs.then(|| program.to_string()))?;
         }
-        match outcome.verdict.is_finding() {
-            true => self.report(index, Reduced { program, outcome }, steering, ledger),
-            false => Ok(()),
+        if !outcome.verdict.is_finding() {
+            return Ok(());
         }
+        // Until the record has it, it has a file of its own.
+        let waiting = self.campaign.directory.join(format!("unreduced-{index}.mlir"));
+        files::write(&waiting, program.to_string())?;
+        let is_wanted = |name: &Signature| lock(ledger).is_earliest(name, index);
+        let named =
+            self.checker.name(Reduced { program, outcome }, &steering.signatures, is_wanted)?;
+        if steering.signatures.contains(&named.signature) {
+            *lock(ledger).record.known.entry(named.signature).or_default() += 1;
+        } else {
+            lock(ledger).add(named.signature, index, named.found, named.is_reduced)?;
+        }
+        _ = fs::remove_file(waiting);
+        Ok(())
     }
 
     /// `None` where either propagation gives no answer.
@@ -198,58 +156,5 @@ impl<'a> Job<'a> {
         };
         let both = decided(&tagged.program).zip(theirs);
         Ok(both.map(|(ours, theirs)| !tagged.compare([&ours, &theirs]).0.is_empty()))
-    }
-
-    fn report(
-        &mut self,
-        index: u64,
-        mut found: Reduced,
-        steering: &Steering,
-        ledger: &Mutex<Ledger>,
-    ) -> Result<()> {
-        let bare = is_bare(&found.outcome);
-        let mut may_reduce = self.campaign.reduce;
-        // Its name depends on what is left of it, and until then it has a file of its own.
-        let waiting = self.campaign.directory.join(format!("unreduced-{index}.mlir"));
-        if bare && may_reduce {
-            fs::write(&waiting, found.program.to_string())
-                .map_err(|error| Error::about(waiting.display(), error))?;
-            may_reduce = self.shrink(&mut found, self.campaign.is_cheap(), &|_| true)?;
-            // Sizes cost the most tries, but with them often go an op or a feature.
-            if may_reduce
-                && !self.campaign.is_cheap()
-                && is_compound(&found.program)
-                && !steering.signatures.contains(&signature(&found.program, &found.outcome))
-            {
-                may_reduce = self.shrink(&mut found, true, &|_| true)?;
-            }
-        }
-        let name = signature(&found.program, &found.outcome);
-        let stands = {
-            let mut ledger = lock(ledger);
-            if steering.signatures.contains(&name) {
-                *ledger.record.known.entry(name.clone()).or_default() += 1;
-                false
-            } else {
-                let stands = ledger.claim(&name, index);
-                ledger.keep(&name, index, &found, false).map(|()| stands)?
-            }
-        };
-        _ = fs::remove_file(waiting);
-        if !stands {
-            return Ok(());
-        }
-        let outcome = found.outcome.clone();
-        let reduced =
-            may_reduce && self.shrink(&mut found, true, &|it| signature(it, &outcome) == name)?;
-        // A program that was built in code has no lines for its outcome to name.
-        if !self.campaign.reduce
-            && let Ok(program) = parse(&found.program.to_string())
-        {
-            found.outcome = Some(self.check(&program)?)
-                .filter(|it| it.verdict == outcome.verdict)
-                .unwrap_or(outcome);
-        }
-        lock(ledger).keep(&name, index, &found, reduced)
     }
 }

@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use shardcheck_ir::Module;
 
 use super::Programs;
-use super::trigger::{Sharded, rarities, sharded_ops};
-use crate::check::Verdict;
-use crate::reduce::decided;
+use crate::check::{Signature, Verdict};
+use crate::features::{Sharded, decided, rarities, sharded_ops};
 
 /// One program in this many is never steered, so that another fault behind a known trigger shows.
 const UNSTEERED: u64 = 13;
@@ -16,23 +15,10 @@ const MAX_REDRAWS: u64 = 32;
 /// A program with a finding that has been seen before.
 #[derive(Clone, Debug)]
 pub struct Known {
-    pub(super) program: Module,
-    pub(super) verdict: Verdict,
-    pub(super) signature: Option<String>,
-    pub(super) is_reduced: bool,
-}
-
-impl Known {
-    /// A campaign checks the program when it starts, so the signature may be left out.
-    pub fn new(program: Module, verdict: Verdict, signature: Option<String>) -> Self {
-        Self { program, verdict, signature, is_reduced: false }
-    }
-
-    /// Says that the program is as small as it gets, which saves reducing it at each start.
-    #[must_use]
-    pub fn reduced(self) -> Self {
-        Self { is_reduced: true, ..self }
-    }
+    pub program: Module,
+    pub verdict: Verdict,
+    /// Whether the program is as small as it gets, which saves reducing it at each start.
+    pub is_reduced: bool,
 }
 
 /// What a program must have to show a known finding, as far as one example can tell.
@@ -52,7 +38,7 @@ pub(super) struct Drawn {
 
 #[derive(Default)]
 pub(super) struct Steering {
-    pub signatures: BTreeSet<String>,
+    pub signatures: BTreeSet<Signature>,
     triggers: Vec<Trigger>,
 }
 

@@ -1,16 +1,16 @@
 //! Adds up what a campaign's threads find, and keeps it on disk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use shardcheck_reports::{Covered, Finding, Record, write_atomically};
+use shardcheck_reports::{Covered, Finding, Record, Signature};
 
-use super::trigger::Sharded;
-use crate::check::{Outcome, Verdict, without_numbers};
+use crate::features::Sharded;
 use crate::reduce::Reduced;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// How many programs on which the propagations differ are saved.
 const SAVED_DIFFERENCES: u64 = 100;
@@ -25,6 +25,10 @@ pub(super) struct Ledger<'a> {
     coverage: BTreeMap<String, BTreeMap<[&'static str; 2], u64>>,
 }
 
+pub(super) fn lock<'m, 'a>(ledger: &'m Mutex<Ledger<'a>>) -> MutexGuard<'m, Ledger<'a>> {
+    ledger.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl<'a> Ledger<'a> {
     pub(super) fn new(record: Record, directory: &'a Path, flags: String) -> Self {
         Self { record, directory, flags, started: Instant::now(), coverage: BTreeMap::new() }
@@ -34,78 +38,57 @@ impl<'a> Ledger<'a> {
         self.record.campaign.get_or_insert_default()
     }
 
-    pub(super) fn count(
-        &mut self,
-        outcome: &Outcome,
-        ops: &[Sharded],
-        collectives: &[&'static str],
-    ) {
-        self.record.programs += 1;
-        if outcome.verdict == Verdict::Inconclusive {
-            self.record.inconclusive += 1;
-            let first_lines =
-                outcome.causes.iter().filter_map(|cause| cause.message.lines().next());
-            let causes: std::collections::BTreeSet<_> = first_lines.map(without_numbers).collect();
-            causes.into_iter().for_each(|cause| *self.record.causes.entry(cause).or_default() += 1);
-            return;
+    /// Counts what one program covered.
+    pub(super) fn cover(&mut self, ops: &[Sharded], mut collectives: BTreeSet<&'static str>) {
+        if collectives.is_empty() {
+            collectives.insert("none");
         }
-        let mut cells: Vec<_> = ops
-            .iter()
-            .flat_map(|op| op.kinds.iter().map(|&kind| (op.name.as_str(), kind)))
-            .collect();
-        cells.sort_unstable();
-        cells.dedup();
-        for (op, kind) in cells {
+        let cells = ops.iter().flat_map(|op| op.kinds.iter().map(|&kind| (op.name.as_str(), kind)));
+        for (op, kind) in BTreeSet::from_iter(cells) {
             let row = self.coverage.entry(op.into()).or_default();
-            for &collective in if collectives.is_empty() { &["none"] } else { collectives } {
+            for &collective in &collectives {
                 *row.entry([kind, collective]).or_default() += 1;
             }
         }
     }
 
-    /// Counts a finding, and says whether it now stands for its signature.
-    pub(super) fn claim(&mut self, signature: &str, index: u64) -> bool {
-        let Some(finding) = self.record.findings.iter_mut().find(|it| it.signature == signature)
-        else {
-            let mut finding = Finding::default();
-            (finding.signature, finding.count, finding.index) = (signature.into(), 1, index);
-            self.record.findings.push(finding);
-            return true;
-        };
-        finding.count += 1;
-        finding.index = finding.index.min(index);
-        finding.index == index
+    /// Whether the program at `index` is the earliest so far with this signature.
+    pub(super) fn is_earliest(&self, signature: &Signature, index: u64) -> bool {
+        !self.record.findings.iter().any(|it| it.signature == *signature && it.index < index)
     }
 
-    /// Saves the program of a finding, unless an earlier one has taken its place.
-    pub(super) fn keep(
+    /// Counts a finding, and saves its program unless an earlier one stands for it.
+    pub(super) fn add(
         &mut self,
-        signature: &str,
+        signature: Signature,
         index: u64,
-        found: &Reduced,
+        found: Reduced,
         reduced: bool,
     ) -> Result<()> {
         let file =
             format!("findings/{}-{}-{index}.mlir", found.outcome.verdict, self.campaign().seed);
-        let mut findings = self.record.findings.iter_mut();
-        let Some(finding) = findings.find(|it| it.signature == signature && it.index == index)
-        else {
+        let findings = &mut self.record.findings;
+        let same = findings.iter().position(|it| it.signature == signature);
+        if let Some(earlier) = same.filter(|&at| findings[at].index < index) {
+            findings[earlier].count += 1;
             return Ok(());
-        };
-        finding.verdict = found.outcome.verdict.to_string();
-        finding.reduced = reduced;
-        finding.program = found.program.to_string();
-        finding.outcome =
-            serde_json::to_value(&found.outcome).map_err(|error| Error::about(&file, error))?;
-        finding.command = format!("shardcheck check {file} {}", self.flags);
-        let path = self.directory.join(&file);
-        let replaced = std::mem::replace(&mut finding.file, file.clone());
-        write_atomically(&path, finding.program.as_bytes())
-            .map_err(|error| Error::about(path.display(), error))?;
-        self.save()?;
-        if !replaced.is_empty() && replaced != file {
-            _ = fs::remove_file(self.directory.join(replaced));
         }
+        let program = found.program.to_string();
+        files::write(&self.directory.join(&file), &program)?;
+        let replaced = same.map(|at| findings.remove(at));
+        findings.push(Finding {
+            verdict: found.outcome.verdict,
+            signature,
+            count: 1 + replaced.as_ref().map_or(0, |replaced| replaced.count),
+            index,
+            reduced,
+            program,
+            outcome: found.outcome,
+            command: format!("shardcheck check {file} {}", self.flags),
+            file,
+        });
+        self.save()?;
+        replaced.inspect(|replaced| _ = fs::remove_file(self.directory.join(&replaced.file)));
         Ok(())
     }
 
@@ -119,21 +102,21 @@ impl<'a> Ledger<'a> {
             return Ok(());
         };
         let file = format!("decisions/{}-{index}.mlir", campaign.seed);
-        let path = self.directory.join(file);
-        write_atomically(&path, text.as_bytes())
-            .map_err(|error| Error::about(path.display(), error))
+        files::write(&self.directory.join(file), text)
     }
 
     pub(super) fn save(&mut self) -> Result<()> {
         let rows = self.coverage.iter().flat_map(|(op, row)| {
-            row.iter()
-                .map(move |([kind, collective], &count)| Covered::new(op, kind, collective, count))
+            row.iter().map(move |(&[kind, collective], &programs)| Covered {
+                op: op.clone(),
+                sharding: kind.into(),
+                collective: collective.into(),
+                programs,
+            })
         });
         self.record.coverage = rows.collect();
         self.record.seconds = self.started.elapsed().as_secs_f64();
         self.record.findings.sort_by_key(|finding| finding.index);
-        self.record
-            .write(self.directory)
-            .map_err(|error| Error::about(self.directory.display(), error))
+        self.record.write(self.directory).map_err(Error::io(self.directory))
     }
 }

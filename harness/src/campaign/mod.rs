@@ -14,12 +14,11 @@
 //! ```
 
 mod batch;
+mod checker;
 mod job;
 mod known;
 mod ledger;
 mod programs;
-mod trigger;
-mod watched;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -31,13 +30,12 @@ use std::time::{Duration, Instant};
 
 use shardcheck_reports::Record;
 
-use crate::target::{Compiler, Settings, Spec, Target};
+use crate::drivers::{Compiler, Settings, Spec, Target};
 use crate::{Error, Result};
-use job::{Job, lock};
+use job::Job;
 pub use known::Known;
-use ledger::Ledger;
+use ledger::{Ledger, lock};
 pub use programs::{Programs, Shard};
-pub use trigger::{op_count, signature};
 
 /// Calls and regions both nest to their limits, and each level takes a few frames.
 const STACK_BYTES: usize = 256 << 20;
@@ -100,7 +98,7 @@ impl Campaign {
     /// Whether programs are compiled several at a time.
     fn is_batched(&self) -> bool {
         matches!(self.target, Spec::Jaxlib(Compiler::Xla, _))
-            && self.settings.hurry
+            && self.settings.skip_back_end
             && !self.settings.execute
             && self.schedules == 0
             && self.programs.from.is_empty()
@@ -137,8 +135,9 @@ impl Campaign {
         record.target_version = target.version();
         let mut ledger = Ledger::new(record, &self.directory, self.flags());
         let about = ledger.campaign();
-        (about.seed, about.shard, about.shards) =
-            (self.programs.seed, self.shard.number, self.shard.count);
+        about.seed = self.programs.seed;
+        about.shard = self.shard.number;
+        about.shards = self.shard.count;
         ledger.save()?;
         let mut first = Job::new(self, target)?;
         let steering = first.steering()?;
@@ -152,7 +151,7 @@ impl Campaign {
         let window = if self.is_batched() { WINDOW } else { 1 };
         let work = |job: Option<Job>| {
             let mut job = job.map_or_else(|| Job::new(self, open()?), Ok)?;
-            job.deadline = end.and_then(|end| end.checked_add(GRACE));
+            job.checker.deadline = end.and_then(|end| end.checked_add(GRACE));
             let goes_on =
                 || !failed.load(Ordering::Relaxed) && end.is_none_or(|end| Instant::now() < end);
             while goes_on() {
@@ -179,7 +178,8 @@ impl Campaign {
                 let work = &work;
                 let builder = thread::Builder::new().stack_size(STACK_BYTES);
                 let spawned = builder.spawn_scoped(scope, move || sender.send(work(job)));
-                ended = ended.and(spawned.map(drop).map_err(|error| Error::about("--jobs", error)));
+                let unstarted = |cause| Error::Process { what: "--jobs".into(), cause };
+                ended = ended.and(spawned.map(drop).map_err(unstarted));
             }
             drop(sender);
             loop {
@@ -190,7 +190,8 @@ impl Campaign {
                     Err(RecvTimeoutError::Disconnected) => return ended,
                 }
                 if saved.elapsed() > SAVE_EVERY {
-                    (ended, saved) = (ended.and(lock(&ledger).save()), Instant::now());
+                    ended = ended.and(lock(&ledger).save());
+                    saved = Instant::now();
                 }
             }
         });

@@ -53,7 +53,7 @@ impl Shard {
     }
 
     /// How many of a campaign's first `programs` it checks.
-    pub fn share(self, programs: u64) -> u64 {
+    pub(super) fn share(self, programs: u64) -> u64 {
         programs.saturating_sub(self.number - 1).div_ceil(self.count)
     }
 }
@@ -66,7 +66,7 @@ impl FromStr for Shard {
         match numbers {
             Some((0, count @ 1..)) => Ok(Self { number: count, count }),
             Some((number @ 1.., count)) if number <= count => Ok(Self { number, count }),
-            _ => Err(Error::new("a shard is I/N with I from 1 to N, such as 2/8")),
+            _ => Err(Error::word(text, "a shard, which is I/N with I from 1 to N, such as 2/8")),
         }
     }
 }

@@ -3,9 +3,9 @@
 use shardcheck_ir::{Literal, Module};
 use shardcheck_oracle::{Cause, Judgement, Reference, Witness};
 
-use super::{Options, Outcome, Stage, Verdict};
+use super::{Options, Outcome, Signature, Stage, Verdict};
 use crate::Result;
-use crate::target::{Executable, Failure};
+use crate::drivers::{Executable, Failure};
 
 pub(super) struct Trial<'a, 'm> {
     pub program: &'a Module,
@@ -26,14 +26,15 @@ impl Trial<'_, '_> {
         Ok(self.reference.judge_results(inputs, self.executable.layouts(), &results))
     }
 
-    pub fn conclude(mut self, simulated: Outcome) -> Result<Outcome> {
+    pub fn conclude(mut self, mut simulated: Outcome) -> Result<Outcome> {
         match (&simulated.witness, simulated.verdict) {
             (Some(witness), _) if witness.fault == shardcheck_oracle::Fault::Replicas => {
                 Ok(simulated)
             }
             (Some(witness), _) => {
                 let note = self.confirm(witness);
-                Ok(Outcome { stage: Some(Stage::Partitioner), ..noted(simulated, note) })
+                simulated.stage = Some(Stage::Partitioner);
+                Ok(noted(simulated, note))
             }
             (_, Verdict::Agree | Verdict::Inconclusive) => self.search(simulated),
             _ => Ok(simulated),
@@ -64,7 +65,7 @@ impl Trial<'_, '_> {
                 }
                 Ok(found @ (Judgement::Wrong(_) | Judgement::Invalid(_))) => found.into(),
                 Ok(_) => continue,
-                Err(failure) => Outcome::of_failure(failure)?,
+                Err(failure) => failure.outcome()?,
             };
             return Ok(self.blame(simulated, found, &inputs));
         }
@@ -101,7 +102,7 @@ impl Trial<'_, '_> {
             found.causes.extend(simulated.causes);
             return noted(found, "this was found by running on XLA's CPU devices alone");
         }
-        found.signature = found.signature.map(|signature| signature + " (back end)");
+        found.signature = found.signature.map(|signature| Signature::BackEnd(signature.into()));
         found.stage = Some(Stage::BackEnd);
         noted(found, "the fault is in the back end: the per-device program is right")
     }

@@ -26,27 +26,33 @@
 //! ```
 
 mod executed;
-mod outcome;
-mod text;
+mod files;
+mod schedules;
 
 use shardcheck_ir::{Module, PerDevice};
 pub use shardcheck_oracle::Options;
 use shardcheck_oracle::{Judgement, Reference, Stop};
+pub use shardcheck_reports::{Outcome, Signature, Stage, Verdict};
 
-use crate::target::Target;
-use crate::{Error, Result};
-pub(crate) use outcome::without_numbers;
-pub use outcome::{Outcome, Stage, Verdict};
+use crate::Result;
+use crate::drivers::Target;
+pub use files::verify_file;
+
+/// An outcome, and the per-device program behind it if the target gave one.
+pub(crate) struct Checked {
+    pub outcome: Outcome,
+    pub partition: Option<PerDevice>,
+}
 
 /// Calls `judge` unless the oracle cannot run the program at all.
-pub fn with_reference(
+fn with_reference(
     program: &Module,
     options: &Options,
     judge: impl FnOnce(&Reference) -> Result<Outcome>,
 ) -> Result<Outcome> {
     match Reference::new(program, options) {
         Ok(reference) => judge(&reference),
-        Err(Stop::Inputs(cause)) => Err(Error::new(cause.message)),
+        Err(stop @ Stop::Inputs(_)) => Err(stop.into()),
         Err(stop) => Ok(Judgement::from(stop).into()),
     }
 }
@@ -55,18 +61,49 @@ pub fn with_reference(
 ///
 /// An error is never a finding: the target could not start, or the inputs do not fit.
 pub fn check(program: &Module, target: &mut dyn Target, options: &Options) -> Result<Outcome> {
-    with_reference(program, options, |reference| {
-        let simulated = match target.compile(program) {
-            Ok(partition) => reference.judge(&partition).into(),
-            Err(failure) => Outcome::of_failure(failure)?,
+    check_scheduled(program, target, options, 0)
+}
+
+/// The same. If that agrees, the partition also runs in some orders of its dependency graph.
+pub fn check_scheduled(
+    program: &Module,
+    target: &mut dyn Target,
+    options: &Options,
+    schedules: usize,
+) -> Result<Outcome> {
+    Ok(check_observed(program, target, options, schedules, &mut |_| {})?.outcome)
+}
+
+/// The same, with `observe` as for [`Target::compile_observed`].
+pub(crate) fn check_observed(
+    program: &Module,
+    target: &mut dyn Target,
+    options: &Options,
+    schedules: usize,
+    observe: &mut dyn FnMut(&Module),
+) -> Result<Checked> {
+    let mut partition = None;
+    let outcome = with_reference(program, options, |reference| {
+        let mut outcome = match target.compile_observed(program, observe) {
+            Ok(made) => reference.judge(partition.insert(made)).into(),
+            Err(failure) => failure.outcome()?,
         };
-        match target.executable() {
-            Some(executable) => {
-                executed::Trial { program, options, reference, executable }.conclude(simulated)
-            }
-            None => Ok(simulated),
+        if let Some(executable) = target.executable() {
+            outcome =
+                executed::Trial { program, options, reference, executable }.conclude(outcome)?;
         }
-    })
+        if schedules > 0 && outcome.verdict == Verdict::Agree {
+            return schedules::check(
+                reference,
+                partition.clone(),
+                outcome,
+                schedules,
+                options.seed,
+            );
+        }
+        Ok(outcome)
+    })?;
+    Ok(Checked { outcome, partition })
 }
 
 /// Compares `program` with a partition that was made earlier.

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use serde_json::json;
+use serde_json::{Map, json};
 use shardcheck_engine::deps::{self, Graph};
 use shardcheck_ir::buffer;
 use shardcheck_oracle::races;
-use shardcheck_reports as reports;
+use shardcheck_reports::{self as reports, CaseOutcome, Edge, Node};
 
-use super::replay::{Run, command};
+use super::run::{Run, command};
 use super::{Expectation, Subject};
-use crate::check::Verdict;
 use crate::{Result, Source};
 
 pub(super) fn run(source: &Source, expected: &Expectation) -> Result<Run> {
@@ -18,15 +17,16 @@ pub(super) fn run(source: &Source, expected: &Expectation) -> Result<Run> {
     let graph = deps::build(&program);
     let mut record = reports::Case::default();
     let report = if expected.target == Subject::Oracle {
-        (record.graph, record.command) = (token_graph(&program), command(&["races", &source.name]));
+        record.graph = Some(token_graph(&program));
+        record.command = command(&["races", &source.name]);
         races::check(&program, races::DEFAULT_BUDGET)
     } else {
-        (record.graph, record.command) =
-            (json!(graph), command(&["deps", &source.name]) + " | shardcheck races -");
+        record.graph = serde_json::from_value(json!(graph)).ok();
+        record.command = command(&["deps", &source.name]) + " | shardcheck races -";
         races::check(&graph.asynchronous(), races::DEFAULT_BUDGET)
     };
-    record.outcome = json!(report);
-    let verdict = serde_json::from_value(json!(report.verdict)).unwrap_or(Verdict::Inconclusive);
+    let verdict = report.verdict.into();
+    record.outcome = Some(CaseOutcome::Buffers(report));
     let pairs = expected
         .edges
         .iter()
@@ -51,7 +51,7 @@ pub(super) fn run(source: &Source, expected: &Expectation) -> Result<Run> {
 }
 
 /// The order that a program's own tokens give, in the form of `deps --emit json`.
-fn token_graph(program: &buffer::Program) -> serde_json::Value {
+fn token_graph(program: &buffer::Program) -> reports::Graph {
     let mut nodes = Vec::new();
     let mut edges = Vec::new();
     let mut makers = HashMap::new();
@@ -63,20 +63,19 @@ fn token_graph(program: &buffer::Program) -> serde_json::Value {
             let id = nodes.len();
             let inner = op.regions.first().and_then(|body| body.ops.first());
             let name = inner.filter(|_| op.name() == "air.execute").unwrap_or(op).name();
-            nodes.push(json!({ "id": id, "op": name, "line": op.line }));
-            edges.extend(
-                op.after
-                    .iter()
-                    .filter_map(|token| makers.get(token))
-                    .map(|from| json!({ "from": from, "to": id })),
-            );
+            nodes.push(Node { id, op: name.into(), line: op.line, undrawn: Map::new() });
+            edges.extend(op.after.iter().filter_map(|token| makers.get(token)).map(|&from| Edge {
+                from,
+                to: id,
+                undrawn: Map::new(),
+            }));
             let arguments = op.regions.iter().flat_map(|body| &body.arguments);
             makers.extend(
                 op.token.iter().chain(&op.results).chain(arguments).map(|&value| (value, id)),
             );
         });
     }
-    json!({ "nodes": nodes, "edges": edges })
+    reports::Graph { nodes, edges, undrawn: Map::new() }
 }
 
 fn is_ordered(graph: &Graph, first: u32, second: u32) -> Option<bool> {

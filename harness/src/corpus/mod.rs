@@ -1,24 +1,31 @@
 //! Regression cases: each a short YAML file beside a plain `.mlir` of the same name.
 
+mod add;
 mod buffers;
 mod replay;
+mod run;
 mod tensors;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use add::Addition;
 pub use replay::Replayer;
 use serde::{Deserialize, Serialize};
 
+use crate::campaign::Known;
 use crate::check::Verdict;
-use crate::target::{Release, Spec};
-use crate::{Error, Result, Source, yaml};
+use crate::drivers::{Compiler, Release, Spec};
+use crate::files::yaml;
+use crate::{Error, Result, Source};
+
+/// The tag of a case that a campaign need not reduce.
+const REDUCED: &str = "reduced";
 
 /// What a case's YAML file says.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Description {
+struct Description {
     version: Version,
     pub title: String,
     /// A public URL, or the campaign's seed.
@@ -55,8 +62,7 @@ impl From<Version> for u32 {
 /// Whose verdict is expected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Subject {
+enum Subject {
     /// Also what any `cmd:` target is held to, as far as the verdict goes.
     Engine,
     Xla,
@@ -68,8 +74,7 @@ pub enum Subject {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Expectation {
+struct Expectation {
     pub target: Subject,
     /// The first release of jaxlib for which this holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -96,7 +101,6 @@ pub struct Expectation {
 
 impl Subject {
     pub fn of(target: &Spec) -> Self {
-        use crate::target::Compiler;
         match target {
             Spec::Jaxlib(Compiler::Xla, _) => Self::Xla,
             Spec::Jaxlib(Compiler::Gspmd, _) => Self::Gspmd,
@@ -123,19 +127,6 @@ impl Expectation {
     }
 }
 
-impl Description {
-    pub fn new(title: &str, expect: Vec<Expectation>) -> Self {
-        Self {
-            version: Version,
-            title: title.into(),
-            source: None,
-            tags: Vec::new(),
-            inputs: None,
-            expect,
-        }
-    }
-}
-
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Case {
@@ -143,7 +134,7 @@ pub struct Case {
     pub name: String,
     /// Of the YAML file.
     pub path: PathBuf,
-    pub description: Description,
+    description: Description,
 }
 
 impl Case {
@@ -151,14 +142,13 @@ impl Case {
         self.path.with_extension("mlir")
     }
 
-    /// Whether some release of this compiler is expected to go wrong on it.
-    pub fn finding_on(&self, target: &Spec) -> Option<Verdict> {
-        let own = self
-            .description
-            .expect
-            .iter()
-            .filter(|expected| expected.target == Subject::of(target));
-        own.map(|expected| expected.verdict).find(|verdict| verdict.is_finding())
+    /// Its program, if some release of this compiler is expected to go wrong on it.
+    pub fn known_on(&self, target: &Spec) -> Result<Option<Known>> {
+        let mut own = self.description.expect.iter().filter(|it| it.target == Subject::of(target));
+        let Some(expected) = own.find(|it| it.verdict.is_finding()) else { return Ok(None) };
+        let program = Source::read(&self.program_path())?.program()?;
+        let is_reduced = self.description.tags.iter().any(|tag| tag == REDUCED);
+        Ok(Some(Known { program, verdict: expected.verdict, is_reduced }))
     }
 }
 
@@ -171,7 +161,7 @@ pub fn load(root: &Path) -> Result<Vec<Case>> {
     };
     let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
     for entry in entries.filter_entry(|entry| !is_hidden(entry)) {
-        let path = entry.map_err(|error| Error::new(error.to_string()))?.into_path();
+        let path = entry.map_err(|error| Error::content(root.display(), error))?.into_path();
         if path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") {
             let within = path
                 .strip_prefix(if root == path { root.parent().unwrap_or(root) } else { root })
@@ -181,7 +171,7 @@ pub fn load(root: &Path) -> Result<Vec<Case>> {
         }
     }
     if cases.is_empty() {
-        Err(Error::about(root.display(), "there is no case (NAME.yaml beside NAME.mlir) here"))
+        Err(Error::content(root.display(), "there is no case (NAME.yaml beside NAME.mlir) here"))
     } else {
         Ok(cases)
     }

@@ -2,23 +2,16 @@
 
 use shardcheck_reports::{self as reports, Standing};
 
+use super::run::Run;
 use super::{Case, Expectation, Subject, buffers, tensors};
 use crate::check::Verdict;
-use crate::target::{Release, Settings, Spec, Target};
+use crate::drivers::{Release, Settings, Spec, Target};
 use crate::{Error, Result, Source};
 
 pub struct Replayer {
     spec: Spec,
     /// Or why it is missing.
     target: Result<Box<dyn Target + Send>>,
-}
-
-/// What one expectation's run gave.
-pub(super) struct Run {
-    pub verdict: Verdict,
-    /// Each expectation beside the verdict that does not hold.
-    pub unmet: Vec<String>,
-    pub record: reports::Case,
 }
 
 impl Replayer {
@@ -74,41 +67,40 @@ impl Replayer {
                 Ok(_) => continue,
             };
             let mut record =
-                run.map_or_else(reports::Case::default, |run| run.judged(&expected, source.text));
+                run.map_or_else(reports::Case::default, |run| judged(run, &expected, source.text));
             if record.standing == Standing::Skipped {
                 record.detail = format!("{} is missing", self.spec);
             }
-            (record.name, record.title) = (case.name.clone(), case.description.title.clone());
-            record.expected = Some(expected.verdict.to_string());
+            record.name = case.name.clone();
+            record.title = case.description.title.clone();
+            record.expected = Some(expected.verdict);
             records.push(record);
         }
         Ok(records.into_iter().rev().max_by_key(|record| record.standing))
     }
 }
 
-impl Run {
-    fn judged(self, expected: &Expectation, program: String) -> reports::Case {
-        let Self { verdict, mut unmet, mut record } = self;
-        // A fault that the oracle stops seeing is no one's mending.
-        let mended = verdict == Verdict::Agree
-            && expected.verdict.is_finding()
-            && expected.target != Subject::Oracle;
-        if verdict != expected.verdict && !mended {
-            unmet.insert(0, format!("{verdict}, where {} is expected", expected.verdict));
-        }
-        record.standing = match () {
-            () if !unmet.is_empty() => Standing::Regressed,
-            () if mended => Standing::Mended,
-            () => Standing::AsExpected,
-        };
-        if verdict.is_finding() || !unmet.is_empty() {
-            record.program = program;
-        }
-        (record.verdict, record.detail) = (Some(verdict.to_string()), unmet.join("; "));
-        record
+fn judged(
+    Run { verdict, mut unmet, mut record }: Run,
+    expected: &Expectation,
+    program: String,
+) -> reports::Case {
+    // A fault that the oracle stops seeing is no one's mending.
+    let mended = verdict == Verdict::Agree
+        && expected.verdict.is_finding()
+        && expected.target != Subject::Oracle;
+    if verdict != expected.verdict && !mended {
+        unmet.insert(0, format!("{verdict}, where {} is expected", expected.verdict));
     }
-}
-
-pub(super) fn command(words: &[&str]) -> String {
-    shlex::try_join(["shardcheck"].iter().chain(words).copied()).unwrap_or_default()
+    record.standing = match () {
+        () if !unmet.is_empty() => Standing::Regressed,
+        () if mended => Standing::Mended,
+        () => Standing::AsExpected,
+    };
+    if verdict.is_finding() || !unmet.is_empty() {
+        record.program = program;
+    }
+    record.verdict = Some(verdict);
+    record.detail = unmet.join("; ");
+    record
 }

@@ -1,14 +1,14 @@
 //! Replays a case whose program is a tensor program.
 
-use serde_json::json;
 use shardcheck_ir::{Layouts, Module, OpKind, PerDevice};
-use shardcheck_reports as reports;
+use shardcheck_reports::{self as reports, CaseOutcome};
 
-use super::replay::{Run, command};
+use super::run::{Run, command};
 use super::{Case, Expectation, Subject};
-use crate::check::{Options, check, verify};
-use crate::target::{Recorder, Target};
-use crate::{Error, Result, Source, npz};
+use crate::check::{Checked, Options, check_observed, verify};
+use crate::drivers::Target;
+use crate::files::npz;
+use crate::{Error, Result, Source};
 
 pub(super) fn run(
     case: &Case,
@@ -18,40 +18,36 @@ pub(super) fn run(
 ) -> Result<Run> {
     let program = source.program()?;
     let mut options = Options::default();
-    let no_entry = || Error::about(&source.name, "there is no @main");
     let inputs = case.description.inputs.as_ref().map(|inputs| case.path.with_file_name(inputs));
     options.inputs = npz::read_inputs(inputs.as_deref(), source, &program, options.limits)?;
     let (outcome, partition, mut words) = if expected.target == Subject::Oracle {
         let given = expected.per_device.as_ref().ok_or_else(|| {
-            Error::about(case.path.display(), "for a tensor program, `oracle` needs `per_device`")
+            Error::content(case.path.display(), "for a tensor program, `oracle` needs `per_device`")
         })?;
         let given = Source::read(&case.path.with_file_name(given))?;
         let partition =
-            PerDevice::new(given.program()?, Layouts::of(&program).ok_or_else(no_entry)?);
+            PerDevice::new(given.program()?, Layouts::of(&program).ok_or(Error::NoEntry)?);
         (
             verify(&program, &partition, &options)?,
             Some(partition),
             vec!["verify".into(), source.name.clone(), given.name],
         )
     } else {
-        let mut recorder = Recorder::new(target);
-        let outcome = check(&program, &mut recorder, &options)?;
-        let name = recorder
-            .version()
-            .filter(|_| !recorder.name().contains('@'))
-            .map_or(recorder.name(), |release| format!("{}@{release}", recorder.name()));
-        (
-            outcome,
-            recorder.partition,
-            vec!["check".into(), source.name.clone(), "--target".into(), name],
-        )
+        let Checked { outcome, partition } =
+            check_observed(&program, target, &options, 0, &mut |_| {})?;
+        let release = target.version().filter(|_| !target.name().contains('@'));
+        let name = release.map_or(target.name(), |release| format!("{}@{release}", target.name()));
+        (outcome, partition, vec!["check".into(), source.name.clone(), "--target".into(), name])
     };
     words.extend(
         inputs.into_iter().flat_map(|path| ["--inputs".into(), path.display().to_string()]),
     );
-    let mut record = reports::Case::default();
-    (record.outcome, record.command) =
-        (json!(outcome), command(&words.iter().map(String::as_str).collect::<Vec<_>>()));
+    let verdict = outcome.verdict;
+    let record = reports::Case {
+        outcome: Some(CaseOutcome::Tensors(outcome)),
+        command: command(&words),
+        ..Default::default()
+    };
     let mut unmet = match partition {
         Some(partition) => unmet_by(&partition, expected),
         None if expected.collectives.is_some() || !expected.shardings.is_empty() => {
@@ -67,7 +63,7 @@ pub(super) fn run(
             .next()
             .map(|_| "only a buffer program has edges".into()),
     );
-    Ok(Run { verdict: outcome.verdict, unmet, record })
+    Ok(Run { verdict, unmet, record })
 }
 
 fn unmet_by(partition: &PerDevice, expected: &Expectation) -> Vec<String> {

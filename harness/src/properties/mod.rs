@@ -10,9 +10,10 @@ use shardcheck_ir::{Module, buffer};
 use shardcheck_oracle::races;
 use shardcheck_smith::{Config, Unstructured, buffer_program, tensor_program};
 
+use crate::Error;
 use crate::check::{Options, check};
-use crate::target::{Settings, Spec};
-use crate::{Error, yaml};
+use crate::drivers::{Settings, Spec};
+use crate::files::yaml;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -52,7 +53,7 @@ pub struct Violation {
 }
 
 impl Property {
-    pub fn all() -> impl Iterator<Item = Self> {
+    fn all() -> impl Iterator<Item = Self> {
         NAMES.into_iter().map(|(_, property)| property)
     }
 
@@ -159,7 +160,10 @@ impl FromStr for Property {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let unknown = || {
-            Error::new(format!("the fuzz targets are {}", NAMES.map(|(name, _)| name).join(", ")))
+            Error::word(
+                name,
+                format!("a fuzz target; they are {}", NAMES.map(|(name, _)| name).join(", ")),
+            )
         };
         Self::all().find(|property| property.to_string() == name).ok_or_else(unknown)
     }

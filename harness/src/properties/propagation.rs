@@ -7,7 +7,7 @@ use shardcheck_ir::{Module, Sharding};
 use shardcheck_smith::Unstructured;
 
 use crate::decisions::Tagged;
-use crate::yaml;
+use crate::files::yaml;
 
 pub(super) fn options(bytes: &mut Unstructured) -> PropagationOptions {
     let mut pick = |count: usize| bytes.choose_index(count).unwrap_or(0);

@@ -6,9 +6,9 @@ mod planted;
 use std::collections::BTreeMap;
 
 use planted::{FAULTS, Planted};
-use shardcheck::campaign::{Campaign, Known, Limit, op_count};
-use shardcheck::check::Verdict;
-use shardcheck::reduce::{Effort, reduce};
+use shardcheck::campaign::{Campaign, Known, Limit};
+use shardcheck::check::{Signature, Verdict};
+use shardcheck::reduce::{Effort, op_count, reduce};
 use shardcheck::target::Spec;
 use shardcheck_reports::Record;
 
@@ -31,7 +31,8 @@ fn campaign(adjust: impl FnOnce(&mut Campaign)) -> Record {
     campaign.programs.config.max_ops = 2;
     adjust(&mut campaign);
     let record = campaign.run_on(&|| Ok(Box::new(Planted::new(FAULTS[0].1))), |_| {}).unwrap();
-    assert_eq!(Record::read(directory.path()).unwrap().findings, record.findings);
+    let stored = Record::read(directory.path()).unwrap();
+    assert_eq!(serde_json::json!(stored.findings), serde_json::json!(record.findings));
     for finding in &record.findings {
         assert_eq!(
             std::fs::read_to_string(directory.path().join(&finding.file)).unwrap(),
@@ -72,14 +73,17 @@ fn known_findings_are_counted_and_steered_around() {
     let reductions =
         |it: &mut Campaign| it.programs.config.families = vec!["reduce".parse().unwrap()];
     let first = campaign(reductions);
-    let known = first.findings.iter().map(|finding| {
-        Known::new(shardcheck_ir::parse(&finding.program).unwrap(), Verdict::WrongResult, None)
+    let known = first.findings.iter().map(|finding| Known {
+        program: shardcheck_ir::parse(&finding.program).unwrap(),
+        verdict: Verdict::WrongResult,
+        is_reduced: false,
     });
     let second = campaign(|it| {
         reductions(it);
         it.known = known.collect();
     });
-    let is_new = |signature: &String| first.findings.iter().all(|old| old.signature != *signature);
+    let is_new =
+        |signature: &Signature| first.findings.iter().all(|old| old.signature != *signature);
     assert!(second.findings.iter().all(|finding| is_new(&finding.signature)));
     let (before, after): (u64, u64) =
         (first.findings.iter().map(|it| it.count).sum(), second.known.values().sum());

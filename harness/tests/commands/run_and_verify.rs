@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use shardcheck::npz;
+use shardcheck::files::npz;
 use shardcheck_ir::{ElementType, Literal, TensorType};
 
 use crate::shardcheck;

@@ -8,10 +8,6 @@ use shardcheck::target::{Failure, Settings, Spec};
 
 use super::{assert_nothing_outlives, check, shardcheck, text, verdicts};
 
-fn python() -> String {
-    std::env::var("SHARDCHECK_PYTHON").unwrap_or("python3".into())
-}
-
 #[test]
 #[ignore = "needs Python with jaxlib 0.12.1"]
 fn each_compiler_gets_ordinary_programs_right() {
@@ -52,10 +48,10 @@ fn a_limit_on_time_or_memory_costs_one_program() {
         function.body.returns[0] = next;
     }
     let mut settings = Settings::default();
-    (settings.python, settings.timeout) = (Some(python().into()), Duration::from_secs(3));
+    settings.timeout = Duration::from_secs(3);
     let xla: Spec = "xla".parse().unwrap();
     let mut target = xla.open(&settings).unwrap();
-    assert_eq!(target.compile(&long).unwrap_err(), Failure::Timeout { seconds: 3 });
+    assert!(matches!(target.compile(&long), Err(Failure::Timeout { seconds: 3 })));
     assert_eq!(target.compile(&small).unwrap().layouts.device_count, 4);
 
     settings.memory_bytes = 1 << 20;
@@ -93,7 +89,10 @@ fn the_script_of_a_report_shows_the_fault_alone() {
         let (code, said) =
             text(shardcheck(&["check", file, "--target", target, "--repro"]).arg(folder.path()));
         assert_eq!(code, 1, "{said}");
-        let run = Command::new(python()).arg(folder.path().join("repro.py")).output().unwrap();
+        let run = Command::new(Settings::default().python)
+            .arg(folder.path().join("repro.py"))
+            .output()
+            .unwrap();
         let said = String::from_utf8([run.stdout, run.stderr].concat()).unwrap();
         assert!(!run.status.success() && said.contains(shown), "{said}");
         assert!(said.contains("Without sharding, the program compiles."), "{said}");
@@ -109,18 +108,20 @@ fn the_script_of_a_report_shows_the_fault_alone() {
 #[test]
 #[ignore = "needs Python with jaxlib 0.12.1"]
 fn compiling_programs_together_changes_no_finding() {
-    let findings = |hurry| {
+    let findings = |skip_back_end| {
         let folder = tempfile::tempdir().unwrap();
         let mut campaign =
             Campaign::new("xla".parse().unwrap(), Limit::Programs(128), folder.path());
-        (campaign.settings.python, campaign.settings.hurry) = (Some(python().into()), hurry);
+        campaign.settings.skip_back_end = skip_back_end;
         campaign.reduce = false;
         let record = campaign.run(|_| {}).unwrap();
         assert_eq!(record.programs, 128);
         Vec::from_iter(record.findings.into_iter().map(|it| (it.index, it.signature, it.count)))
     };
     let alone = findings(false);
-    assert!(alone.iter().any(|(_, signature, _)| signature.starts_with("wrong-result")));
+    assert!(
+        alone.iter().any(|(_, signature, _)| signature.to_string().starts_with("wrong-result"))
+    );
     assert_eq!(findings(true), alone);
 }
 

@@ -184,8 +184,8 @@ impl<'a> Trace<'a> {
     }
 }
 
-pub(super) fn site(op: &Op, action: &'static str) -> Site {
-    Site { op: op.name().into(), line: op.line, action, views: Vec::new() }
+pub(super) fn site(op: &Op, action: &str) -> Site {
+    Site { op: op.name().into(), line: op.line, action: action.into(), views: Vec::new() }
 }
 
 pub(super) struct Budget {

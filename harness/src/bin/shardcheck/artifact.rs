@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use shardcheck::Result;
+use shardcheck::files::read_bytes;
 use shardcheck::properties::Property;
-use shardcheck::{Result, read_bytes};
 
 use crate::output::{Status, print};
 

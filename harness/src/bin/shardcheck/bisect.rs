@@ -1,13 +1,12 @@
 //! `shardcheck bisect`
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::json;
 use shardcheck::bisect::{Bisection, bisect};
-use shardcheck::check::{Verdict, check};
-use shardcheck::target::{self, Release, Spec};
-use shardcheck::{Error, Result, Source};
+use shardcheck::check::Verdict;
+use shardcheck::target::{Release, Spec};
+use shardcheck::{Result, Source};
 
 use crate::flags::{JudgingFlags, TargetFlags};
 use crate::output::{Status, print};
@@ -34,9 +33,6 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
-    let Spec::Jaxlib(compiler, None) = arguments.target else {
-        return Err(Error::new("bisect takes the target xla, gspmd or shardy, without a version"));
-    };
     let source = Source::read(&arguments.file)?;
     let program = source.program()?;
     let options = arguments.judging.options(&source, &program)?;
@@ -46,53 +42,39 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         let outcome = shardcheck_oracle::Judgement::from(stop).into();
         return arguments.judging.report(&source.name, None, &outcome);
     }
-    let releases = target::releases(arguments.from, arguments.to, &settings)?;
-    if releases.len() < 2 {
-        return Err(Error::new("--from must name an older release than --to"));
-    }
-    let mut verdicts = BTreeMap::new();
-    let found = bisect(releases.len(), |number| {
-        let mut target = Spec::Jaxlib(compiler, Some(releases[number].clone())).open(&settings)?;
-        let outcome = check(&program, &mut *target, &options)?;
-        arguments.judging.save_witness(&source.name, &outcome)?;
-        let why = outcome.causes.first().filter(|_| outcome.verdict == Verdict::Inconclusive);
-        let why =
-            why.map(|cause| format!(", skipped: {}", cause.message.lines().next().unwrap_or("")));
-        eprintln!("{}: {}{}", target.name(), outcome.verdict, why.unwrap_or_default());
-        verdicts.insert(number, outcome.verdict);
-        Ok(outcome.verdict)
-    })?;
+    let span = [arguments.from, arguments.to];
+    let Bisection { tried, ends } =
+        bisect(&program, &arguments.target, span, &settings, &options, |target, outcome| {
+            let why = outcome.causes.first().filter(|_| outcome.verdict == Verdict::Inconclusive);
+            let why = why
+                .map(|cause| format!(", skipped: {}", cause.message.lines().next().unwrap_or("")));
+            eprintln!("{target}: {}{}", outcome.verdict, why.unwrap_or_default());
+            arguments.judging.save_witness(&source.name, outcome)
+        })?;
 
-    let entry = |number: &usize| json!({"release": releases[*number].to_string(), "verdict": verdicts[number]});
-    let mut object =
-        json!({"file": source.name, "tried": verdicts.keys().map(entry).collect::<Vec<_>>()});
-    let (text, verdict) = match found {
-        Bisection::Changes(before, after) => {
-            (object["before"], object["after"]) = (entry(&before), entry(&after));
-            let [old, new] =
-                [before, after].map(|at| format!("{} in jaxlib {}", verdicts[&at], releases[at]));
+    let changed = ends.as_ref().is_some_and(|[old, new]| old.verdict != new.verdict);
+    let mut object = json!({"file": source.name, "tried": tried, "changed": changed});
+    let text = match &ends {
+        Some([old, new]) if changed => {
+            object["before"] = json!(old);
+            object["after"] = json!(new);
             let skipped =
-                if after > before + 1 { "; the releases between cannot tell" } else { "" };
-            (format!("{old}, and {new}{skipped}"), None)
+                tried.iter().any(|it| old.release < it.release && it.release < new.release);
+            let skipped = if skipped { "; the releases between cannot tell" } else { "" };
+            let [old, new] =
+                [old, new].map(|it| format!("{} in jaxlib {}", it.verdict, it.release));
+            format!("{old}, and {new}{skipped}")
         }
-        Bisection::Same(first, last) => {
-            let verdict = verdicts[&first];
-            let first = &releases[first];
-            let last = &releases[last];
-            (
-                format!(
-                    "{verdict} in both jaxlib {first} and {last}, so there is no change to search for"
-                ),
-                Some(verdict),
-            )
-        }
-        _ => ("no release gives a verdict".to_owned(), Some(Verdict::Inconclusive)),
+        Some([first, last]) => format!(
+            "{} in both jaxlib {} and {}, so there is no change to search for",
+            first.verdict, first.release, last.release
+        ),
+        None => "no release gives a verdict".into(),
     };
-    object["changed"] = verdict.is_none().into();
-    if arguments.judging.json {
-        print(format_args!("{object}\n"))
+    let line = if arguments.judging.json {
+        object.to_string()
     } else {
-        print(format_args!("{}: {text}\n", source.name))
-    }?;
-    Ok(if verdict.is_none() { Status::Agree } else { Status::Inconclusive })
+        format!("{}: {text}", source.name)
+    };
+    print(line + "\n").map(|()| if changed { Status::Agree } else { Status::Inconclusive })
 }

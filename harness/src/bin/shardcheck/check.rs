@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use shardcheck::schedules::check;
-use shardcheck::target::{Spec, Target, write_repro};
+use shardcheck::check::check_scheduled;
+use shardcheck::repro::write_repro;
+use shardcheck::target::{Spec, Target};
 use shardcheck::{Error, Result, Source};
 
 use crate::flags::{JudgingFlags, PropagationFlags, TargetFlags};
@@ -45,7 +46,7 @@ fn check_file(path: &Path, target: &mut dyn Target, arguments: &mut Arguments) -
     let mut worst = Status::Agree;
     for program in source.programs()? {
         let options = arguments.judging.options(&source, &program)?;
-        let outcome = check(&program, target, &options, arguments.schedules)?;
+        let outcome = check_scheduled(&program, target, &options, arguments.schedules)?;
         worst =
             worst.max(arguments.judging.report(&source.name, Some(&target.name()), &outcome)?);
         if let Some(directory) = arguments.repro.take_if(|_| outcome.verdict.is_finding()) {
@@ -67,7 +68,8 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     settings.execute = !arguments.no_execute;
     settings.propagation = arguments.propagation.options()?;
     if arguments.target != Spec::Engine && settings.propagation != Default::default() {
-        return Err(Error::new("--level, --conservative and --schedule are for the target engine"));
+        let cause = "are for the target engine".into();
+        return Err(Error::Flag { flag: "--level, --conservative and --schedule", cause });
     }
     let mut target = arguments.target.open(&settings)?;
     let statuses = std::mem::take(&mut arguments.files).into_iter().map(|path| {

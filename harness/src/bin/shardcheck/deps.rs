@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use shardcheck::check::Outcome;
 use shardcheck::target::{Settings, Spec};
 use shardcheck::{Error, Result, Source};
 use shardcheck_engine::{buffers, deps};
@@ -48,11 +47,10 @@ fn programs(source: &Source) -> Result<(Vec<Program>, Status)> {
     for program in source.programs()? {
         match engine.compile(&program) {
             Ok(partition) => {
-                let no_entry = || Error::about(&source.name, "there is no @main");
-                programs.push(buffers::lower(&partition.module).ok_or_else(no_entry)?.program);
+                programs.push(buffers::lower(&partition.module).ok_or(Error::NoEntry)?.program);
             }
             Err(failure) => {
-                let outcome = Outcome::of_failure(failure)?;
+                let outcome = failure.outcome()?;
                 eprint!("{}: {outcome}", source.name);
                 worst = worst.max(Status::of(outcome.verdict));
             }
@@ -72,7 +70,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             Form::Dot => print(graph.dot())?,
             Form::Json => {
                 let json = serde_json::to_string(&graph);
-                print(json.map_err(|error| Error::about(&source.name, error))? + "\n")?;
+                print(json.map_err(|error| Error::content(&source.name, error))? + "\n")?;
             }
         }
     }

@@ -82,7 +82,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     })?;
     if status == Status::Agree && !found {
         let cause = "no value has that name or line; for Python lines, save the text with `as_text(debug_info=True)`";
-        return Err(Error::about(source.name, cause));
+        return Err(Error::content(source.name, cause));
     }
     Ok(status)
 }

@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use serde_json::json;
-use shardcheck::campaign::{Campaign, Known, Limit, Shard};
+use shardcheck::campaign::{Campaign, Limit, Shard};
 use shardcheck::target::Spec;
-use shardcheck::{Result, Source, corpus};
-use shardcheck_reports::Record;
+use shardcheck::{Result, corpus};
+use shardcheck_reports::{Record, Verdict};
 
-use crate::add::REDUCED;
 use crate::flags::{ProgramFlags, TargetFlags};
 use crate::output::{Status, print};
 
@@ -69,9 +68,10 @@ pub struct Arguments {
 }
 
 fn totals(record: &Record) -> String {
-    let (known, programs): (u64, _) = (record.known.values().sum(), record.programs);
+    let known: u64 = record.known.values().sum();
     format!(
-        "{programs} programs, {} findings, {known} known, {} inconclusive",
+        "{} programs, {} findings, {known} known, {} inconclusive",
+        record.programs,
         record.findings.len(),
         record.inconclusive
     )
@@ -112,19 +112,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let limit = arguments
         .programs
         .map_or(Limit::Time(Duration::from_secs(arguments.seconds)), Limit::Programs);
-    let mut known = Vec::new();
-    for case in arguments.corpus.as_deref().map(corpus::load).transpose()?.unwrap_or_default() {
-        if let Some(verdict) = case.finding_on(&arguments.target) {
-            let finding = Known::new(Source::read(&case.program_path())?.program()?, verdict, None);
-            let is_reduced = case.description.tags.iter().any(|tag| tag == REDUCED);
-            known.push(if is_reduced { finding.reduced() } else { finding });
-        }
-    }
     let mut campaign = Campaign::new(arguments.target, limit, &arguments.out);
-    campaign.known = known;
+    for case in arguments.corpus.as_deref().map(corpus::load).transpose()?.unwrap_or_default() {
+        campaign.known.extend(case.known_on(&campaign.target)?);
+    }
     campaign.settings = arguments.targets.settings();
     campaign.settings.execute = arguments.execute;
-    campaign.settings.hurry = !arguments.execute;
+    campaign.settings.skip_back_end = !arguments.execute;
     campaign.programs = arguments.generator.programs()?;
     campaign.shard = arguments.shard;
     campaign.jobs = arguments.jobs.unwrap_or(campaign.jobs);
@@ -146,11 +140,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     });
     line.finish_and_clear();
     let mut record = record?;
-    let status = match record.findings.is_empty() {
-        false => Status::Finding,
-        true if record.inconclusive == record.programs => Status::Inconclusive,
-        true => Status::Agree,
+    let verdict = match record.findings.first() {
+        Some(finding) => finding.verdict,
+        None if record.inconclusive == record.programs => Verdict::Inconclusive,
+        None => Verdict::Agree,
     };
+    let status = Status::of(verdict);
     if !arguments.json {
         return print(summary(&record, &arguments.out)).map(|()| status);
     }
@@ -159,10 +154,6 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         finding.file = arguments.out.join(&finding.file).display().to_string();
     }
     let mut object = json!(record);
-    object["verdict"] = json!(match record.findings.first() {
-        Some(finding) => &finding.verdict,
-        None if status == Status::Agree => "agree",
-        None => "inconclusive",
-    });
+    object["verdict"] = json!(verdict);
     print(format_args!("{object}\n")).map(|()| status)
 }

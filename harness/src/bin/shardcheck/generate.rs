@@ -1,9 +1,8 @@
 //! `shardcheck generate`
 
-use std::fs;
 use std::path::PathBuf;
 
-use shardcheck::{Error, Result};
+use shardcheck::{Result, files};
 
 use crate::flags::ProgramFlags;
 use crate::output::{Status, is_closed, print};
@@ -29,16 +28,11 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let programs = arguments.programs.programs()?;
-    if let Some(directory) = &arguments.out {
-        fs::create_dir_all(directory).map_err(|error| Error::about(directory.display(), error))?;
-    }
     let indices = arguments.start..arguments.start.saturating_add(arguments.count);
     for index in indices.take_while(|_| !is_closed()) {
         let text = programs.get(index).to_string();
         match arguments.out.as_ref().map(|directory| directory.join(format!("{index:06}.mlir"))) {
-            Some(path) => {
-                fs::write(&path, text).map_err(|error| Error::about(path.display(), error))?
-            }
+            Some(path) => files::write(&path, text)?,
             None if index == arguments.start => print(text)?,
             None => print(format_args!("\n// -----\n\n{text}"))?,
         }

@@ -94,7 +94,7 @@ fn main() -> ExitCode {
     let status = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(|| dispatch(command))
-        .map_err(|error| Error::about("no thread can start", error))
+        .map_err(|cause| Error::Process { what: "no thread can start".into(), cause })
         .and_then(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     ExitCode::from(status.unwrap_or_else(|error| output::bad_input(&error)).code())
 }

@@ -60,7 +60,7 @@ pub fn print(text: impl Display) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {
             CLOSED.store(true, Ordering::Relaxed)
         }
-        written => written.map_err(|error| Error::about("standard output", error))?,
+        written => written.map_err(Error::io("standard output".as_ref()))?,
     }
     Ok(())
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use shardcheck::check::Outcome;
 use shardcheck::decisions::Tagged;
+use shardcheck::files::yaml;
 use shardcheck::target::Jaxlib;
-use shardcheck::{Result, Source, yaml};
+use shardcheck::{Result, Source};
 use shardcheck_engine::PropagationOptions;
 use shardcheck_engine::propagate::{annotate_rules, propagate};
 
@@ -62,7 +62,7 @@ fn diff(
             None => propagate(tagged.program.clone(), &PropagationOptions::default())?,
             Some(Ok(theirs)) => theirs,
             Some(Err(failure)) => {
-                worst = worst.max(match Outcome::of_failure(failure) {
+                worst = worst.max(match failure.outcome() {
                     Ok(outcome) => {
                         eprint!("{}: Shardy: {outcome}", source.name);
                         Status::of(outcome.verdict)

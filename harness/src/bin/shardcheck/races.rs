@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use shardcheck::{Result, Source};
-use shardcheck_oracle::races::{self, Outcome, Report};
+use shardcheck_oracle::races::{self, Report};
 
 use crate::output::{self, Status};
 
@@ -39,11 +39,7 @@ fn check(file: &Path, arguments: &Arguments) -> Result<Status> {
         report.causes.extend(part.causes);
         report.notes.extend(part.notes);
     }
-    let status = match report.verdict {
-        Outcome::Agree => Status::Agree,
-        Outcome::Race | Outcome::Deadlock => Status::Finding,
-        _ => Status::Inconclusive,
-    };
+    let status = Status::of(report.verdict.into());
     if arguments.json {
         let mut object = serde_json::json!(report);
         object["file"] = source.name.into();

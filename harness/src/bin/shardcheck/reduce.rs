@@ -4,11 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use shardcheck::campaign::{op_count, signature};
-use shardcheck::check::Options;
-use shardcheck::reduce::{Effort, ReduceError, reduce};
+use shardcheck::check::{Options, check_scheduled};
+use shardcheck::reduce::{Effort, ReduceError, op_count, reduce, signature};
 use shardcheck::target::Spec;
-use shardcheck::{Error, Result, Source, schedules};
+use shardcheck::{Error, Result, Source};
 
 use crate::flags::{LimitFlags, TargetFlags};
 use crate::output::{Status, print};
@@ -47,18 +46,19 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let program = source.program()?;
     let mut options = Options::default();
     let mut settings = arguments.targets.settings();
-    (options.seed, options.limits) = (arguments.seed, arguments.limits.limits());
+    options.seed = arguments.seed;
+    options.limits = arguments.limits.limits();
     let mut target = arguments.target.open(&settings)?;
-    let mut outcome = schedules::check(&program, &mut *target, &options, arguments.schedules)?;
+    let mut outcome = check_scheduled(&program, &mut *target, &options, arguments.schedules)?;
     // Running XLA's executable takes most of the time, so it is left out unless the fault needs it.
     if !outcome.verdict.is_finding() && matches!(arguments.target, Spec::Jaxlib(..)) {
         settings.execute = true;
         target = arguments.target.open(&settings)?;
-        outcome = schedules::check(&program, &mut *target, &options, arguments.schedules)?;
+        outcome = check_scheduled(&program, &mut *target, &options, arguments.schedules)?;
     }
     if !outcome.verdict.is_finding() {
         let why = format!("there is no finding to reduce; on {} it is {outcome}", target.name());
-        return Err(Error::about(&source.name, why.trim_end()));
+        return Err(Error::content(&source.name, why.trim_end()));
     }
     let mut effort = Effort::default();
     let spinner = ProgressBar::new_spinner();
@@ -67,18 +67,18 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let reduced = reduce(&program, &outcome, effort, &mut |candidate| {
         spinner.inc(1);
         spinner.set_message(format!("try {}: {} ops", spinner.position(), op_count(candidate)));
-        schedules::check(candidate, &mut *target, &options, arguments.schedules)
+        check_scheduled(candidate, &mut *target, &options, arguments.schedules)
     });
     spinner.finish_and_clear();
     let reduced = reduced.map_err(|error| match error {
         ReduceError::Predicate(error) => error,
-        why => Error::about(&source.name, format_args!("it cannot be reduced: {why}")),
+        why => Error::content(&source.name, format_args!("it cannot be reduced: {why}")),
     })?;
     let name = signature(&reduced.program, &reduced.outcome);
     if arguments.json {
-        let mut object = serde_json::to_value(&reduced.outcome)
-            .map_err(|error| Error::about(&source.name, error))?;
-        (object["file"], object["signature"]) = (source.name.into(), name.into());
+        let mut object = serde_json::json!(reduced.outcome);
+        object["file"] = source.name.into();
+        object["signature"] = name.to_string().into();
         object["program"] = reduced.program.to_string().into();
         return print(format_args!("{object}\n")).map(|()| Status::Agree);
     }

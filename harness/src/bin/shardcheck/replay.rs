@@ -74,10 +74,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         record.programs += u64::from(case.standing != Standing::Skipped);
         record.cases.push(case);
     }
-    (record.seconds, record.finished) =
-        (started.elapsed().as_secs_f64(), status != Status::BadInput);
+    record.seconds = started.elapsed().as_secs_f64();
+    record.finished = status != Status::BadInput;
     if let Some(directory) = &arguments.out {
-        record.write(directory).map_err(|error| Error::about(directory.display(), error))?;
+        record.write(directory).map_err(Error::io(directory))?;
     }
     let totals = STANDINGS.map(|(standing, label)| {
         format!("{} {label}", record.cases.iter().filter(|case| case.standing == standing).count())

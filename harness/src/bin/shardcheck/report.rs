@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use shardcheck::{Error, Result};
-use shardcheck_reports::{Record, Report, write_atomically};
+use shardcheck::{Error, Result, files};
+use shardcheck_reports::{Record, Report};
 
 use crate::output::{Status, print};
 
@@ -57,7 +57,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         eprintln!("{name}: left out, since its record cannot be read: {cause}")
     });
     if runs.is_empty() {
-        return Err(Error::new("no run has a record that can be read"));
+        return Err(Error::content(
+            arguments.runs[0].display(),
+            "no run has a record that can be read",
+        ));
     }
     let mut report = Report::new(runs, baseline.into_iter().map(|(_, record)| record).collect());
     damaged.into_iter().for_each(|(name, cause)| report.add_damaged(name, cause));
@@ -66,9 +69,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         ("junit.xml", report.junit()),
         ("summary.md", report.markdown()),
     ] {
-        let path = arguments.out.join(name);
-        write_atomically(&path, text.as_bytes())
-            .map_err(|error| Error::about(path.display(), error))?;
+        files::write(&arguments.out.join(name), text)?;
     }
     eprintln!("wrote {}", arguments.out.join("index.html").display());
     if arguments.json {

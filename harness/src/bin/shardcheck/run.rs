@@ -4,7 +4,9 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use serde_json::json;
-use shardcheck::{Error, Result, Source, npz};
+use shardcheck::check::Verdict;
+use shardcheck::files::npz;
+use shardcheck::{Error, Result, Source};
 use shardcheck_ir::{Literal, Module, OpKind};
 use shardcheck_oracle::Stop;
 
@@ -67,11 +69,11 @@ fn assertions(program: &Module) -> usize {
 fn run_one(arguments: &Arguments, source: &Source, program: &Module) -> Result<Status> {
     let limits = arguments.limits.limits();
     let inputs = npz::read_inputs(arguments.inputs.as_deref(), source, program, limits)?;
-    let (verdict, status, results, causes) =
+    let (verdict, results, causes) =
         match shardcheck_oracle::run(program, &inputs.unwrap_or_default(), limits) {
-            Ok(results) => ("agree", Status::Agree, results, Vec::new()),
+            Ok(results) => (Verdict::Agree, results, Vec::new()),
             Err(Stop::Inputs(cause)) => {
-                return Err(Error::about(
+                return Err(Error::content(
                     &source.name,
                     format!("{cause}; give them with --inputs X.npz"),
                 ));
@@ -80,12 +82,11 @@ fn run_one(arguments: &Arguments, source: &Source, program: &Module) -> Result<S
                 let position = shardcheck_ir::Position { line: cause.line, column: cause.column };
                 return Err(source.error_at(position, &cause.message));
             }
-            Err(Stop::Assertion(cause)) => {
-                ("wrong-result", Status::Finding, Vec::new(), vec![cause])
-            }
-            Err(Stop::Deadlock(cause)) => ("deadlock", Status::Finding, Vec::new(), vec![cause]),
-            Err(stop) => ("inconclusive", Status::Inconclusive, Vec::new(), stop.causes()),
+            Err(Stop::Assertion(cause)) => (Verdict::WrongResult, Vec::new(), vec![cause]),
+            Err(Stop::Deadlock(cause)) => (Verdict::Deadlock, Vec::new(), vec![cause]),
+            Err(stop) => (Verdict::Inconclusive, Vec::new(), stop.causes()),
         };
+    let status = Status::of(verdict);
     if let Some(path) = arguments.output.as_ref().filter(|_| status == Status::Agree) {
         npz::write(path, "out", &results)?;
     }
@@ -113,7 +114,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let source = Source::read(&arguments.file)?;
     let programs = source.programs()?;
     if programs.len() > 1 && arguments.output.is_some() {
-        return Err(Error::about(
+        return Err(Error::content(
             &source.name,
             "--output takes the results of one program, and this file has several",
         ));

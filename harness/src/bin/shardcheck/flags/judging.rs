@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use shardcheck::check::{Options, Outcome};
-use shardcheck::{Error, Result, Source, npz};
+use shardcheck::files::npz;
+use shardcheck::{Error, Result, Source};
 use shardcheck_ir::Module;
 
 use super::LimitFlags;
@@ -66,7 +67,7 @@ impl JudgingFlags {
         let status = Status::of(outcome.verdict);
         if self.json {
             let line = serde_json::to_string(&Line { file, target, outcome })
-                .map_err(|error| Error::about(file, error))?;
+                .map_err(|error| Error::content(file, error))?;
             print(line + "\n")?;
         } else {
             print_verdict(file, status, &outcome.to_string())?;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use shardcheck::{Result, Source, yaml};
+use shardcheck::files::yaml;
+use shardcheck::{Result, Source};
 use shardcheck_engine::{PropagationOptions, propagate};
 
 #[derive(Clone, Copy, ValueEnum)]

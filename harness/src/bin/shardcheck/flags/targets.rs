@@ -8,8 +8,8 @@ use shardcheck::target::Settings;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Real compilers")]
 pub struct PythonFlag {
-    /// The interpreter with jax, where no version of jaxlib is named [default: python3]
-    #[arg(long, value_name = "PATH", env = "SHARDCHECK_PYTHON", hide_env_values = true)]
+    /// The interpreter with jax, where no version of jaxlib is named [default: $SHARDCHECK_PYTHON, or python3]
+    #[arg(long, value_name = "PATH")]
     python: Option<PathBuf>,
 }
 
@@ -34,7 +34,7 @@ pub struct TargetFlags {
 impl PythonFlag {
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        settings.python = self.python.clone();
+        settings.python = self.python.clone().unwrap_or(settings.python);
         settings
     }
 }

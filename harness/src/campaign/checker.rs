@@ -1,0 +1,139 @@
+//! Checks, reduces and names a campaign's programs, on one thread's target.
+
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use shardcheck_ir::{Module, PerDevice, parse};
+use shardcheck_oracle::Cause;
+
+use super::Campaign;
+use crate::Result;
+use crate::check::{Checked, Options, Outcome, Signature, Verdict, check_observed, verify};
+use crate::drivers::Target;
+use crate::features::{Sharded, collectives, is_compound, sharded_ops, signature};
+use crate::reduce::{Effort, ReduceError, Reduced, Reduction};
+
+pub(super) struct Checker<'a> {
+    pub campaign: &'a Campaign,
+    pub target: Box<dyn Target + Send>,
+    /// When reductions are cut short.
+    pub deadline: Option<Instant>,
+}
+
+/// An outcome, and what its check covered.
+pub(super) struct Examined {
+    pub outcome: Outcome,
+    /// `None` if the target does not show its decisions.
+    pub ops: Option<Vec<Sharded>>,
+    pub collectives: BTreeSet<&'static str>,
+}
+
+pub(super) struct Named {
+    pub signature: Signature,
+    pub found: Reduced,
+    pub is_reduced: bool,
+}
+
+impl Checker<'_> {
+    /// `batched` is the program's part of a batch's partition. Only agreement is taken from that,
+    /// and any other program is checked again alone.
+    pub(super) fn examine(
+        &mut self,
+        program: &Module,
+        batched: Option<PerDevice>,
+    ) -> Result<Examined> {
+        let options = Options::default();
+        let mut ops = None;
+        let check = || {
+            let verified =
+                batched.as_ref().map(|part| verify(program, part, &options)).transpose()?;
+            if let Some(outcome) = verified.filter(|outcome| outcome.verdict == Verdict::Agree) {
+                return Ok(Checked { outcome, partition: batched });
+            }
+            let mut observe = |decided: &Module| ops = Some(sharded_ops(decided));
+            check_observed(
+                program,
+                &mut *self.target,
+                &options,
+                self.campaign.schedules,
+                &mut observe,
+            )
+        };
+        // A fault of the oracle's own costs one program, and not the night.
+        let Checked { outcome, partition } =
+            catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
+                Ok(Checked {
+                    outcome: Outcome::inconclusive("shardcheck itself panicked"),
+                    partition: None,
+                })
+            })?;
+        let collectives =
+            partition.map(|partition| collectives(&partition.module)).unwrap_or_default();
+        Ok(Examined { outcome, ops, collectives })
+    }
+
+    /// Whether it could be reduced. If not, the outcome says why.
+    pub(super) fn shrink(
+        &mut self,
+        found: &mut Reduced,
+        sizes: bool,
+        admits: &dyn Fn(&Module) -> bool,
+    ) -> Result<bool> {
+        let mut effort = Effort::default();
+        effort.sizes = sizes;
+        let reduction = Reduction { effort, deadline: self.deadline, admits };
+        let mut check = |program: &Module| Ok(self.examine(program, None)?.outcome);
+        match reduction.run(&found.program, &found.outcome, &mut check) {
+            Ok(reduced) => *found = reduced,
+            Err(ReduceError::Predicate(error)) => return Err(error),
+            Err(why) => {
+                found.outcome.causes.push(Cause::unplaced(format!("it is not reduced: {why}")));
+                return Ok(false);
+            }
+        }
+        Ok(self.deadline.is_none_or(|end| Instant::now() < end))
+    }
+
+    /// Reduces a finding as far as it takes to name it, and in full if a program with that name
+    /// is not `known` and `is_wanted`.
+    pub(super) fn name(
+        &mut self,
+        mut found: Reduced,
+        known: &BTreeSet<Signature>,
+        is_wanted: impl Fn(&Signature) -> bool,
+    ) -> Result<Named> {
+        let name = |found: &Reduced| signature(&found.program, &found.outcome);
+        let named = |found, is_reduced| Ok(Named { signature: name(&found), found, is_reduced });
+        let is_kept = |found: &Reduced| !known.contains(&name(found)) && is_wanted(&name(found));
+        if !self.campaign.reduce {
+            // A program that was built in code has no lines for its outcome to name.
+            if let Some(program) =
+                parse(&found.program.to_string()).ok().filter(|_| is_kept(&found))
+            {
+                let outcome = self.examine(&program, None)?.outcome;
+                if signature(&program, &outcome) == name(&found) {
+                    found.outcome = outcome;
+                }
+            }
+            return named(found, false);
+        }
+        if found.outcome.signature.as_ref().is_some_and(Signature::is_bare) {
+            // Sizes cost the most tries, but with them often go an op or a feature.
+            if !self.campaign.is_cheap() && !self.shrink(&mut found, false, &|_| true)? {
+                return named(found, false);
+            }
+            if self.campaign.is_cheap()
+                || is_compound(&found.program) && !known.contains(&name(&found))
+            {
+                let is_reduced = self.shrink(&mut found, true, &|_| true)?;
+                return named(found, is_reduced);
+            }
+        }
+        let settled = name(&found);
+        let outcome = found.outcome.clone();
+        let keeps_name = |program: &Module| signature(program, &outcome) == settled;
+        let is_reduced = is_kept(&found) && self.shrink(&mut found, true, &keeps_name)?;
+        Ok(Named { signature: settled, found, is_reduced })
+    }
+}

@@ -1,0 +1,159 @@
+//! Turns what a failing compiler says into a name that is the same for every program that hits the
+//! same fault.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::Failure;
+
+const MAX_SIGNATURE_CHARACTERS: usize = 160;
+const MAX_MESSAGE_LINES: usize = 12;
+const MAX_LINE_CHARACTERS: usize = 400;
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// Each gives a source file and a condition: absl's CHECK and LOG(FATAL), XLA's RET_CHECK, and C's
+/// assert.
+static CHECKS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    [
+        r"(?m)(?:\bF\d{4} .*?|^[\d\-]+ [\d:.]+ F) (?:\S*/)?([\w.]+):\d+\] (?:Check failed: )?(.*?)(?: \([^()]* vs\. .*|  .*)?$",
+        r"RET_CHECK failure \((?:\S*/)?([\w.]+):\d+\) (.*)",
+        r"([\w.]+):\d+: .*Assertion [`'](.*)' failed",
+        r"(?m)panicked at (?:\S*/)?([\w.]+):\d+:\d+:\n(.*)",
+    ]
+    .map(regex)
+});
+
+/// What varies with the program, in the order in which it is replaced.
+static VARYING: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
+    [
+        (r"(?:loc\(.*?\)|\S+:\d+:\d+): ", ""),
+        (r"%[\w.\-]+(?::\d+)? = .*", "<instruction>"),
+        (r"\b(?:tensor<\S*>|(?:pred|bf16|[sufc]\d+\w*)\[[\d,<=]*\](?:\{[^}]*\})?)", "<type>"),
+        (r#"\{.*\}|\[[^\]]*\d[^\]]*\]|[%@][\w.#\-]+|"\w+"|'\w+(?:, \w+)*'"#, "_"),
+        (r"\b(?:0x[\da-fA-F]+|\d+(?:(?:, ?|[.x])\d+)*)\b", "#"),
+        (r"\s+", " "),
+    ]
+    .map(|(pattern, stand_in)| (regex(pattern), stand_in))
+});
+
+/// A line without the numbers, shapes and names that vary.
+pub(super) fn stable(line: &str) -> String {
+    let start: String = line.chars().take(4 * MAX_LINE_CHARACTERS).collect();
+    let replace = |line: String, (pattern, stand_in): &(Regex, &str)| {
+        pattern.replace_all(&line, *stand_in).into_owned()
+    };
+    VARYING.iter().fold(start, replace).trim().chars().take(MAX_SIGNATURE_CHARACTERS).collect()
+}
+
+/// The line that names the fault: the first error, else the first line.
+fn headline(text: &str) -> Option<&str> {
+    let error = text.lines().find_map(|line| line.split_once("error: ")).map(|(_, rest)| rest);
+    error.or_else(|| text.lines().find(|line| !line.trim().is_empty()))
+}
+
+fn failed_check(text: &str) -> Option<String> {
+    let found = CHECKS.iter().find_map(|check| check.captures(text))?;
+    Some(format!("{}: {}", &found[1], stable(&found[2])))
+}
+
+/// The start of a message, without a stack trace.
+pub(super) fn excerpt(text: &str) -> String {
+    let lines = text
+        .lines()
+        .take_while(|line| !line.contains("stack trace") && !line.contains("StackTrace"));
+    let lines = lines.filter(|line| !line.trim().is_empty()).take(MAX_MESSAGE_LINES);
+    let shorten =
+        |line: &str| line.chars().filter(|c| !c.is_control()).take(MAX_LINE_CHARACTERS).collect();
+    lines.map(shorten).collect::<Vec<String>>().join("\n")
+}
+
+/// A compiler reported an error and lived.
+pub(super) fn refusal(text: &str) -> Failure {
+    let line = headline(text).unwrap_or_default();
+    let check = failed_check(text);
+    let admissions = [
+        "unimplemented",
+        "not implemented",
+        "not supported",
+        "unsupported",
+        "not yet supported",
+        "does not support",
+        "doesn't support",
+    ];
+    if check.is_none() && admissions.iter().any(|words| line.to_lowercase().contains(words)) {
+        return Failure::unsupported(format!(
+            "the target does not support this: {}",
+            excerpt(line)
+        ));
+    }
+    Failure::Crash { signature: check.unwrap_or_else(|| stable(line)), message: excerpt(text) }
+}
+
+/// How a process ended.
+#[derive(serde::Deserialize)]
+#[serde(untagged)]
+pub(super) enum Ending {
+    Code(i32),
+    Signal(String),
+}
+
+/// A compiler's process ended, after printing `log`.
+pub(super) fn death(ending: Ending, log: &str) -> Failure {
+    // What came before a failed check is only warnings.
+    let start = CHECKS[0].find(log).map_or(0, |found| found.start());
+    let (cause, is_signal) = match ending {
+        Ending::Code(code) => (format!("exit code {code}"), false),
+        Ending::Signal(signal) => (signal, true),
+    };
+    let message = format!("the compiler ended with {cause}\n{}", excerpt(&log[start..]));
+    let said = headline(log).filter(|_| !is_signal || log.contains("ERROR"));
+    match failed_check(log).or(said.map(stable)) {
+        None if is_signal => Failure::Killed { signal: cause, message },
+        said => Failure::Crash { signature: said.unwrap_or(cause), message },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Ending, Failure, death, refusal};
+
+    fn signature(failure: Failure) -> String {
+        let Failure::Crash { signature, .. } = failure else { panic!("{failure:?}") };
+        signature
+    }
+
+    #[test]
+    fn a_failed_check_is_named_by_its_file_and_condition() {
+        let log = "W0101 a warning\nF0101 10:00:00.1 77 tile.cc:52] Check failed: a.size() == n (4 vs. 6) for s32[2,3]\n*** Check failure stack trace: ***";
+        assert_eq!(
+            signature(death(Ending::Signal("SIGABRT".into()), log)),
+            "tile.cc: a.size() == n"
+        );
+        let older =
+            "2025-01-01 10:00:00.1: F xla/spmd/fft.cc:116] Check failed: a % n == 0 (1 vs. 0)";
+        assert_eq!(signature(death(Ending::Signal("SIGABRT".into()), older)), "fft.cc: a % n == #");
+        let refused = "INTERNAL: RET_CHECK failure (xla/spmd/util.cc:90) dim < rank %pad.3 = s32[4]{0} pad(%x)";
+        assert_eq!(signature(refusal(refused)), "util.cc: dim < rank <instruction>");
+    }
+
+    #[test]
+    fn a_signature_holds_no_place_shape_or_number() {
+        let refused = |text| signature(refusal(text));
+        assert_eq!(
+            refused("Failure:\nerror: \"-\":4:10: 'x.pad' op got tensor<2x3xf32> for 12"),
+            refused("Failure:\nerror: \"-\":9:1: 'x.pad' op got tensor<i1> for 7"),
+        );
+        assert_eq!(refused("error: illegal: %3:2 = \"x.top\"(%a)"), "illegal: <instruction>");
+        let silent = death(Ending::Signal("SIGSEGV".into()), "W0101 a warning");
+        assert!(matches!(silent, Failure::Killed { signal, .. } if signal == "SIGSEGV"));
+    }
+
+    #[test]
+    fn an_admitted_gap_is_no_crash() {
+        assert!(matches!(refusal("UNIMPLEMENTED: no such thing"), Failure::Unsupported(_)));
+    }
+}

@@ -1,0 +1,79 @@
+//! What a compiler under test must do, and the drivers of those that shardcheck knows.
+
+mod command;
+mod engine;
+mod failure;
+mod guard;
+pub(crate) mod jaxlib;
+mod messages;
+mod settings;
+mod spec;
+
+use shardcheck_ir::{Layouts, Literal, Module, PerDevice};
+
+use crate::{Error, Result};
+pub use failure::Failure;
+pub use settings::Settings;
+pub use spec::{Compiler, Release, Spec};
+
+/// A partitioner.
+pub trait Target {
+    /// As `--target` takes it.
+    fn name(&self) -> String;
+
+    /// The compiler's release, where it has one of its own.
+    fn version(&self) -> Option<String> {
+        None
+    }
+
+    fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure>;
+
+    /// The same. A compiler that has the program with every sharding decided shows it to `observe`.
+    fn compile_observed(
+        &mut self,
+        program: &Module,
+        _observe: &mut dyn FnMut(&Module),
+    ) -> Result<PerDevice, Failure> {
+        self.compile(program)
+    }
+
+    /// The compiler's own executable for the program that it was last given, if it made one. It may
+    /// have, even though `compile` could not give the per-device program.
+    fn executable(&mut self) -> Option<&mut dyn Executable> {
+        None
+    }
+}
+
+/// A program that its compiler runs on real devices.
+pub trait Executable {
+    fn layouts(&self) -> &Layouts;
+
+    /// Whether `compile` gave the per-device program.
+    fn gave_partition(&self) -> bool;
+
+    /// Takes whole arguments, and gives each device's piece of each result.
+    fn run(&mut self, inputs: &[Literal]) -> Result<Vec<Vec<Literal>>, Failure>;
+
+    /// Compiles the same program for one device instead, after which `layouts` and `run` are that one's.
+    fn unshard(&mut self) -> Result<(), Failure>;
+}
+
+impl Spec {
+    /// Starts the target, first installing its release if need be. Each has processes of its own,
+    /// which end when it is dropped, so give each thread one.
+    pub fn open(&self, settings: &Settings) -> Result<Box<dyn Target + Send>> {
+        if settings.pipeline.is_some() && !matches!(self, Self::Jaxlib(Compiler::Shardy, _)) {
+            let cause = format!("is for the target shardy, not {self}");
+            return Err(Error::Flag { flag: "--pipeline", cause });
+        }
+        Ok(match self {
+            Self::Engine => Box::new(engine::Engine(settings.propagation.clone())),
+            Self::Jaxlib(compiler, release) => {
+                Box::new(jaxlib::Jaxlib::start(*compiler, release.clone(), settings)?)
+            }
+            Self::Command(words) => {
+                Box::new(command::CommandTarget { words: words.clone(), timeout: settings.timeout })
+            }
+        })
+    }
+}

@@ -1,0 +1,41 @@
+//! How a target is set up.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How the engine propagates.
+    pub propagation: shardcheck_engine::PropagationOptions,
+    /// The interpreter with jax. By default `$SHARDCHECK_PYTHON`, or else `python3`.
+    pub python: PathBuf,
+    /// For one program.
+    pub timeout: Duration,
+    /// What jaxlib may hold in memory.
+    pub memory_bytes: u64,
+    /// Replaces the passes that the target `shardy` runs.
+    pub pipeline: Option<String>,
+    /// Whether XLA also generates code, so that a check runs it on CPU devices. That takes
+    /// many times as long as partitioning.
+    pub execute: bool,
+    /// Whether XLA, unless it is to execute, leaves out its back end's passes, which misses a
+    /// crash in one of them. A campaign then also compiles several programs as one module.
+    pub skip_back_end: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let python = env::var_os("SHARDCHECK_PYTHON").filter(|path| !path.is_empty());
+        Self {
+            propagation: Default::default(),
+            python: python.unwrap_or("python3".into()).into(),
+            timeout: Duration::from_secs(60),
+            memory_bytes: 4 << 30,
+            pipeline: None,
+            execute: false,
+            skip_back_end: false,
+        }
+    }
+}

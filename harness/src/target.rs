@@ -1,0 +1,14 @@
+//! The compilers under test. To test one of your own, implement [`Target`].
+//!
+//! ```no_run
+//! use shardcheck::check::{Options, check};
+//! use shardcheck::target::{Settings, Spec};
+//!
+//! let program = shardcheck_ir::parse(&std::fs::read_to_string("program.mlir")?)?;
+//! let mut target = "xla@0.5.3".parse::<Spec>()?.open(&Settings::default())?;
+//! println!("{}", check(&program, &mut *target, &Options::default())?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub use crate::drivers::jaxlib::{Jaxlib, unsharded};
+pub use crate::drivers::{Compiler, Executable, Failure, Release, Settings, Spec, Target};
