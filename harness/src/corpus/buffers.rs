@@ -27,22 +27,19 @@ pub(super) fn run(source: &Source, expected: &Expectation) -> Result<Run> {
     };
     let verdict = report.verdict.into();
     record.outcome = Some(CaseOutcome::Buffers(report));
-    let pairs = expected
-        .edges
-        .iter()
-        .map(|pair| (pair, true))
-        .chain(expected.no_edges.iter().map(|pair| (pair, false)));
-    let unmet =
-        pairs.filter_map(|(&[first, second], wanted)| match is_ordered(&graph, first, second) {
-            None => Some(format!("line {first} or {second} has no node")),
-            Some(found) => (found != wanted).then(|| {
-                format!(
-                    "line {second} {} for line {first}",
-                    if found { "waits" } else { "does not wait" }
-                )
-            }),
-        });
-    let mut unmet: Vec<_> = unmet.collect();
+    let mut unmet = Vec::new();
+    for (pairs, wanted, fault) in
+        [(&expected.edges, true, "does not wait"), (&expected.no_edges, false, "waits")]
+    {
+        unmet.extend(pairs.iter().filter_map(|&[first, second]| {
+            match is_ordered(&graph, first, second) {
+                None => Some(format!("line {first} or {second} has no node")),
+                Some(found) => {
+                    (found != wanted).then(|| format!("line {second} {fault} for line {first}"))
+                }
+            }
+        }));
+    }
     unmet.extend(
         (expected.collectives.is_some() || !expected.shardings.is_empty())
             .then(|| "a buffer program has no shardings or collectives".into()),
@@ -64,11 +61,8 @@ fn token_graph(program: &buffer::Program) -> reports::Graph {
             let inner = op.regions.first().and_then(|body| body.ops.first());
             let name = inner.filter(|_| op.name() == "air.execute").unwrap_or(op).name();
             nodes.push(Node { id, op: name.into(), line: op.line, undrawn: Map::new() });
-            edges.extend(op.after.iter().filter_map(|token| makers.get(token)).map(|&from| Edge {
-                from,
-                to: id,
-                undrawn: Map::new(),
-            }));
+            let waits = op.after.iter().filter_map(|token| makers.get(token));
+            edges.extend(waits.map(|&from| Edge { from, to: id, undrawn: Map::new() }));
             let arguments = op.regions.iter().flat_map(|body| &body.arguments);
             makers.extend(
                 op.token.iter().chain(&op.results).chain(arguments).map(|&value| (value, id)),

@@ -55,14 +55,9 @@ pub(super) fn run(
         }
         None => Vec::new(),
     };
-    unmet.extend(
-        expected
-            .edges
-            .iter()
-            .chain(&expected.no_edges)
-            .next()
-            .map(|_| "only a buffer program has edges".into()),
-    );
+    if !expected.edges.is_empty() || !expected.no_edges.is_empty() {
+        unmet.push("only a buffer program has edges".into());
+    }
     Ok(Run { verdict, unmet, record })
 }
 
@@ -70,12 +65,9 @@ fn unmet_by(partition: &PerDevice, expected: &Expectation) -> Vec<String> {
     let layouts = &partition.layouts;
     let mut unmet = Vec::new();
     let count = partition.module.entry().map_or(0, |entry| collectives(&partition.module, entry));
-    unmet.extend(
-        expected
-            .collectives
-            .filter(|&most| count > most)
-            .map(|most| format!("{count} collectives, where at most {most} are expected")),
-    );
+    if let Some(most) = expected.collectives.filter(|&most| count > most) {
+        unmet.push(format!("{count} collectives, where at most {most} are expected"));
+    }
     for (key, wanted) in &expected.shardings {
         let mut sides = [("arg", &layouts.arguments), ("out", &layouts.results)].into_iter();
         let found = match sides
@@ -102,12 +94,8 @@ fn unmet_by(partition: &PerDevice, expected: &Expectation) -> Vec<String> {
 fn collectives(module: &Module, function: shardcheck_ir::FunctionId) -> usize {
     let mut count = 0;
     module.function(function).body.walk(&mut |op| {
-        count += usize::from(matches!(op.kind, OpKind::Collective(_)))
-            + op.kind
-                .callees()
-                .into_iter()
-                .map(|callee| collectives(module, callee))
-                .sum::<usize>();
+        count += usize::from(matches!(op.kind, OpKind::Collective(_)));
+        op.kind.callees().into_iter().for_each(|callee| count += collectives(module, callee));
     });
     count
 }

@@ -12,13 +12,8 @@ use crate::files::yaml;
 pub(super) fn options(bytes: &mut Unstructured) -> PropagationOptions {
     let mut pick = |count: usize| bytes.choose_index(count).unwrap_or(0);
     let mut options = PropagationOptions::default();
-    options.level = [
-        Level::UserPriority,
-        Level::UserPriority,
-        Level::OpPriority,
-        Level::Aggressive,
-        Level::Basic,
-    ][pick(5)];
+    use Level::*;
+    options.level = [UserPriority, UserPriority, OpPriority, Aggressive, Basic][pick(5)];
     options.conservative = pick(5) == 4;
     let mut stages = Vec::new();
     for stage in 0..1 + pick(4) {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use shardcheck::{Error, Result, Source};
-use shardcheck_engine::partition::{CollectiveCost, Costs, costs};
-use shardcheck_engine::propagate::{Subject, ValueExplanation, explain};
+use shardcheck_engine::partition::{CollectiveCost, Costs, Fallback, costs};
+use shardcheck_engine::propagate::{Conflict, Link, Subject, ValueExplanation, explain};
 
 use crate::flags::PropagationFlags;
 use crate::output::{Status, print_each};
@@ -100,37 +100,23 @@ fn write_value(out: &mut String, value: &ValueExplanation, full: bool) -> std::f
         let hidden =
             LINKS_SHOWN..if full { 0 } else { reason.chain.len().saturating_sub(LINKS_SHOWN) };
         for (index, link) in reason.chain.iter().enumerate() {
-            let priority = if link.priority > 0 {
-                format!(", priority {}", link.priority)
-            } else {
-                String::new()
-            };
             if !hidden.contains(&index) {
-                let direction = link.direction;
-                let op = &link.op;
-                let place = &link.place;
-                let factor = &link.factor;
-                let stage = &link.stage;
+                let priority = (link.priority > 0).then(|| format!(", priority {}", link.priority));
+                let priority = priority.unwrap_or_default();
+                let Link { direction, value, op, place, factor, stage, .. } = link;
                 writeln!(
                     out,
-                    "    {direction} to {} through {op}, {place}, factor {factor}, stage \"{stage}\"{priority}",
-                    link.value
+                    "    {direction} to {value} through {op}, {place}, factor {factor}, stage \"{stage}\"{priority}"
                 )?;
             } else if index == hidden.start {
                 writeln!(out, "    ... {} more; --full shows them", hidden.len())?;
             }
         }
     }
-    for conflict in &value.conflicts {
-        let axis = &conflict.axis;
-        let dimension = conflict.dimension;
-        let from = &conflict.from;
-        let op = &conflict.op;
-        let place = &conflict.place;
+    for Conflict { axis, dimension, from, op, place, cause, .. } in &value.conflicts {
         writeln!(
             out,
-            "  not {axis} on dimension {dimension}, which {from} has at {op}, {place}: {}",
-            conflict.cause
+            "  not {axis} on dimension {dimension}, which {from} has at {op}, {place}: {cause}"
         )?;
     }
     Ok(())
@@ -160,15 +146,10 @@ fn write_costs(out: &mut String, costs: &Costs) -> std::fmt::Result {
             None => writeln!(out, "part of {}", op.as_deref().unwrap_or_default())?,
         }
     }
-    for fallback in &costs.fallbacks {
-        let op = &fallback.op;
-        let place = &fallback.place;
-        let dimension = fallback.dimension;
-        let operand = fallback.operand;
+    for Fallback { op, place, dimension, operand, cause, .. } in &costs.fallbacks {
         writeln!(
             out,
-            "  {op}, {place}, takes dimension {dimension} of operand {operand} whole: {}",
-            fallback.cause
+            "  {op}, {place}, takes dimension {dimension} of operand {operand} whole: {cause}"
         )?;
     }
     writeln!(out, "peak memory per device: {}", size(costs.peak_bytes))

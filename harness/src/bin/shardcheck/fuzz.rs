@@ -10,7 +10,7 @@ use serde_json::json;
 use shardcheck::campaign::{Campaign, Limit, Shard};
 use shardcheck::target::Spec;
 use shardcheck::{Result, corpus};
-use shardcheck_reports::{Record, Verdict};
+use shardcheck_reports::{Finding, Record, Verdict};
 
 use crate::flags::{ProgramFlags, TargetFlags};
 use crate::output::{Status, print};
@@ -80,14 +80,8 @@ fn totals(record: &Record) -> String {
 fn summary(record: &Record, directory: &Path) -> String {
     let mut text = format!("{}: {} in {:.0} s\n", record.target, totals(record), record.seconds);
     for finding in &record.findings {
-        let file = directory.join(&finding.file);
-        _ = writeln!(
-            text,
-            "{:>7}x {}\n         {}",
-            finding.count,
-            finding.signature,
-            file.display()
-        );
+        let Finding { count, signature, file, .. } = finding;
+        _ = writeln!(text, "{count:>7}x {signature}\n         {}", directory.join(file).display());
     }
     for (signature, count) in &record.known {
         _ = writeln!(text, "{count:>7}x known: {signature}");

@@ -181,12 +181,8 @@ impl Jaxlib {
         }
         let mut given = if shardy { with_constraints(program) } else { gspmd::annotated(program)? };
         let entry = &mut given.functions[program.entry().ok_or(Error::NoEntry)?.0 as usize];
-        let mut types = entry
-            .body
-            .arguments
-            .iter()
-            .map(|&value| entry.ty(value))
-            .chain(entry.results.iter().map(|result| &result.ty));
+        let arguments = entry.body.arguments.iter().map(|&value| entry.ty(value));
+        let mut types = arguments.chain(entry.results.iter().map(|result| &result.ty));
         if types.any(|ty| ty.as_tensor().is_none()) {
             return Err(Failure::unsupported(
                 "XLA is given only functions from tensors to tensors",
@@ -344,11 +340,8 @@ impl Executable for Jaxlib {
     fn unshard(&mut self) -> Result<(), Failure> {
         let Some(Loaded { request, layouts, .. }) = &mut self.loaded else { return Ok(()) };
         (request["devices"], layouts.device_count) = (1.into(), 1);
-        layouts
-            .arguments
-            .iter_mut()
-            .chain(&mut layouts.results)
-            .for_each(|sharding| *sharding = None);
+        layouts.arguments.fill(None);
+        layouts.results.fill(None);
         self.worker.ask::<Value>(request).map(drop)
     }
 }
