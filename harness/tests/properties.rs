@@ -2,11 +2,15 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use shardcheck::check::Verdict;
 use shardcheck::properties::Property;
 use shardcheck_smith::{Config, buffer_programs, bytes, tensor_programs};
 
+/// A property that judged nothing would hold too, so few inputs may go unjudged.
 fn holds(property: Property, count: u64) {
-    (0..count).for_each(|index| property.assert(&bytes(1, index)));
+    let verdict = |index| property.check(&bytes(1, index)).unwrap_or_else(|it| panic!("\n{it}"));
+    let unjudged: Vec<_> = (0..count).filter(|&index| verdict(index) != Verdict::Agree).collect();
+    assert!(unjudged.len() as u64 <= count / 50, "{property} is inconclusive on {unjudged:?}");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use shardcheck_oracle::races;
 use shardcheck_smith::{Config, Unstructured, buffer_program, tensor_program};
 
 use crate::Error;
-use crate::check::{Options, check};
+use crate::check::{Options, Verdict, check};
 use crate::drivers::{Settings, Spec};
 use crate::files::yaml;
 
@@ -87,11 +87,15 @@ impl Property {
         }
     }
 
-    pub fn check(self, bytes: &[u8]) -> Result<(), Violation> {
+    /// `Agree`, or `Inconclusive` where the input could not be judged.
+    pub fn check(self, bytes: &[u8]) -> Result<Verdict, Violation> {
+        let agree = |()| Verdict::Agree;
         let outcome = match self {
-            Self::Parser => reads_back(&String::from_utf8_lossy(bytes)),
-            Self::PrintParse => prints_alike(&self.tensor_case(bytes).0),
-            Self::Dependencies => has_no_race(&buffer_program(&mut Unstructured::new(bytes))),
+            Self::Parser => reads_back(&String::from_utf8_lossy(bytes)).map(agree),
+            Self::PrintParse => prints_alike(&self.tensor_case(bytes).0).map(agree),
+            Self::Dependencies => {
+                has_no_race(&buffer_program(&mut Unstructured::new(bytes))).map(agree)
+            }
             _ => {
                 let (program, options) = self.tensor_case(bytes);
                 let invariants = if self == Self::Propagation {
@@ -129,14 +133,17 @@ fn prints_alike(program: &Module) -> Result<(), String> {
     changed.map_or(Ok(()), |(before, after)| Err(format!("{before}\nis read back as\n{after}")))
 }
 
-fn partitions_rightly(program: &Module, propagation: PropagationOptions) -> Result<(), String> {
+fn partitions_rightly(
+    program: &Module,
+    propagation: PropagationOptions,
+) -> Result<Verdict, String> {
     let settings = Settings { propagation, ..Settings::default() };
     match Spec::Engine
         .open(&settings)
         .and_then(|mut engine| check(program, &mut *engine, &Options::default()))
     {
         Ok(outcome) if outcome.verdict.is_finding() => Err(outcome.to_string()),
-        other => other.map(drop).map_err(|error| error.to_string()),
+        other => other.map(|outcome| outcome.verdict).map_err(|error| error.to_string()),
     }
 }
 

@@ -76,17 +76,17 @@ impl Constraints {
         }
     }
 
-    fn demands_on(&self, value: Value) -> impl Iterator<Item = &Constraint> {
+    fn on_value(&self, value: Value) -> impl Iterator<Item = &Constraint> {
         self.on.get(&value).into_iter().flatten().map(|&index| &self.all[index])
     }
 
     /// The last result of two or more constraints in a row that start with `head`.
     fn chain_end(&self, head: &Constraint) -> Option<Value> {
-        if self.outputs.contains(&head.input) || self.demands_on(head.input).count() > 1 {
+        if self.outputs.contains(&head.input) || self.on_value(head.input).count() > 1 {
             return None;
         }
         let mut end = head.output?;
-        while let Some(next) = self.demands_on(end).next() {
+        while let Some(next) = self.on_value(end).next() {
             end = next.output.filter(|_| self.uses[end.index()] == 1)?;
         }
         (Some(end) != head.output).then_some(end)
@@ -118,7 +118,7 @@ pub(super) fn apply(function: &mut Function) {
             use_after(function, input, end);
         }
         if sharding.dims.iter().any(|dim| dim.open)
-            || constraints.demands_on(input).any(|other| other.sharding != sharding)
+            || constraints.on_value(input).any(|other| other.sharding != sharding)
         {
             continue;
         }
