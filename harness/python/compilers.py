@@ -186,6 +186,10 @@ class Session:
             register("shardcheck", 0, stop)
         return xla_bridge.get_backend("cpu")
 
+    def start(self, flags: str = "") -> Message:
+        """Has XLA read its `flags`, which the process was given when it was forked."""
+        return {"devices": self.client.device_count()}
+
     def convert(self, hlo: str) -> Message:
         return {"program": hlo_to_stablehlo(hlo)}
 
@@ -208,6 +212,7 @@ class Session:
         shardy: bool,
         free: list[list[bool]],
         load: bool,
+        flags: str,
         skip_back_end: bool = False,
     ) -> Message:
         """Compiles with XLA. `free` says which arguments and results it may shard as it likes.
@@ -224,6 +229,8 @@ class Session:
         build.allow_spmd_sharding_propagation_to_parameters = free[0] or [False]
         build.allow_spmd_sharding_propagation_to_output = free[1] or [False]
         skipping = skip_back_end and not load and binding("register_xla_transform") is not None
+        # The list below would replace the user's own.
+        skipping = skipping and "_hlo_passes" not in flags
         options.env_option_overrides = [
             *([("xla_disable_hlo_passes", BACK_END_PASSES)] if skipping else []),
             ("xla_dump_to", str(dump)),

@@ -18,7 +18,7 @@ from typing import Any
 HERE = Path(__file__).parent
 CASE = json.loads((HERE / "case.json").read_text())
 COUNT = CASE["devices"]
-os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={COUNT}"
+os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={COUNT} {CASE['flags']}"
 
 import jax  # noqa: E402
 import numpy as np  # noqa: E402

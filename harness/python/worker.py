@@ -29,10 +29,12 @@ DYING = re.compile(rb"^F\d{4} .*\n", re.MULTILINE)
 
 
 class Child:
-    """A forked process with `devices` CPU devices, which answers requests with `answer`."""
+    """A forked process with `devices` CPU devices and XLA's `flags`, which runs `answer`."""
 
-    def __init__(self, answer: Callable[[Message], Message], devices: int) -> None:
-        self.devices, self.said = devices, b""
+    def __init__(self, answer: Callable[[Message], Message], devices: int, flags: str) -> None:
+        self.devices = devices
+        self.flags = flags
+        self.said = b""
         (requests, to_child), (from_child, replies) = os.pipe(), os.pipe()
         from_log, log = os.pipe()
         self.pid = os.fork()
@@ -52,7 +54,7 @@ class Child:
 
     def serve(self, answer: Callable[[Message], Message], requests: int, replies: int) -> None:
         count = f" --xla_force_host_platform_device_count={self.devices}"
-        os.environ["XLA_FLAGS"] = (os.environ.get("XLA_FLAGS", "") + count).strip()
+        os.environ["XLA_FLAGS"] = (self.flags + count).strip()
         with os.fdopen(requests, "rb") as source, os.fdopen(replies, "w") as sink:
             for line in source:
                 print(json.dumps(answer(json.loads(line))), file=sink, flush=True)
@@ -132,16 +134,24 @@ def main() -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
         devices = max(request.get("devices", 0), devices)
+        flags = request.get("flags", "")
         # What earlier programs leaked must not count against this one. An execution, though,
         # needs the child that holds its executable.
         if (
             child
             and request["verb"] != "execute"
-            and (child.devices < devices or child.memory() > memory // 2)
+            and (child.devices < devices or child.flags != flags or child.memory() > memory // 2)
         ):
             child.stop()
             child = None
-        child = child or Child(compilers.Session(scratch).answer, devices)
+        if not child:
+            child = Child(compilers.Session(scratch).answer, devices, flags)
+            # XLA reads its flags once, and aborts on a bad one. That is no fault of a program.
+            started = child.ask(b'{"verb": "start"}\n', seconds, memory) if flags else b""
+            if not isinstance(started, bytes):
+                child = None
+                reply({**started, "failure": "flags"} if "message" in started else started)
+                continue
         answer = child.ask(line, seconds, memory)
         if not isinstance(answer, bytes):
             child = None

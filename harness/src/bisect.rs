@@ -49,7 +49,11 @@ pub fn bisect(
     let ends = search(releases.len(), |number| {
         let release = releases[number].clone();
         let spec = Spec::Jaxlib(compiler, Some(release.clone()));
-        let outcome = check(program, &mut *spec.open(settings)?, options)?;
+        let outcome = match spec.open(settings) {
+            // An option exists only in some releases.
+            Err(unknown @ Error::XlaOption { .. }) => Outcome::inconclusive(unknown.to_string()),
+            target => check(program, &mut *target?, options)?,
+        };
         tried.insert(number, Tried { release, verdict: outcome.verdict });
         seen(&spec, &outcome).map(|()| outcome.verdict)
     })?;

@@ -33,6 +33,8 @@ pub enum Error {
     Flag { flag: &'static str, cause: String },
     #[error("{} is no Python with jax ({cause}); {GET_JAX}", python.display())]
     NoJax { python: PathBuf, cause: String },
+    #[error("XLA refuses an option of --xla-option or XLA_FLAGS: {cause}")]
+    XlaOption { cause: String },
     #[error("jaxlib {release} cannot be installed: {cause}")]
     Install { release: String, cause: String },
     /// A process or a thread does not start, or is lost.

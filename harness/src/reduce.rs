@@ -7,6 +7,7 @@ use shardcheck_oracle::Fault;
 pub use shardcheck_smith::{Effort, ReduceError};
 
 use crate::check::{Outcome, Verdict};
+use crate::drivers::xla_options;
 use crate::features::decided;
 pub use crate::features::{op_count, signature};
 use crate::{Error, Result};
@@ -66,7 +67,10 @@ impl Reduction<'_> {
             self.effort.tries = self.effort.tries.min(TRIES_OF_A_TIMEOUT);
         }
         let mut best: Option<Reduced> = None;
+        let options = xla_options::of_program(program);
         let mut shows = |candidate: &Module| {
+            // The reducer drops what it takes for idle attributes.
+            let candidate = &xla_options::carrying(candidate, &options);
             if let Some(best) =
                 best.as_ref().filter(|_| self.deadline.is_some_and(|end| end < Instant::now()))
             {

@@ -9,7 +9,7 @@ use shardcheck_oracle::{Limits, Signature, Witness};
 
 use crate::check::Outcome;
 use crate::drivers::jaxlib::{Jaxlib, SHARDY_PIPELINE, cuts, unsharded};
-use crate::drivers::{Compiler, Failure, Settings, Spec};
+use crate::drivers::{Compiler, Failure, Settings, Spec, Target, xla_options};
 use crate::files::{self, npz};
 use crate::{Error, Result};
 
@@ -49,8 +49,11 @@ pub fn write_repro(
     let mut command = shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default();
     let mut text = program.to_string();
     let mut versions = format!("shardcheck {}", env!("CARGO_PKG_VERSION"));
+    let mut options = Default::default();
     if let Spec::Jaxlib(compiler, release) = target {
         let mut jaxlib = Jaxlib::start(*compiler, release.clone(), settings)?;
+        options = jaxlib.xla_options(program);
+        let program = &xla_options::carrying(program, &options);
         let mut case = case(&mut jaxlib, program, outcome.witness.as_deref())?;
         if let Value::String(given) = case["program"].take() {
             text = given;
@@ -69,6 +72,7 @@ pub fn write_repro(
         (command, versions) =
             ("python repro.py".into(), format!("{}; found by {versions}", jaxlib.versions()));
     }
+    versions.extend(options.iter().map(|(name, value)| format!("\nwith --{name}={value}")));
     write("program.mlir", &text)?;
     write("report.md", &report(outcome, &target.to_string(), &versions, &command, &text))
 }
@@ -81,6 +85,7 @@ fn case(jaxlib: &mut Jaxlib, program: &Module, witness: Option<&Witness>) -> Res
     let request = jaxlib.request(program).map_err(failed)?;
     let mut case = json!({
         "program": request["program"], "devices": program.device_count(), "wrong": null,
+        "flags": request.get("flags").unwrap_or(&json!("")),
         "shardy": request.get("shardy").unwrap_or(&json!(true)),
         "free": request.get("free").unwrap_or(&json!([[], []])),
     });

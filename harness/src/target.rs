@@ -11,4 +11,5 @@
 //! ```
 
 pub use crate::drivers::jaxlib::{Jaxlib, unsharded};
+pub use crate::drivers::xla_options::{carrying, parse_xla_option};
 pub use crate::drivers::{Compiler, Executable, Failure, Release, Settings, Spec, Target};

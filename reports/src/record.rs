@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Outcome, Signature, Verdict, write_atomically};
+use crate::{Case, Outcome, Setup, Signature, Verdict, write_atomically};
 
 const MAX_RECORD_BYTES: u64 = 128 << 20;
 
@@ -22,6 +22,8 @@ pub struct Record {
     pub target: String,
     /// The release of jaxlib, for a target that is in it.
     pub target_version: Option<String>,
+    #[serde(default)]
+    pub setup: Setup,
     /// In seconds since 1970.
     pub started: u64,
     /// How long it has run.
@@ -126,16 +128,24 @@ impl Record {
         }
     }
 
-    /// The target without its release.
-    pub(crate) fn compiler(&self) -> &str {
-        let versioned = self.target.split_once('@').filter(|_| self.target_version.is_some());
-        versioned.map_or(&self.target, |(compiler, _)| compiler)
+    /// The target without its release. With other options or passes, it is another compiler.
+    pub(crate) fn compiler(&self) -> String {
+        self.named(None)
     }
 
-    /// The target with its release, however it was named.
+    /// The same with its release, however it was named.
     pub(crate) fn label(&self) -> String {
-        let release = self.target_version.as_ref();
-        release.map_or(self.target.clone(), |release| format!("{}@{release}", self.compiler()))
+        self.named(self.target_version.as_deref())
+    }
+
+    fn named(&self, release: Option<&str>) -> String {
+        let versioned = self.target.split_once('@').filter(|_| self.target_version.is_some());
+        let mut name = versioned.map_or(&*self.target, |(compiler, _)| compiler).to_owned();
+        name.extend(release.map(|release| format!("@{release}")));
+        let Setup { xla_options, pipeline, .. } = &self.setup;
+        name.extend(xla_options.iter().map(|(option, value)| format!(" {option}={value}")));
+        name.extend(pipeline.iter().map(|passes| format!(" {passes}")));
+        name
     }
 
     /// The day on which it started, in UTC.

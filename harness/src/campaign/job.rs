@@ -12,6 +12,7 @@ use super::{Campaign, batch};
 use crate::check::{Outcome, Signature, Verdict};
 use crate::decisions::Tagged;
 use crate::drivers::jaxlib::Jaxlib;
+use crate::drivers::xla_options::carrying;
 use crate::drivers::{Compiler, Failure, Target};
 use crate::features::{decided, sharded_ops, signature};
 use crate::reduce::Reduced;
@@ -131,6 +132,7 @@ impl<'a> Job<'a> {
         if !outcome.verdict.is_finding() {
             return Ok(());
         }
+        let program = carrying(&program, &self.checker.target.xla_options(&program));
         // Until the record has it, it has a file of its own.
         let waiting = self.campaign.directory.join(format!("unreduced-{index}.mlir"));
         files::write(&waiting, program.to_string())?;

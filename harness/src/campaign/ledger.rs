@@ -18,8 +18,6 @@ const SAVED_DIFFERENCES: u64 = 100;
 pub(super) struct Ledger<'a> {
     pub record: Record,
     directory: &'a Path,
-    /// What follows a file's name in the command that checks it.
-    flags: String,
     started: Instant,
     /// By op, then by kind of sharding and collective.
     coverage: BTreeMap<String, BTreeMap<[&'static str; 2], u64>>,
@@ -30,8 +28,8 @@ pub(super) fn lock<'m, 'a>(ledger: &'m Mutex<Ledger<'a>>) -> MutexGuard<'m, Ledg
 }
 
 impl<'a> Ledger<'a> {
-    pub(super) fn new(record: Record, directory: &'a Path, flags: String) -> Self {
-        Self { record, directory, flags, started: Instant::now(), coverage: BTreeMap::new() }
+    pub(super) fn new(record: Record, directory: &'a Path) -> Self {
+        Self { record, directory, started: Instant::now(), coverage: BTreeMap::new() }
     }
 
     pub(super) fn campaign(&mut self) -> &mut shardcheck_reports::Campaign {
@@ -67,6 +65,9 @@ impl<'a> Ledger<'a> {
     ) -> Result<()> {
         let file =
             format!("findings/{}-{}-{index}.mlir", found.outcome.verdict, self.campaign().seed);
+        let check =
+            ["shardcheck", "check", &file, "--target", &self.record.target].map(String::from);
+        let words = [&check[..], &self.record.setup.flags()].concat();
         let findings = &mut self.record.findings;
         let same = findings.iter().position(|it| it.signature == signature);
         if let Some(earlier) = same.filter(|&at| findings[at].index < index) {
@@ -84,7 +85,7 @@ impl<'a> Ledger<'a> {
             reduced,
             program,
             outcome: found.outcome,
-            command: format!("shardcheck check {file} {}", self.flags),
+            command: shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
             file,
         });
         self.save()?;

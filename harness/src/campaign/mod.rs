@@ -28,6 +28,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use shardcheck_ir::Module;
 use shardcheck_reports::Record;
 
 use crate::drivers::{Compiler, Settings, Spec, Target};
@@ -104,21 +105,6 @@ impl Campaign {
             && self.programs.from.is_empty()
     }
 
-    /// What `check` needs to see a finding again.
-    fn flags(&self) -> String {
-        let mut words = vec!["--target".to_owned(), self.target.to_string()];
-        let timeout = Some(self.settings.timeout).filter(|&it| it != Settings::default().timeout);
-        let flags = [
-            ("--pipeline", self.settings.pipeline.clone()),
-            ("--timeout", timeout.map(|timeout| timeout.as_secs().to_string())),
-            ("--schedules", (self.schedules > 0).then(|| self.schedules.to_string())),
-        ];
-        words.extend(
-            flags.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten(),
-        );
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
-    }
-
     /// `progress` is called a few times a second.
     pub fn run(&self, progress: impl FnMut(&Record)) -> Result<Record> {
         self.run_on(&|| self.target.open(&self.settings), progress)
@@ -133,7 +119,8 @@ impl Campaign {
         let target = open()?;
         let mut record = Record::new(env!("CARGO_PKG_VERSION"), &target.name());
         record.target_version = target.version();
-        let mut ledger = Ledger::new(record, &self.directory, self.flags());
+        record.setup = self.settings.setup(target.xla_options(&Module::default()), self.schedules);
+        let mut ledger = Ledger::new(record, &self.directory);
         let about = ledger.campaign();
         about.seed = self.programs.seed;
         about.shard = self.shard.number;

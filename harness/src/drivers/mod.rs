@@ -8,8 +8,10 @@ pub(crate) mod jaxlib;
 mod messages;
 mod settings;
 mod spec;
+pub(crate) mod xla_options;
 
 use shardcheck_ir::{Layouts, Literal, Module, PerDevice};
+use shardcheck_reports::XlaOptions;
 
 use crate::{Error, Result};
 pub use failure::Failure;
@@ -24,6 +26,11 @@ pub trait Target {
     /// The compiler's release, where it has one of its own.
     fn version(&self) -> Option<String> {
         None
+    }
+
+    /// The options under which it compiles `program`, if it is XLA.
+    fn xla_options(&self, _program: &Module) -> XlaOptions {
+        XlaOptions::new()
     }
 
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure>;
@@ -65,6 +72,12 @@ impl Spec {
         if settings.pipeline.is_some() && !matches!(self, Self::Jaxlib(Compiler::Shardy, _)) {
             let cause = format!("is for the target shardy, not {self}");
             return Err(Error::Flag { flag: "--pipeline", cause });
+        }
+        if !settings.xla_options.is_empty()
+            && !matches!(self, Self::Jaxlib(Compiler::Xla | Compiler::Gspmd, _))
+        {
+            let cause = format!("is for the targets xla and gspmd, not {self}");
+            return Err(Error::Flag { flag: "--xla-option", cause });
         }
         Ok(match self {
             Self::Engine => Box::new(engine::Engine(settings.propagation.clone())),

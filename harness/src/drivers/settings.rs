@@ -4,6 +4,8 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use shardcheck_reports::{Setup, XlaOptions};
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
@@ -17,6 +19,8 @@ pub struct Settings {
     pub memory_bytes: u64,
     /// Replaces the passes that the target `shardy` runs.
     pub pipeline: Option<String>,
+    /// They override a program's own options, which override those of `XLA_FLAGS`.
+    pub xla_options: XlaOptions,
     /// Whether XLA also generates code, so that a check runs it on CPU devices. That takes
     /// many times as long as partitioning.
     pub execute: bool,
@@ -34,8 +38,22 @@ impl Default for Settings {
             timeout: Duration::from_secs(60),
             memory_bytes: 4 << 30,
             pipeline: None,
+            xla_options: XlaOptions::new(),
             execute: false,
             skip_back_end: false,
+        }
+    }
+}
+
+impl Settings {
+    /// What a record or a case must keep of them, given the options in force.
+    pub(crate) fn setup(&self, xla_options: XlaOptions, schedules: usize) -> Setup {
+        let timeout = Some(self.timeout).filter(|&timeout| timeout != Self::default().timeout);
+        Setup {
+            xla_options,
+            pipeline: self.pipeline.clone(),
+            timeout: timeout.map(|timeout| timeout.as_secs()),
+            schedules: Some(schedules).filter(|&count| count > 0),
         }
     }
 }

@@ -153,3 +153,33 @@ fn bisect_names_the_release_that_mended_a_fault() {
         "{said}"
     );
 }
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn the_options_in_force_travel_with_a_finding() {
+    const OPTION: &str = "xla_enable_enzyme_comms_opt=true";
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name).display().to_string();
+    assert_eq!(verdicts("xla", &["needs_an_option.mlir"]), ["agree"]);
+    let mut inherited =
+        shardcheck(&["check", "needs_an_option.mlir", "--target=xla", "--repro", &at("")]);
+    let flags = format!("--xla_dump_to={} --{OPTION}", at("dump"));
+    assert_eq!(text(inherited.env("XLA_FLAGS", flags)).0, 1);
+    assert!(std::fs::read_to_string(at("report.md")).unwrap().contains(OPTION));
+    let script = Command::new(Settings::default().python).arg(at("repro.py")).output().unwrap();
+    assert!(!script.status.success());
+    assert_eq!(verdicts("xla", &[&at("program.mlir"), "needs_an_option.mlir"]), ["crash", "agree"]);
+    let off = "--xla-option=xla_enable_enzyme_comms_opt=false";
+    assert_eq!(verdicts("xla", &[&at("program.mlir"), off]), ["agree"]);
+
+    let reduce =
+        ["reduce", "needs_an_option.mlir", "--target=xla", "--tries=20", "--xla-option", OPTION];
+    std::fs::write(at("small.mlir"), shardcheck(&reduce).output().unwrap().stdout).unwrap();
+    assert_eq!(verdicts("xla", &[&at("small.mlir")]), ["crash"]);
+
+    for bad in ["xla_no_such_option=1", "xla_enable_enzyme_comms_opt=perhaps"] {
+        let (code, said) =
+            text(&mut shardcheck(&["check", "matmul.mlir", "--target=xla", "--xla-option", bad]));
+        assert!(code == 2 && said.contains(bad.split('=').next().unwrap()), "{said}");
+    }
+}

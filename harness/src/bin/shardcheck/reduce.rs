@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::ProgressBar;
 use shardcheck::check::{Options, check_scheduled};
 use shardcheck::reduce::{Effort, ReduceError, op_count, reduce, signature};
-use shardcheck::target::Spec;
+use shardcheck::target::{Spec, carrying};
 use shardcheck::{Error, Result, Source};
 
 use crate::flags::{LimitFlags, TargetFlags};
@@ -60,6 +60,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         let why = format!("there is no finding to reduce; on {} it is {outcome}", target.name());
         return Err(Error::content(&source.name, why.trim_end()));
     }
+    let program = carrying(&program, &target.xla_options(&program));
     let mut effort = Effort::default();
     let spinner = ProgressBar::new_spinner();
     effort.tries = arguments.tries;

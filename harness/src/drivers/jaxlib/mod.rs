@@ -11,8 +11,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use shardcheck_ir::{Layouts, Literal, Module, PerDevice, Sharding, TensorType};
 use shardcheck_oracle::Signature;
+use shardcheck_reports::XlaOptions;
 
-use super::{Compiler, Executable, Failure, Release, Settings, Spec, Target, messages};
+use super::{
+    Compiler, Executable, Failure, Release, Settings, Spec, Target, messages, xla_options,
+};
 use crate::files::npz;
 use crate::{Error, Result, Source};
 use constraints::with_constraints;
@@ -37,6 +40,9 @@ pub struct Jaxlib {
     compiler: Compiler,
     release: Option<Release>,
     pipeline: String,
+    /// Those of `XLA_FLAGS`, and those of the settings.
+    inherited_options: XlaOptions,
+    given_options: XlaOptions,
     execute: bool,
     skip_back_end: bool,
     worker: Worker,
@@ -110,11 +116,18 @@ impl Jaxlib {
             None => settings.python.clone(),
         };
         let pipeline = settings.pipeline.as_deref().unwrap_or(SHARDY_PIPELINE).to_owned();
+        let is_xla = compiler != Compiler::Shardy;
         let worker = Worker::start(&python, settings)?;
         let mut target = Self {
             compiler,
             release,
             pipeline,
+            inherited_options: if is_xla {
+                xla_options::of_environment()?
+            } else {
+                XlaOptions::new()
+            },
+            given_options: settings.xla_options.clone(),
             execute: settings.execute,
             skip_back_end: settings.skip_back_end,
             worker,
@@ -128,6 +141,13 @@ impl Jaxlib {
                     cause: format!("is refused: {}", causes[0].1),
                 });
             }
+        }
+        let flags = xla_options::as_flags(&target.xla_options(&Module::default()));
+        if !flags.is_empty()
+            && let Err(Failure::Unsupported(mut causes)) =
+                target.worker.ask::<Value>(&json!({"verb": "start", "flags": flags}))
+        {
+            return Err(Error::XlaOption { cause: causes.remove(0).1 });
         }
         Ok(target)
     }
@@ -197,6 +217,7 @@ impl Jaxlib {
         Ok(json!({
             "verb": "compile", "program": given.to_string(), "devices": layouts.device_count,
             "shardy": shardy, "free": free, "load": self.execute,
+            "flags": xla_options::as_flags(&self.xla_options(program)),
         }))
     }
 
@@ -299,6 +320,16 @@ impl Target for Jaxlib {
 
     fn version(&self) -> Option<String> {
         Some(self.worker.versions.jaxlib.clone())
+    }
+
+    fn xla_options(&self, program: &Module) -> XlaOptions {
+        if self.compiler == Compiler::Shardy {
+            return XlaOptions::new();
+        }
+        let mut options = self.inherited_options.clone();
+        options.extend(xla_options::of_program(program));
+        options.extend(self.given_options.clone());
+        options
     }
 
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {

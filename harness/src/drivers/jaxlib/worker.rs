@@ -42,6 +42,7 @@ enum Trouble {
     Died { cause: Ending, message: String },
     Error { message: String },
     Unreadable { message: String },
+    Flags { message: String },
 }
 
 impl Worker {
@@ -61,7 +62,8 @@ impl Worker {
             // A process that is going to fork must not start threads.
             command
                 .envs([("JAX_PLATFORMS", "cpu"), ("OPENBLAS_NUM_THREADS", "1")])
-                .env_remove("PYTHONSAFEPATH");
+                .env_remove("PYTHONSAFEPATH")
+                .env_remove("XLA_FLAGS");
             guard.spawn(
                 command
                     .stdin(Stdio::piped())
@@ -121,6 +123,15 @@ impl Worker {
             },
             Trouble::Died { cause, message } => messages::death(cause, &message),
             Trouble::Error { message } => messages::refusal(&message),
+            Trouble::Flags { message } => {
+                let lines = messages::excerpt(&message);
+                let said =
+                    lines.lines().map(|line| line.split_once("] ").map_or(line, |(_, said)| said));
+                Failure::unsupported(format!(
+                    "this jaxlib says: {}",
+                    Vec::from_iter(said).join("; ")
+                ))
+            }
             Trouble::Unreadable { message } => {
                 Failure::unsupported(format!("with this jaxlib, {}", messages::excerpt(&message)))
             }

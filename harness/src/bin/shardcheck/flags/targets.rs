@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use shardcheck::target::Settings;
+use shardcheck::target::{Settings, parse_xla_option};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Real compilers")]
@@ -29,6 +29,9 @@ pub struct TargetFlags {
     /// The passes that the target `shardy` runs, in MLIR's syntax; the first must decide the layouts
     #[arg(long, value_name = "PASSES")]
     pipeline: Option<String>,
+    /// A compile option for xla and gspmd, which overrides the program's own and XLA_FLAGS; may be repeated
+    #[arg(long = "xla-option", value_name = "NAME=VALUE", value_parser = parse_xla_option)]
+    xla_options: Vec<(String, String)>,
 }
 
 impl PythonFlag {
@@ -45,6 +48,7 @@ impl TargetFlags {
         settings.timeout = Duration::from_secs(self.timeout);
         settings.memory_bytes = self.target_memory << 20;
         settings.pipeline = self.pipeline.clone();
+        settings.xla_options = self.xla_options.iter().cloned().collect();
         settings
     }
 }

@@ -1,0 +1,92 @@
+//! XLA's compile options: in `XLA_FLAGS`, on the command line, and in a program's own text.
+
+use std::{env, fs};
+
+use shardcheck_ir::Module;
+use shardcheck_reports::XlaOptions;
+
+use crate::{Error, Result};
+
+/// A module's attribute with this prefix is an option: `shardcheck.xla_foo = "true"`.
+const ATTRIBUTE: &str = "shardcheck.";
+
+/// The driver decides on the devices and the dump, and they change no verdict.
+fn is_the_drivers(name: &str) -> bool {
+    name.starts_with("xla_dump_") || name == "xla_force_host_platform_device_count"
+}
+
+/// `NAME=VALUE`, with or without the dashes of `XLA_FLAGS`. A name alone is true.
+pub fn parse_xla_option(text: &str) -> Result<(String, String)> {
+    let bare = text.strip_prefix("--").unwrap_or(text);
+    let (name, value) = bare.split_once('=').unwrap_or((bare, "true"));
+    let is_name =
+        !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    // These would need escapes in MLIR, and other ones in XLA_FLAGS.
+    if !is_name || value.contains(|it: char| it.is_control() || "\"\\".contains(it)) {
+        return Err(Error::word(
+            text,
+            "an option of XLA: NAME=VALUE, without quotes or backslashes",
+        ));
+    }
+    Ok((name.into(), value.into()))
+}
+
+/// Like XLA, it takes a value that starts with no dash for the name of a file.
+pub(super) fn of_environment() -> Result<XlaOptions> {
+    let mut flags = env::var("XLA_FLAGS").unwrap_or_default().trim().to_owned();
+    let invalid = |cause: String| Error::Flag { flag: "XLA_FLAGS", cause };
+    if !flags.is_empty() && !flags.starts_with('-') {
+        flags = fs::read_to_string(&flags)
+            .map_err(|error| invalid(format!("names {flags}: {error}")))?;
+    }
+    let words = shlex::split(&flags).ok_or_else(|| invalid("has an open quote".into()))?;
+    let kept = words.iter().filter(|word| {
+        !word.split('=').next().is_some_and(|name| is_the_drivers(name.trim_start_matches('-')))
+    });
+    kept.map(|word| parse_xla_option(word).map_err(|error| invalid(format!("is refused: {error}"))))
+        .collect()
+}
+
+pub(crate) fn of_program(program: &Module) -> XlaOptions {
+    let option = |(name, value): &(String, String)| {
+        // A number may carry its type.
+        let value = value
+            .strip_prefix('"')
+            .and_then(|quoted| quoted.strip_suffix('"'))
+            .or(value.split(" :").next())?;
+        Some((name.strip_prefix(ATTRIBUTE)?.to_owned(), value.to_owned()))
+    };
+    program.attributes.iter().filter_map(option).collect()
+}
+
+/// The program, carrying these options and no others.
+pub fn carrying(program: &Module, options: &XlaOptions) -> Module {
+    let mut program = program.clone();
+    program.attributes.retain(|(name, _)| !name.starts_with(ATTRIBUTE));
+    let attribute = |(name, value)| (format!("{ATTRIBUTE}{name}"), format!("\"{value}\""));
+    program.attributes.extend(options.iter().map(attribute));
+    program
+}
+
+/// As `XLA_FLAGS` takes them.
+pub(super) fn as_flags(options: &XlaOptions) -> String {
+    let kept = options.iter().filter(|(name, _)| !is_the_drivers(name));
+    Vec::from_iter(kept.map(|(name, value)| format!("--{name}=\"{value}\""))).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_survive_a_programs_text() {
+        let options =
+            ["xla_a", "--xla_b=x,y z", "xla_c="].map(|text| parse_xla_option(text).unwrap());
+        let options = XlaOptions::from(options);
+        let program = shardcheck_ir::parse("func.func @main() { return }").unwrap();
+        let read = shardcheck_ir::parse(&carrying(&program, &options).to_string()).unwrap();
+        assert_eq!(of_program(&read), options);
+        assert_eq!(as_flags(&options), r#"--xla_a="true" --xla_b="x,y z" --xla_c="""#);
+        assert!(parse_xla_option("xla_a=\" --xla_b").is_err() && parse_xla_option("=1").is_err());
+    }
+}
