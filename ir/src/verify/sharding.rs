@@ -200,9 +200,10 @@ impl Site<'_> {
             let mut ty = self.function.ty(value).clone();
             tensor(self.module, sharding, &ty, outer)?;
             let mesh = self.module.mesh(sharding.mesh);
-            if !mesh.is_empty() {
+            if !mesh.is_empty() && !manual.manual_axes.is_empty() {
+                let first = common.get_or_insert(mesh);
                 require!(
-                    common.get_or_insert(mesh).axes == mesh.axes,
+                    first.axes == mesh.axes && first.device_ids == mesh.device_ids,
                     "its shardings must share one mesh"
                 );
                 disjoint_axes(mesh, &manual.manual_axes)?;
