@@ -31,7 +31,7 @@ fn name(op: &Op) -> &str {
     match &op.kind {
         OpKind::Unary(_) | OpKind::Binary(_) | OpKind::Fma => "elementwise",
         OpKind::Dot(_) => "dot_general",
-        OpKind::CustomCall { call_target_name, .. } => call_target_name,
+        OpKind::CustomCall(call) => &call.call_target_name,
         kind => kind.name().split_once('.').map_or(kind.name(), |(_, name)| name),
     }
 }

@@ -17,9 +17,12 @@
 //! # Ok::<(), shardcheck_ir::Error>(())
 //! ```
 
+mod attributes;
 pub mod buffer;
+mod build;
 mod error;
 mod float;
+mod ids;
 mod keywords;
 pub mod limits;
 mod literal;
@@ -32,15 +35,16 @@ mod sharding;
 mod text;
 mod types;
 mod verify;
+mod walk;
 
+pub use attributes::Attributes;
+pub use build::Builder;
 pub use error::{Error, Position};
 pub use float::FloatFormat;
+pub use ids::{FunctionId, Value, Values};
 pub use literal::Literal;
 pub use location::{LocationId, Locations, SourceLine};
-pub use module::{
-    Attributes, Function, FunctionId, FunctionResult, Module, Op, Origin, Region, Value, ValueInfo,
-    Values,
-};
+pub use module::{Function, FunctionResult, Module, Op, Origin, Region, ValueInfo};
 pub use ops::OpKind;
 pub use per_device::{Layouts, PerDevice, Piece};
 pub use rule::{DimFactors, Factor, FactorKind, ShardingRule};
@@ -50,3 +54,4 @@ pub use sharding::{
 pub use text::parse::{parse, parse_all};
 pub use types::{Dims, ElementType, TensorType, Type};
 pub use verify::verify;
+pub use walk::Definitions;

@@ -1,33 +1,13 @@
 //! A tensor program: functions of ops over values.
 
-use smallvec::SmallVec;
-
+use crate::attributes::Attributes;
 use crate::error::Position;
+use crate::ids::{FunctionId, Value, Values};
 use crate::location::{LocationId, Locations};
-use crate::ops::OpKind;
+use crate::ops::{OpKind, Routine};
 use crate::rule::ShardingRule;
 use crate::sharding::{Mesh, MeshId, Sharding};
 use crate::types::Type;
-
-/// Attributes that mean nothing to shardcheck: each name with its value as written
-/// (empty for a unit attribute). They are printed back unchanged.
-pub type Attributes = Vec<(String, String)>;
-
-/// An index into [`Function::values`]. One function's regions all share that table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Value(pub u32);
-
-impl Value {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-pub type Values = SmallVec<[Value; 4]>;
-
-/// An index into [`Module::functions`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FunctionId(pub u32);
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -84,6 +64,11 @@ impl Op {
         }
     }
 
+    /// Whether it does nothing but give its results.
+    pub fn is_pure(&self) -> bool {
+        self.kind.is_pure() && self.regions.iter().flat_map(|region| &region.ops).all(Self::is_pure)
+    }
+
     /// An attribute that has no field of its own, as written.
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
@@ -96,23 +81,6 @@ pub struct Region {
     pub arguments: Vec<Value>,
     pub ops: Vec<Op>,
     pub returns: Vec<Value>,
-}
-
-impl Region {
-    /// Visits every op, each before those in its regions.
-    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Op)) {
-        for op in &self.ops {
-            visit(op);
-            op.regions.iter().for_each(|region| region.walk(visit));
-        }
-    }
-
-    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Op)) {
-        for op in &mut self.ops {
-            visit(op);
-            op.regions.iter_mut().for_each(|region| region.walk_mut(visit));
-        }
-    }
 }
 
 /// One result in a function's signature. Its sharding may differ from the returned value's.
@@ -167,6 +135,13 @@ impl Function {
         &self.values[value.index()].ty
     }
 
+    /// What `op` computes, if it is a custom call.
+    pub fn routine(&self, op: &Op) -> Option<Routine> {
+        let OpKind::CustomCall(call) = &op.kind else { return None };
+        let types = |values: &[Value]| Vec::from_iter(values.iter().map(|&value| self.ty(value)));
+        Some(call.routine(&types(&op.operands), &types(&op.results)))
+    }
+
     pub fn sharding(&self, value: Value) -> Option<&Sharding> {
         self.values[value.index()].sharding.as_ref()
     }
@@ -177,6 +152,10 @@ impl Function {
 #[non_exhaustive]
 pub struct Module {
     pub name: Option<String>,
+    /// `mhlo.num_partitions`
+    pub partitions: Option<usize>,
+    /// `mhlo.num_replicas`
+    pub replicas: Option<usize>,
     pub attributes: Attributes,
     pub meshes: Vec<Mesh>,
     pub functions: Vec<Function>,

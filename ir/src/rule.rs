@@ -6,7 +6,6 @@ use crate::keywords::keywords;
 
 keywords! {
     /// What splitting a factor across devices takes.
-    #[non_exhaustive]
     FactorKind {
         /// Nothing: each device works on its own part.
         PassThrough = "pass_through",

@@ -84,7 +84,6 @@ impl DimSharding {
 keywords! {
     /// How the partial values along unreduced axes combine.
     #[derive(Default)]
-    #[non_exhaustive]
     Reduction { #[default] Sum = "sum", Max = "max", Min = "min", }
 }
 

@@ -12,7 +12,6 @@ pub type Dims = SmallVec<[usize; 4]>;
 
 keywords! {
     /// The type of a tensor's elements. `I` is signed and `U` unsigned.
-    #[non_exhaustive]
     ElementType {
         Bool = "i1",
         I2 = "i2", I4 = "i4", I8 = "i8", I16 = "i16", I32 = "i32", I64 = "i64",
@@ -134,11 +133,12 @@ impl TensorType {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Type {
     Tensor(TensorType),
     Token,
     Tuple(Vec<Type>),
+    /// What `async_start` will give.
+    Future(Box<Type>),
     /// Anything else, as written: a dynamic shape, a quantised tensor, another dialect's type.
     Opaque(String),
 }
@@ -164,6 +164,7 @@ impl Type {
     pub fn is_opaque(&self) -> bool {
         match self {
             Self::Tuple(parts) => parts.iter().any(Self::is_opaque),
+            Self::Future(value) => value.is_opaque(),
             other => matches!(other, Self::Opaque(_)),
         }
     }
@@ -193,6 +194,7 @@ impl fmt::Display for Type {
                 let parts: Vec<_> = parts.iter().map(Self::to_string).collect();
                 write!(f, "tuple<{}>", parts.join(", "))
             }
+            Self::Future(value) => write!(f, "!stablehlo.future<{value}>"),
             Self::Opaque(text) => f.write_str(text),
         }
     }

@@ -5,9 +5,7 @@
 //! of `i` settles the comparison.
 
 use shardcheck_ir::ops::{BinaryOp, Comparison, UnaryOp};
-use shardcheck_ir::{Literal, Op, OpKind, Value};
-
-use crate::rewrite::Definitions;
+use shardcheck_ir::{Definitions, Literal, Op, OpKind, Value};
 
 /// How many ops one question may look at.
 const BUDGET: usize = 200;

@@ -5,9 +5,7 @@
 
 mod known;
 
-use shardcheck_ir::{Function, Op, OpKind, Value, ValueInfo};
-
-use crate::rewrite::Definitions;
+use shardcheck_ir::{Definitions, Function, Op, OpKind, Value, ValueInfo};
 
 /// One batch dimension, as each of the three tensors numbers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

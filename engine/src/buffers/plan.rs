@@ -1,7 +1,7 @@
 //! Decides which buffer holds each value, and when each buffer is freed.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use shardcheck_ir::{Function, Op, OpKind, Region, Value};
+use rustc_hash::FxHashMap;
+use shardcheck_ir::{Function, OpKind, Value};
 
 pub(super) struct Plan {
     /// For each op: its operands, then what its regions use from outside.
@@ -12,29 +12,11 @@ pub(super) struct Plan {
     buffers: FxHashMap<Value, usize>,
 }
 
-fn captures(region: &Region, inner: &mut FxHashSet<Value>, found: &mut Vec<Value>) {
-    inner.extend(&region.arguments);
-    for op in &region.ops {
-        found.extend(op.operands.iter().filter(|value| !inner.contains(value)));
-        op.regions.iter().for_each(|nested| captures(nested, inner, found));
-        inner.extend(&op.results);
-    }
-    found.extend(region.returns.iter().filter(|value| !inner.contains(value)));
-}
-
-fn uses(op: &Op) -> Vec<Value> {
-    let mut inner = FxHashSet::default();
-    let mut found = Vec::new();
-    op.regions.iter().for_each(|region| captures(region, &mut inner, &mut found));
-    found.sort_unstable();
-    found.dedup();
-    op.operands.iter().copied().chain(found).collect()
-}
-
 impl Plan {
     pub fn new(function: &Function) -> Self {
         let ops = &function.body.ops;
-        let uses: Vec<_> = ops.iter().map(uses).collect();
+        let uses: Vec<_> =
+            ops.iter().map(|op| [&op.operands[..], &op.captures()].concat()).collect();
         // A reshape's result lives in the buffer of the value that was computed, and keeps it alive.
         let mut owners = Vec::from_iter(0..function.values.len());
         let mut last_uses = vec![0; function.values.len()];

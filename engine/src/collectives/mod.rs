@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use shardcheck_ir::{MeshId, Module, Op, OpKind, Value};
 
 use crate::layout::Layout;
-use crate::rewrite::for_each_region;
 
 /// For each function and each result of a collective, the operand and result of its reshard.
 pub(crate) type Conflicts = FxHashMap<(usize, Value), (Value, Value)>;
@@ -19,7 +18,7 @@ pub(crate) fn lower(module: &mut Module, planner: &Planner) -> Conflicts {
     let meshes = &module.meshes;
     for (index, function) in module.functions.iter_mut().enumerate() {
         let mut body = std::mem::take(&mut function.body);
-        for_each_region(&mut body, &mut |region| {
+        body.walk_regions_mut(&mut |region| {
             let lowered = Vec::with_capacity(region.ops.len() * 3 / 2);
             for op in std::mem::replace(&mut region.ops, lowered) {
                 if op.kind != OpKind::Reshard {

@@ -54,7 +54,11 @@ impl Compilation {
         support::check(&module, device_count)?;
         let mut copies = FxHashMap::default();
         if last >= Stage::Reshard {
-            rewrite::inline_calls(&mut module)?;
+            if let Some(entry) = module.entry() {
+                shardcheck_passes::inline_calls(&mut module, entry, |_| true)
+                    .map_err(|_| rewrite::too_many_values(module.function(entry)))?;
+                shardcheck_passes::remove_unreachable_functions(&mut module);
+            }
             let mut count =
                 |op: &Op| *copies.entry(op.origin.position).or_default() += op.results.len();
             module.functions.iter().for_each(|function| function.body.walk(&mut count));

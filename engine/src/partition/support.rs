@@ -27,9 +27,12 @@ pub(super) fn check(module: &Module, device_count: usize) -> Result<(), Unsuppor
         );
         function.body.walk(&mut |op| {
             let cause = match &op.kind {
-                OpKind::Unknown { .. } | OpKind::RunParallel { .. } => {
-                    Some(format!("the op {} is not known", op.kind.name()))
-                }
+                OpKind::Unknown { .. }
+                | OpKind::RunParallel { .. }
+                | OpKind::RaggedDot(_)
+                | OpKind::Transfer(_)
+                | OpKind::AsyncStart
+                | OpKind::AsyncDone => Some(format!("the op {} is not known", op.kind.name())),
                 _ => gspmd(op.attributes.iter())
                     .or_else(|| values(module, function, &op.results, device_count)),
             };

@@ -1,12 +1,10 @@
 //! What Shardy does to a program once it has propagated.
 
 use rustc_hash::FxHashMap;
-use shardcheck_ir::{Function, FunctionId, Mesh, Module, OpKind, Sharding, Type, Value};
+use shardcheck_ir::{Function, FunctionId, Mesh, Module, Op, OpKind, Sharding, Type, Value};
 
-use super::import::for_each_sharding;
 use super::manual;
 use crate::axes;
-use crate::rewrite::{self, for_each_region, for_each_use};
 
 /// Completes the shardings that only repeat others: of inner functions' results, and of manual
 /// computations' inputs. An op with a sharding on any result gets one on each.
@@ -50,7 +48,7 @@ pub(super) fn merge_copies(module: &mut Module, copy_of: &[FunctionId], in_use: 
             }
         });
     }
-    rewrite::remove_unreachable_functions(module);
+    shardcheck_passes::remove_unreachable_functions(module);
     let mut taken: FxHashMap<String, usize> =
         module.meshes.iter().map(|mesh| (mesh.name.clone(), 0)).collect();
     let repeated: Vec<_> = module
@@ -80,15 +78,13 @@ pub(super) fn drop_markers(function: &mut Function) {
         }
         _ => drop(op.rule.take_if(|rule| !rule.custom)),
     });
-    for_each_region(&mut function.body, &mut |region| {
+    function.body.walk_regions_mut(&mut |region| {
         region.ops.retain(|op| !matches!(op.kind, OpKind::ShardingGroup { .. }))
     });
     if !passed_on.is_empty() {
-        for_each_use(&mut function.body, &mut |value| {
-            *value = *passed_on.get(value).unwrap_or(value)
-        });
+        function.body.walk_uses_mut(&mut |value| *value = *passed_on.get(value).unwrap_or(value));
     }
-    rewrite::remove_dead_ops(function);
+    shardcheck_passes::remove_dead_ops(function, Op::is_pure);
 }
 
 fn make_even(sharding: &mut Sharding, ty: &Type) {
@@ -158,7 +154,7 @@ pub(super) fn close(module: &mut Module) {
             }
         });
     }
-    for_each_sharding(module, &mut |sharding| {
+    module.walk_shardings_mut(&mut |sharding| {
         sharding.replicated.clear();
         sharding.dims.iter_mut().for_each(|dim| (dim.open, dim.priority) = (false, None));
     });
@@ -168,9 +164,9 @@ pub(super) fn close(module: &mut Module) {
 pub(super) fn merge_constants(function: &mut Function) {
     let mut constant: Vec<_> =
         function.values.iter().map(|value| value.ty.shape().is_empty()).collect();
-    rewrite::merge_equal_ops(function, &mut |op| {
+    shardcheck_passes::merge_equal_ops(function, &mut |op| {
         let merges = op.regions.is_empty()
-            && rewrite::is_pure(op)
+            && op.is_pure()
             && op.operands.iter().all(|operand| constant[operand.index()]);
         op.results.iter().for_each(|result| constant[result.index()] |= merges);
         merges

@@ -5,13 +5,12 @@
 
 use rustc_hash::FxHashMap;
 use shardcheck_ir::{
-    Direction, FunctionId, Module, Op, OpKind, Region, Sharding, ShardingRule, Value,
+    Definitions, Direction, FunctionId, Module, Op, OpKind, Region, Sharding, ShardingRule, Value,
 };
 use smallvec::SmallVec;
 
 use super::import::Imported;
 use super::schedule::{Family, without_dialect};
-use crate::rewrite::{Definitions, has_tensor_regions, is_pure, use_counts};
 use crate::rules::{self, Purpose};
 
 /// A value of any function, or one of the entry function's results.
@@ -94,7 +93,7 @@ impl<'a> Graph<'a> {
         let mut is_scalar = Vec::new();
         for function in &module.functions {
             first_slot.push(uses.len());
-            uses.extend(use_counts(function));
+            uses.extend(function.use_counts());
             is_scalar.extend(
                 function
                     .values
@@ -198,7 +197,7 @@ impl<'a> Builder<'a> {
                         );
                     }
                 }
-                kind if has_tensor_regions(kind) || *kind == OpKind::OptimizationBarrier => {
+                kind if kind.has_tensor_regions() || *kind == OpKind::OptimizationBarrier => {
                     self.data_flow(id, values, op, pending)
                 }
                 _ => self.op(id, values, op),
@@ -213,8 +212,8 @@ impl<'a> Builder<'a> {
             _ => Role::Op,
         };
         let family = match &op.kind {
-            OpKind::CustomCall { call_target_name, .. }
-                if matches!(&**call_target_name, "MoveToDevice" | "MoveToHost") =>
+            OpKind::CustomCall(call)
+                if matches!(&*call.call_target_name, "MoveToDevice" | "MoveToHost") =>
             {
                 Some(Family::Offload)
             }
@@ -241,7 +240,7 @@ impl<'a> Builder<'a> {
             family,
             values: slots,
             operand_count: op.operands.len(),
-            removable: is_pure(op),
+            removable: op.is_pure(),
         };
         self.push(node, std::iter::repeat(time));
     }

@@ -17,10 +17,9 @@ mod transfer;
 pub use explain::{AxisReason, Conflict, Link, SourcePosition, Subject, ValueExplanation, explain};
 use rustc_hash::FxHashSet;
 pub use schedule::Schedule;
-use shardcheck_ir::{Module, Position};
+use shardcheck_ir::{Definitions, Module, Position};
 
 use crate::Unsupported;
-use crate::rewrite::Definitions;
 use crate::rules::{self, Purpose};
 use graph::Graph;
 use import::Imported;

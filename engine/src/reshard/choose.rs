@@ -1,13 +1,15 @@
 //! Chooses the axes of each of an op's factors: those that cost least to reach.
 
-use shardcheck_ir::{Axes, DimFactors, FactorKind, MeshId, Op, OpKind, Reduction, ShardingRule};
+use shardcheck_ir::{
+    Axes, Definitions, DimFactors, FactorKind, MeshId, Op, OpKind, Reduction, ShardingRule,
+};
 use smallvec::SmallVec;
 
 use crate::axes::{self, count};
 use crate::collectives::Planner;
 use crate::halo;
 use crate::layout::Layout;
-use crate::rewrite::{Definitions, combiner};
+use crate::rewrite::combiner;
 
 /// More combinations than this are not tried.
 const MAX_TRIALS: usize = 4096;

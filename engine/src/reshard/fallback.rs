@@ -1,11 +1,10 @@
 //! Says where an op runs on a whole dimension that propagation had split, and why it must.
 
 use serde::Serialize;
-use shardcheck_ir::{FactorKind, Module, Op, OpKind};
+use shardcheck_ir::{Definitions, FactorKind, Module, Op, OpKind};
 
 use crate::layout::Layout;
 use crate::propagate::SourcePosition;
-use crate::rewrite::Definitions;
 use crate::rules::{self, Purpose};
 
 /// An op that cannot be split along a dimension of an operand, and so takes that dimension whole.

@@ -11,16 +11,15 @@ mod regions;
 mod tests;
 
 pub use fallback::Fallback;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use shardcheck_ir::{
-    Axes, Function, MeshId, Module, Op, OpKind, Origin, Reduction, Region, Sharding, Value,
-    ValueInfo,
+    Axes, Definitions, Function, MeshId, Module, Op, OpKind, Origin, Reduction, Region, Sharding,
+    Value, ValueInfo,
 };
 use smallvec::SmallVec;
 
 use crate::collectives::Planner;
 use crate::layout::Layout;
-use crate::rewrite::{self, Definitions, for_each_use, use_counts};
 use crate::rules;
 
 /// Longer computations on constants are treated like any other.
@@ -30,8 +29,8 @@ const MAX_CONSTANT_DEPTH: usize = 32;
 pub(crate) fn insert(module: &mut Module, planner: &Planner) -> Vec<Fallback> {
     let mut fallbacks = Vec::new();
     for function in &mut module.functions {
-        rewrite::merge_equal_ops(function, &mut |op| {
-            rewrite::is_pure(op) && op.kind != OpKind::OptimizationBarrier
+        shardcheck_passes::merge_equal_ops(function, &mut |op| {
+            op.is_pure() && op.kind != OpKind::OptimizationBarrier
         });
     }
     let entry = module.entry().map(|entry| entry.0 as usize);
@@ -43,7 +42,7 @@ pub(crate) fn insert(module: &mut Module, planner: &Planner) -> Vec<Fallback> {
         .collect();
     for (function, (body, values)) in module.functions.iter_mut().zip(rewritten) {
         (function.body, function.values) = (body, values);
-        rewrite::remove_dead_ops(function);
+        shardcheck_passes::remove_dead_ops(function, Op::is_pure);
     }
     fallbacks
 }
@@ -83,7 +82,7 @@ impl<'a> Inserter<'a> {
             planner,
             source,
             definitions,
-            uses: use_counts(source),
+            uses: source.use_counts(),
             values: source
                 .values
                 .iter()
@@ -310,13 +309,10 @@ impl<'a> Inserter<'a> {
         let mut new = op.clone();
         new.operands = self.get_each(&op.operands, &layouts, op.origin);
         new.results = results.into();
+        let captures = op.captures();
         for region in &mut new.regions {
-            let mut own: FxHashSet<_> = region.arguments.iter().copied().collect();
-            region.walk(&mut |op| {
-                own.extend(op.regions.iter().flat_map(|inner| &inner.arguments).chain(&op.results))
-            });
-            for_each_use(region, &mut |value| {
-                if !own.contains(value) {
+            region.walk_uses_mut(&mut |value| {
+                if captures.contains(value) {
                     *value = self.get(
                         *value,
                         &Layout::replicated(self.definitions.shape(*value).len()),

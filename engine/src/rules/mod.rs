@@ -16,9 +16,9 @@ pub(crate) use convolution::splits_kernel;
 use factors::Factors;
 use shardcheck_ir::FactorKind::{self, NeedReplication, PassThrough, Permutation};
 use shardcheck_ir::ops::{UnaryOp, WindowDim};
-use shardcheck_ir::{Op, OpKind, ShardingRule};
+use shardcheck_ir::{Definitions, Op, OpKind, ShardingRule};
 
-use crate::rewrite::{Combiner, Definitions, combiner};
+use crate::rewrite::{Combiner, combiner};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -38,20 +38,9 @@ pub(crate) fn identity(shape: &[usize], sources: usize) -> ShardingRule {
 }
 
 pub(crate) fn is_elementwise(op: &Op, values: &Definitions) -> bool {
-    use OpKind::*;
-    match op.kind {
-        Unary(_)
-        | Binary(_)
-        | Fma
-        | Compare { .. }
-        | Select
-        | Clamp
-        | Convert
-        | ReducePrecision { .. } => true,
-        Map | ShardingConstraint | Reshard | PropagationBarrier { .. } => true,
-        BitcastConvert => values.shape(op.operands[0]) == values.shape(op.results[0]),
-        _ => false,
-    }
+    op.kind.is_elementwise()
+        || op.kind == OpKind::BitcastConvert
+            && values.shape(op.operands[0]) == values.shape(op.results[0])
 }
 
 /// `None` where nothing is known: no sharding crosses the op, and it runs replicated.
@@ -224,7 +213,7 @@ impl<'a> RuleBuilder<'a> {
                     self.factors.add(size, PassThrough, [(2, dim)]);
                 }
             }
-            CustomCall { call_target_name, .. } => return self.custom_call(call_target_name),
+            CustomCall(call) => return self.custom_call(&call.call_target_name),
             Collective(collective) => return self.collective(collective),
             Constant(_)
             | Iota { .. }
@@ -238,6 +227,10 @@ impl<'a> RuleBuilder<'a> {
             | AfterAll
             | PartitionId
             | ReplicaId
+            | RaggedDot(_)
+            | Transfer(_)
+            | AsyncStart
+            | AsyncDone
             | Assert(_) => return None,
             // Values cross these along data-flow edges, or not at all.
             OptimizationBarrier
@@ -253,7 +246,6 @@ impl<'a> RuleBuilder<'a> {
             | ShardingGroup { .. }
             | RunParallel { .. }
             | Unknown { .. } => return None,
-            _ => return None,
         }
         Some(())
     }

@@ -12,7 +12,7 @@
 
 mod buffer;
 mod dice;
-mod hygiene;
+mod legality;
 mod mutate;
 mod reduce;
 mod tensor;

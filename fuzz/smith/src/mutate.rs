@@ -7,13 +7,13 @@ use shardcheck_ir::{AxisRef, Function, Mesh, MeshId, Module, Op, OpKind, Shardin
 
 use crate::Config;
 use crate::dice::Dice;
-use crate::hygiene::{each_sharding, normalise, shards};
+use crate::legality::{normalise, shards};
 use crate::tensor::meshes;
 
 /// Whether some op or partial sum depends on the mesh being what it is.
 fn is_bound_to_mesh(module: &mut Module) -> bool {
     let mut bound = false;
-    each_sharding(module, |sharding| bound |= !sharding.unreduced.is_empty());
+    module.walk_shardings_mut(&mut |sharding| bound |= !sharding.unreduced.is_empty());
     for function in &module.functions {
         function.body.walk(&mut |op| {
             use OpKind::{Collective, ManualComputation, PartitionId, SdyCollective};
@@ -121,9 +121,7 @@ fn pinned(function: &Function) -> Vec<bool> {
 
 /// Every sharding becomes a replicated one on `mesh`.
 fn replace_mesh(module: &mut Module, mesh: Mesh) {
-    let count = format!("{} : i32", mesh.size());
-    let stated = module.attributes.iter_mut().filter(|(name, _)| name == "mhlo.num_partitions");
-    stated.for_each(|(_, value)| value.clone_from(&count));
+    module.partitions = module.partitions.map(|_| mesh.size());
     module.meshes = vec![mesh];
     for function in &mut module.functions {
         let values = function.values.iter_mut().map(|value| (&mut value.sharding, &value.ty));

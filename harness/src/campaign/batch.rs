@@ -21,7 +21,8 @@ fn shift(region: &mut Region, offset: u32) {
 pub(super) fn merged(programs: &[&Module]) -> Module {
     let mut all = Module::default();
     let mut main = Function::new("main", true);
-    all.attributes.clone_from(&programs[0].attributes);
+    all.partitions = programs[0].partitions;
+    all.replicas = programs[0].replicas;
     for (number, program) in programs.iter().enumerate() {
         let first_mesh = all.meshes.len() as u32;
         let place = |sharding: &mut Sharding| sharding.mesh.0 += first_mesh;

@@ -3,7 +3,6 @@
 use crate::sharding::{Axes, MeshId, Reduction};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum ReplicaGroups {
     /// Without the -1 that fills short rows. No groups means one group of all.
     Listed(Vec<Vec<usize>>),
@@ -22,7 +21,6 @@ pub struct Participants {
 
 /// StableHLO's collectives, which act on one device's values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Collective {
     AllGather {
         all_gather_dim: usize,
@@ -65,7 +63,6 @@ pub struct AxisMove {
 /// Shardy's collectives, which act on whole tensors and change only their sharding.
 /// A `Vec<Axes>` has an entry for each dimension. The axes are those of the result's mesh.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum SdyCollective {
     AllGather(Vec<Axes>),
     AllSlice(Vec<Axes>),

@@ -1,6 +1,7 @@
 //! The attributes of the ops that have many. Fields carry the specification's names, and
 //! whatever the text leaves out is filled in with its default.
 
+use super::dot::Precision;
 use crate::keywords::keywords;
 use crate::types::Dims;
 
@@ -16,17 +17,6 @@ pub struct Pad {
     pub edge_padding_low: Vec<i64>,
     pub edge_padding_high: Vec<i64>,
     pub interior_padding: Dims,
-}
-
-/// `precision_config` and `algorithm` stay in [`Op::attributes`](crate::Op::attributes).
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Dot {
-    pub lhs_batching_dimensions: Dims,
-    pub rhs_batching_dimensions: Dims,
-    pub lhs_contracting_dimensions: Dims,
-    pub rhs_contracting_dimensions: Dims,
-    /// Whether it is spelt `stablehlo.dot`, which means the same for vectors and matrices.
-    pub short_form: bool,
 }
 
 /// How a window moves along one dimension.
@@ -75,6 +65,7 @@ pub struct Convolution {
     pub output_spatial_dimensions: Dims,
     pub feature_group_count: usize,
     pub batch_group_count: usize,
+    pub precision_config: [Precision; 2],
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -122,7 +113,6 @@ keywords! {
 }
 
 keywords! {
-    #[non_exhaustive]
     RngAlgorithm { Default = "DEFAULT", ThreeFry = "THREE_FRY", Philox = "PHILOX", }
 }
 
@@ -137,7 +127,6 @@ keywords! {
 /// The ops that take as operands what their static twins take as attributes.
 /// With static types they can still be run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum DynamicOp {
     BroadcastInDim {
         broadcast_dimensions: Dims,

@@ -1,25 +1,32 @@
 //! What an op does: one case for each op, holding its attributes.
 
 mod collective;
+mod custom_call;
 mod dimensions;
+mod dot;
 mod elementwise;
+mod traits;
+mod transfer;
 
 pub use collective::{AxisMove, Collective, Participants, ReplicaGroups, SdyCollective};
+pub use custom_call::{CustomCall, Routine};
 pub use dimensions::{
-    BatchNorm, Convolution, Dot, DynamicOp, FftType, Gather, Pad, RngAlgorithm, RngDistribution,
+    BatchNorm, Convolution, DynamicOp, FftType, Gather, Pad, RngAlgorithm, RngDistribution,
     Scatter, Slice, Transposition, TriangularSolve, WindowDim,
 };
+pub use dot::{Dot, DotAlgorithm, Precision, PrecisionType, RaggedDot};
 pub use elementwise::{BinaryOp, CompareType, Comparison, UnaryOp};
+pub use traits::Regions;
+pub use transfer::{Peer, Transfer};
 
+use crate::ids::FunctionId;
 use crate::literal::Literal;
-use crate::module::FunctionId;
 use crate::sharding::{Axes, Direction, Sharding};
 use crate::types::Dims;
 
 /// An assertion of StableHLO's own tests, from a `check.*` op or a custom call of that name.
 /// Without `expected`, the expected value is the second operand.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Assertion {
     Equal { expected: Option<Literal> },
     AlmostEqual { expected: Option<Literal>, tolerance: f64 },
@@ -36,9 +43,8 @@ pub struct ManualComputation {
     pub meshless_axes: Vec<String>,
 }
 
-/// A match that must learn every new op denies `clippy::wildcard_enum_match_arm`.
+/// What holds for each kind is in [`OpKind::is_pure`] and its neighbours.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum OpKind {
     Unary(UnaryOp),
     Binary(BinaryOp),
@@ -87,6 +93,7 @@ pub enum OpKind {
     Dynamic(DynamicOp),
 
     Dot(Box<Dot>),
+    RaggedDot(Box<RaggedDot>),
     Convolution(Box<Convolution>),
     Reduce {
         dimensions: Dims,
@@ -144,15 +151,15 @@ pub enum OpKind {
         name: String,
         decomposition: FunctionId,
     },
-    /// `backend_config` and the like stay in [`Op::attributes`](crate::Op::attributes).
-    CustomCall {
-        call_target_name: String,
-        has_side_effect: bool,
-    },
+    CustomCall(Box<CustomCall>),
+    /// Its region takes the operands, or uses them where they stand.
+    AsyncStart,
+    AsyncDone,
 
     PartitionId,
     ReplicaId,
     Collective(Collective),
+    Transfer(Box<Transfer>),
 
     /// The sharding asked for is the result's, here and in the next two.
     ShardingConstraint,
@@ -173,6 +180,8 @@ pub enum OpKind {
     /// `interpreter.run_parallel`: a function for each replica and, within it, each partition.
     RunParallel {
         programs: Vec<Vec<FunctionId>>,
+        /// Each gives one entry of the infeed.
+        infeed: Vec<FunctionId>,
     },
     /// Any other op, read in generic form.
     Unknown {
@@ -239,7 +248,11 @@ impl OpKind {
             Self::Case => "stablehlo.case",
             Self::Call { .. } => "func.call",
             Self::Composite { .. } => "stablehlo.composite",
-            Self::CustomCall { .. } => "stablehlo.custom_call",
+            Self::CustomCall(_) => "stablehlo.custom_call",
+            Self::AsyncStart => "stablehlo.async_start",
+            Self::AsyncDone => "stablehlo.async_done",
+            Self::RaggedDot(_) => "chlo.ragged_dot",
+            Self::Transfer(transfer) => transfer.name(),
             Self::PartitionId => "stablehlo.partition_id",
             Self::ReplicaId => "stablehlo.replica_id",
             Self::Collective(collective) => collective.name(),
@@ -264,7 +277,8 @@ impl OpKind {
     pub fn callees(&self) -> Vec<FunctionId> {
         match self {
             Self::Call { callee } | Self::Composite { decomposition: callee, .. } => vec![*callee],
-            Self::RunParallel { programs } => programs.concat(),
+            Self::CustomCall(call) => call.called_computations.clone(),
+            Self::RunParallel { programs, infeed } => [&programs.concat(), &infeed[..]].concat(),
             _ => Vec::new(),
         }
     }
@@ -273,7 +287,10 @@ impl OpKind {
     pub fn callees_mut(&mut self) -> Vec<&mut FunctionId> {
         match self {
             Self::Call { callee } | Self::Composite { decomposition: callee, .. } => vec![callee],
-            Self::RunParallel { programs } => programs.iter_mut().flatten().collect(),
+            Self::CustomCall(call) => call.called_computations.iter_mut().collect(),
+            Self::RunParallel { programs, infeed } => {
+                programs.iter_mut().flatten().chain(infeed).collect()
+            }
             _ => Vec::new(),
         }
     }

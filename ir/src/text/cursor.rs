@@ -222,10 +222,18 @@ impl<'a> Cursor<'a> {
     pub(crate) fn string(&mut self) -> Result<Cow<'a, str>> {
         let start = self.offset;
         let raw = self.raw_string()?;
-        let mut rest = &raw[1..raw.len() - 1];
-        if !rest.contains('\\') {
-            return Ok(Cow::Borrowed(rest));
+        if !raw.contains('\\') {
+            return Ok(Cow::Borrowed(&raw[1..raw.len() - 1]));
         }
+        self.seek(start);
+        Ok(Cow::Owned(String::from_utf8_lossy(&self.bytes()?).into_owned()))
+    }
+
+    /// The same, where it need not be text.
+    pub(crate) fn bytes(&mut self) -> Result<Vec<u8>> {
+        let start = self.offset;
+        let raw = self.raw_string()?;
+        let mut rest = &raw[1..raw.len() - 1];
         let mut bytes = Vec::with_capacity(rest.len());
         while let Some((plain, escape)) = rest.split_once('\\') {
             bytes.extend_from_slice(plain.as_bytes());
@@ -242,7 +250,7 @@ impl<'a> Cursor<'a> {
             rest = &escape[length..];
         }
         bytes.extend_from_slice(rest.as_bytes());
-        Ok(Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()))
+        Ok(bytes)
     }
 
     pub(crate) fn at_number(&self) -> bool {

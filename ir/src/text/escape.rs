@@ -3,17 +3,20 @@
 use std::fmt::{self, Write};
 
 /// A string in quotes.
-pub(crate) struct Quoted<'a>(pub &'a str);
+pub(crate) struct Quoted<S>(pub S);
 
-impl fmt::Display for Quoted<'_> {
+impl<S: AsRef<[u8]>> fmt::Display for Quoted<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        for character in self.0.chars() {
-            match character {
-                '\\' => f.write_str("\\\\")?,
-                '"' | '\0'..='\x1f' | '\x7f' => write!(f, "\\{:02X}", character as u32)?,
-                _ => f.write_char(character)?,
+        for chunk in self.0.as_ref().utf8_chunks() {
+            for character in chunk.valid().chars() {
+                match character {
+                    '\\' => f.write_str("\\\\")?,
+                    '"' | '\0'..='\x1f' | '\x7f' => write!(f, "\\{:02X}", character as u32)?,
+                    _ => f.write_char(character)?,
+                }
             }
+            chunk.invalid().iter().try_for_each(|byte| write!(f, "\\{byte:02X}"))?;
         }
         f.write_char('"')
     }

@@ -1,9 +1,9 @@
 //! Ops that combine many elements into each result.
 
 use super::movement::padded;
-use super::op::{Site, common_shape};
+use super::op::{OpVerifier, common_shape};
 use super::{Check, distinct_dims, require};
-use crate::ops::{BatchNorm, Convolution, Dot, FftType, WindowDim};
+use crate::ops::{BatchNorm, Convolution, Dot, FftType, RaggedDot, WindowDim};
 use crate::{Dims, ElementType, TensorType, Type};
 
 /// How many times a window fits along a dimension.
@@ -28,42 +28,76 @@ fn window_counts(shape: &[usize], window: &[WindowDim]) -> Check<Dims> {
     shape.iter().zip(window).map(|(&length, dim)| window_count(length, dim)).collect()
 }
 
-impl Site<'_> {
+/// The lengths of each side's batching, contracting and free dimensions, apart from `rhs_group`.
+fn dot_sides(
+    dot: &Dot,
+    lhs: &TensorType,
+    rhs: &TensorType,
+    rhs_group: &[usize],
+) -> Check<[[Dims; 3]; 2]> {
+    let side = |ty: &TensorType, batching: &[usize], contracting: &[usize], group: &[usize]| {
+        let named = [batching, contracting, group].concat();
+        distinct_dims("the batching and contracting dimensions", &named, ty.rank())?;
+        let free: Dims = (0..ty.rank()).filter(|dim| !named.contains(dim)).collect();
+        let lengths = |dims: &[usize]| dims.iter().map(|&dim| ty.shape[dim]).collect::<Dims>();
+        Ok::<_, String>([batching, contracting, &free].map(lengths))
+    };
+    let left = side(lhs, &dot.lhs_batching_dimensions, &dot.lhs_contracting_dimensions, &[])?;
+    let right =
+        side(rhs, &dot.rhs_batching_dimensions, &dot.rhs_contracting_dimensions, rhs_group)?;
+    require!(
+        left[0] == right[0],
+        "the batching dimensions differ: {:?} and {:?}",
+        left[0],
+        right[0]
+    );
+    require!(
+        left[1] == right[1],
+        "the contracting dimensions differ: {:?} and {:?}",
+        left[1],
+        right[1]
+    );
+    Ok([left, right])
+}
+
+impl OpVerifier<'_> {
     pub(super) fn dot(&self, dot: &Dot) -> Check {
         let [lhs, rhs] = self.operands()?;
         require!(
             !dot.short_form || lhs.rank().max(rhs.rank()) <= 2,
             "it takes only vectors and matrices"
         );
-        let side = |ty: &TensorType, batching: &Dims, contracting: &Dims| {
-            distinct_dims(
-                "the batching and contracting dimensions",
-                batching.iter().chain(contracting),
-                ty.rank(),
-            )?;
-            let free = (0..ty.rank())
-                .filter(|dim| !batching.contains(dim) && !contracting.contains(dim))
-                .collect();
-            Ok::<_, String>(
-                [batching, contracting, &free]
-                    .map(|dims| dims.iter().map(|&dim| ty.shape[dim]).collect::<Dims>()),
-            )
-        };
-        let left = side(lhs, &dot.lhs_batching_dimensions, &dot.lhs_contracting_dimensions)?;
-        let right = side(rhs, &dot.rhs_batching_dimensions, &dot.rhs_contracting_dimensions)?;
-        require!(
-            left[0] == right[0],
-            "the batching dimensions differ: {:?} and {:?}",
-            left[0],
-            right[0]
-        );
-        require!(
-            left[1] == right[1],
-            "the contracting dimensions differ: {:?} and {:?}",
-            left[1],
-            right[1]
-        );
+        let [left, right] = dot_sides(dot, lhs, rhs, &[])?;
         self.gives(&[&left[0][..], &left[2], &right[2]].concat(), self.result()?.element)
+    }
+
+    pub(super) fn ragged_dot(&self, op: &RaggedDot) -> Check {
+        let [lhs, rhs, sizes] = self.operands()?;
+        let RaggedDot { dot, lhs_ragged_dimension: ragged, rhs_group_dimension: group } = op;
+        let [[batch, depth, rows], [.., columns]] = dot_sides(dot, lhs, rhs, group.as_slice())?;
+        distinct_dims("the ragged dimension", [ragged], lhs.rank())?;
+        let place = |dims: &Dims| dims.iter().position(|dim| dim == ragged);
+        let batching = place(&dot.lhs_batching_dimensions);
+        let contracting = place(&dot.lhs_contracting_dimensions);
+        let named = dot.lhs_batching_dimensions.iter().chain(&dot.lhs_contracting_dimensions);
+        // Whatever comes before the ragged dimension may have group sizes of its own.
+        let outer = match (batching, contracting) {
+            (Some(at), _) => batch[..at].to_vec(),
+            (_, Some(at)) => [&batch, &depth[..at]].concat(),
+            _ => [&batch, &rows[..ragged - named.filter(|&dim| dim < ragged).count()]].concat(),
+        };
+        let (&groups, given) =
+            sizes.shape.split_last().ok_or("its group sizes need a dimension")?;
+        require!(
+            sizes.element.is_integer() && (given.is_empty() || given == outer),
+            "its group sizes must be integers, with the shape {outer:?} before the groups"
+        );
+        require!(
+            group.map(|dim| rhs.shape[dim]) == batching.or(contracting).is_none().then_some(groups),
+            "the right operand has a dimension of {groups} groups if the ragged dimension is free, and only then"
+        );
+        let leading = contracting.map(|_| groups);
+        self.gives(&[leading.as_slice(), &batch, &rows, &columns].concat(), self.result()?.element)
     }
 
     pub(super) fn convolution_operands(

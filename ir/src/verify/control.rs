@@ -1,27 +1,22 @@
 //! Regions, calls, tuples and tokens.
 
-use super::op::Site;
-use super::{Check, require};
-use crate::ops::{Collective, OpKind};
-use crate::{ElementType, FunctionId, TensorType, Type};
+use rustc_hash::FxHashSet;
 
-impl Site<'_> {
+use super::op::OpVerifier;
+use super::{Check, require};
+use crate::ops::{OpKind, Peer, Regions, Transfer};
+use crate::{ElementType, FunctionId, TensorType, Type, Value};
+
+impl OpVerifier<'_> {
     /// What must hold whatever the types are, since every pass follows values through these ops.
     pub(super) fn structure(&self) -> Check {
         use OpKind::*;
         let op = self.op;
-        let regions = match &op.kind {
-            Unknown { .. } => op.regions.len(),
-            Case => op.regions.len().max(1),
-            While | If | SelectAndScatter { .. } => 2,
-            Reduce { .. } | ReduceWindow { .. } | Scatter(_) | Map | Sort { .. } => 1,
-            ManualComputation(_) | NamedComputation { .. } => 1,
-            Collective(
-                self::Collective::AllReduce { .. }
-                | self::Collective::Reduce { .. }
-                | self::Collective::ReduceScatter { .. },
-            ) => 1,
-            _ => 0,
+        let regions = match op.kind.regions() {
+            Regions::None => 0,
+            Regions::Scalar(count) | Regions::Tensor(count) => count,
+            Regions::Branches => op.regions.len().max(1),
+            Regions::Unknown => op.regions.len(),
         };
         require!(op.regions.len() == regions, "it has {regions} regions, not {}", op.regions.len());
         match &op.kind {
@@ -41,7 +36,14 @@ impl Site<'_> {
                 self.region_is(0, &self.types(&op.operands), &self.types(&op.results))
             }
             Call { callee } | Composite { decomposition: callee, .. } => self.calls(&[*callee]),
-            RunParallel { programs } => {
+            RunParallel { programs, infeed } => {
+                let feeds = |id: &FunctionId| {
+                    self.module
+                        .functions
+                        .get(id.0 as usize)
+                        .is_some_and(|it| it.body.arguments.is_empty())
+                };
+                require!(infeed.iter().all(feeds), "a function that feeds it takes no arguments");
                 let grid =
                     programs.iter().all(|row| !row.is_empty() && row.len() == programs[0].len());
                 require!(grid && !programs.is_empty(), "`programs` must be a grid");
@@ -76,7 +78,12 @@ impl Site<'_> {
                 );
                 Ok(())
             }
-            Unknown { .. } | CustomCall { .. } | OptimizationBarrier | Assert(_) => Ok(()),
+            CustomCall(call) => {
+                let exists = |id: &FunctionId| (id.0 as usize) < self.module.functions.len();
+                require!(call.called_computations.iter().all(exists), "its callee does not exist");
+                Ok(())
+            }
+            Unknown { .. } | OptimizationBarrier | Assert(_) => Ok(()),
             _ => {
                 require!(!op.results.is_empty(), "it needs a result");
                 Ok(())
@@ -139,6 +146,45 @@ impl Site<'_> {
             [Type::Tuple(parts)] if index < parts.len() => self.results_are([parts[index].clone()]),
             _ => Err(format!("it needs a tuple with an element {index}")),
         }
+    }
+
+    pub(super) fn transfer(&self, transfer: &Transfer) -> Check {
+        let [operands, results] = [&self.op.operands, &self.op.results].map(|it| self.types(it));
+        let (payload, token) =
+            if transfer.sends { (operands, results) } else { (results, operands) };
+        require!(
+            token == [Type::Token] && payload.last() == Some(&Type::Token),
+            "it takes a token and gives one, each after any data"
+        );
+        if let Peer::Devices { source_target_pairs, .. } = &transfer.peer {
+            let (sources, targets): (FxHashSet<_>, FxHashSet<_>) =
+                source_target_pairs.iter().copied().unzip();
+            require!(
+                sources.len().min(targets.len()) == source_target_pairs.len(),
+                "a device is the source, or the target, of two pairs"
+            );
+        }
+        Ok(())
+    }
+
+    fn futures(&self, values: &[Value]) -> Vec<Type> {
+        self.types(values).into_iter().map(|ty| Type::Future(Box::new(ty))).collect()
+    }
+
+    pub(super) fn async_start(&self) -> Check {
+        let body = &self.op.regions[0];
+        if !body.arguments.is_empty() {
+            self.values_are(
+                "its region's arguments",
+                &body.arguments,
+                &self.types(&self.op.operands),
+            )?;
+        }
+        self.results_are(self.futures(&body.returns))
+    }
+
+    pub(super) fn async_done(&self) -> Check {
+        self.values_are("the operands", &self.op.operands, &self.futures(&self.op.results))
     }
 
     pub(super) fn after_all(&self) -> Check {

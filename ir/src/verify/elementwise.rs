@@ -1,57 +1,29 @@
 //! Element-wise ops, and the few others whose only constraints are on types.
 
-use super::op::{Site, common_shape};
+use super::op::{OpVerifier, common_shape};
 use super::{Check, require};
 use crate::ops::{Assertion, BinaryOp, CompareType, UnaryOp};
-use crate::{ElementType, Type};
+use crate::{ElementType, TensorType, Type};
 
 fn inexact(element: ElementType) -> bool {
     element.is_float() || element.is_complex()
 }
 
-impl Site<'_> {
+impl OpVerifier<'_> {
     pub(super) fn unary(&self, op: UnaryOp) -> Check {
-        use UnaryOp::*;
         let [operand] = self.operands()?;
-        let element = operand.element;
-        let (allowed, result) = match op {
-            Abs => (element.is_signed() || inexact(element), element.part()),
-            Real | Imag => (inexact(element), element.part()),
-            IsFinite | IsInf | IsNegInf | IsPosInf => (element.is_float(), ElementType::Bool),
-            Sign => (element.is_signed() || inexact(element), element),
-            Negate | Square => (element != ElementType::Bool, element),
-            Not => (!inexact(element), element),
-            CountLeadingZeros | Popcnt => (element.is_integer(), element),
-            Ceil | Floor | RoundNearestAfz | RoundNearestEven => (element.is_float(), element),
-            BesselI1e | Digamma | Erf | ErfInv | Erfc | Lgamma => (element.is_float(), element),
-            Copy => (true, element),
-            _ => (inexact(element), element),
-        };
-        require!(allowed, "it does not take {element}");
-        self.gives(&operand.shape, result)
+        self.applies_to(operand, op.result_type(operand.element))
     }
 
     pub(super) fn binary(&self, op: BinaryOp) -> Check {
-        use BinaryOp::*;
         let [lhs, rhs] = self.operands()?;
         require!(lhs == rhs, "its operands differ: {lhs} and {rhs}");
-        let element = lhs.element;
-        let allowed = match op {
-            Add | Multiply | Maximum | Minimum => true,
-            Subtract | Divide | Power | Remainder => element != ElementType::Bool,
-            And | Or | Xor => !inexact(element),
-            ShiftLeft | ShiftRightArithmetic | ShiftRightLogical | MulHi => element.is_integer(),
-            Atan2 => inexact(element),
-            NextAfter | Polygamma | Zeta => element.is_float(),
-            Complex => matches!(element, ElementType::F32 | ElementType::F64),
-        };
-        require!(allowed, "it does not take {element}");
-        let result = match (op, element) {
-            (Complex, ElementType::F32) => ElementType::ComplexF32,
-            (Complex, _) => ElementType::ComplexF64,
-            _ => element,
-        };
-        self.gives(&lhs.shape, result)
+        self.applies_to(lhs, op.result_type(lhs.element))
+    }
+
+    fn applies_to(&self, operand: &TensorType, result: Option<ElementType>) -> Check {
+        let result = result.ok_or_else(|| format!("it does not take {}", operand.element))?;
+        self.gives(&operand.shape, result)
     }
 
     pub(super) fn compare(&self, compare_type: Option<CompareType>) -> Check {

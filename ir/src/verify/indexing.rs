@@ -1,6 +1,6 @@
 //! Gather and scatter.
 
-use super::op::{Site, common_shape};
+use super::op::{OpVerifier, common_shape};
 use super::{Check, distinct_dims, require};
 use crate::ops::{Gather, Scatter};
 use crate::{Dims, TensorType, Type};
@@ -106,7 +106,7 @@ impl Numbers<'_> {
     }
 }
 
-impl Site<'_> {
+impl OpVerifier<'_> {
     pub(super) fn gather(&self, gather: &Gather) -> Check {
         let [operand, indices] = self.operands()?;
         let result = self.result()?;

@@ -16,7 +16,7 @@ pub(crate) use sharding::mesh;
 
 use crate::error::{Error, Result};
 use crate::limits::MAX_CALL_DEPTH;
-use crate::{AxisRef, Function, Module, OpKind, Position, Region, Value};
+use crate::{AxisRef, Function, Module, OpKind, Position, Region, Type, Value};
 
 /// Why one op is ill formed.
 type Check<T = ()> = std::result::Result<T, String>;
@@ -129,7 +129,11 @@ impl Scope<'_> {
             op.regions.iter().try_for_each(|region| self.region(region, op.origin.position))?;
             self.manual.truncate(outer);
             self.define(&op.results).map_err(at_op)?;
-            op::Site { module: self.module, function: self.function, op }
+            if let Some(placement) = &op.placement {
+                sharding::tensor(self.module, placement, &Type::Token, &self.manual)
+                    .map_err(at_op)?;
+            }
+            op::OpVerifier { module: self.module, function: self.function, op }
                 .check(&self.manual)
                 .map_err(at_op)?;
         }

@@ -1,6 +1,6 @@
 //! Ops that move elements, on one device or between devices.
 
-use super::op::Site;
+use super::op::OpVerifier;
 use super::{Check, distinct_dims, require, sharding};
 use crate::limits::MAX_DEVICES;
 use crate::ops::{Collective, DynamicOp, Pad, ReplicaGroups, Slice};
@@ -12,7 +12,7 @@ pub(super) fn padded(length: usize, low: i64, high: i64, interior: usize) -> i12
     length + (length - 1).max(0) * interior as i128 + i128::from(low) + i128::from(high)
 }
 
-impl Site<'_> {
+impl OpVerifier<'_> {
     pub(super) fn broadcast(&self, operand: &TensorType, dims: &[usize]) -> Check {
         let result = self.result()?;
         require!(dims.len() == operand.rank(), "`dims` needs {} entries", operand.rank());
@@ -222,12 +222,7 @@ impl Site<'_> {
                 .groups(&participants.replica_groups)?
                 .filter(|_| direct || matches!(collective, Collective::AllToAll { .. }));
         }
-        let reduces = matches!(
-            collective,
-            Collective::AllReduce { .. }
-                | Collective::Reduce { .. }
-                | Collective::ReduceScatter { .. }
-        );
+        let reduces = collective.reduces();
         for (operand, result) in operands.into_iter().zip(results) {
             require!(operand.rank() == result.rank(), "{operand} and {result} must have one rank");
             let mut shape = operand.shape.clone();

@@ -1,17 +1,17 @@
 //! Sends each op to its constraints, and holds what those share.
 
-use super::{Check, require, sharding};
+use super::{Check, require};
 use crate::{
     AxisRef, Direction, ElementType, Function, Module, Op, OpKind, TensorType, Type, Value,
 };
 
-pub(super) struct Site<'a> {
+pub(super) struct OpVerifier<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
     pub op: &'a Op,
 }
 
-impl<'a> Site<'a> {
+impl<'a> OpVerifier<'a> {
     #[deny(clippy::wildcard_enum_match_arm)]
     pub(super) fn check(&self, manual: &[AxisRef]) -> Check {
         use OpKind::*;
@@ -19,9 +19,7 @@ impl<'a> Site<'a> {
         if let Some(rule) = &op.rule {
             self.rule(rule)?;
         }
-        if let Some(placement) = &op.placement {
-            sharding::tensor(self.module, placement, &Type::Token, manual)?;
-        }
+
         self.structure()?;
         if op.operands.iter().chain(&op.results).any(|&value| self.function.ty(value).is_opaque()) {
             return Ok(());
@@ -67,6 +65,10 @@ impl<'a> Site<'a> {
             }
             Dynamic(dynamic) => self.dynamic(dynamic),
             Dot(dot) => self.dot(dot),
+            RaggedDot(ragged) => self.ragged_dot(ragged),
+            Transfer(transfer) => self.transfer(transfer),
+            AsyncStart => self.async_start(),
+            AsyncDone => self.async_done(),
             Convolution(conv) => self.convolution(conv),
             Reduce { dimensions } => self.reduce(dimensions),
             ReduceWindow { window } => self.reduce_window(window),

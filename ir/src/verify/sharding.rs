@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::op::Site;
+use super::op::OpVerifier;
 use super::{Check, require};
 use crate::limits::{MAX_DEVICES, MAX_MESH_AXES};
 use crate::ops::ManualComputation;
@@ -133,7 +133,7 @@ pub(super) fn tensor(module: &Module, sharding: &Sharding, ty: &Type, manual: &[
     Ok(())
 }
 
-impl Site<'_> {
+impl OpVerifier<'_> {
     pub(super) fn rule(&self, rule: &ShardingRule) -> Check {
         for (tensors, values) in
             [(&rule.operands, &self.op.operands), (&rule.results, &self.op.results)]

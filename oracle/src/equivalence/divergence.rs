@@ -118,9 +118,9 @@ impl Expected<'_, '_> {
     }
 }
 
-type Place<'m> = (&'m SourceLine, Option<&'m str>);
+type Traced<'m> = (&'m SourceLine, Option<&'m str>);
 
-fn place<'m>(module: &'m Module, event: &Event) -> Option<Place<'m>> {
+fn place<'m>(module: &'m Module, event: &Event) -> Option<Traced<'m>> {
     let id = event.site.op.origin.location?;
     Some((module.locations.source_line(id)?, module.locations.name(id)))
 }
@@ -202,7 +202,7 @@ pub(super) fn first(
         pieces.entry((std::ptr::from_ref(function), piece.value)).or_default().push(piece);
     }
     let mut claims: FxHashMap<(Position, usize), Claims> = FxHashMap::default();
-    let mut located: FxHashMap<Place, Vec<&Event>> = FxHashMap::default();
+    let mut located: FxHashMap<Traced, Vec<&Event>> = FxHashMap::default();
     for event in &actual {
         for (which, &value) in event.site.op.results.iter().enumerate() {
             for piece in

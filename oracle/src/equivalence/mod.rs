@@ -20,15 +20,16 @@ use shardcheck_ir::ops::{BinaryOp, UnaryOp};
 use shardcheck_ir::{ElementType, Literal, OpKind, PerDevice};
 
 use crate::inputs::{self, Round, Values};
-use crate::machine::{Executor, Nature};
-use crate::number::Arithmetic;
+use crate::machine::{Dependence, Executor};
+use crate::number::{Arithmetic, PartialWindows};
 use crate::ops::Site;
 use crate::stop::{Cause, Limits};
+use crate::taint;
 pub use judgement::{Agreement, Divergence, Evidence, Fault, Judgement, MeshMap, Witness};
 use partition::{Choices, Partition};
 use reference::Origin;
 pub use reference::Reference;
-use trial::{LONG_RUN, Trial};
+use trial::{Exact, LONG_RUN, Loops, Trial};
 
 /// Rounds past the standard ones: where one round is a thin sample, and at most.
 const EXTRA_ROUNDS: usize = 6;
@@ -71,7 +72,8 @@ fn find<'m>(sites: &[Site<'m>], is_wanted: fn(&OpKind) -> bool) -> Option<Site<'
 
 impl Trial<'_, '_, '_> {
     fn round(&mut self, round: Round) -> Result<(), Judgement> {
-        let field_can_tell = |trial: &Self| trial.nature < Nature::Steered && !trial.exact_differed;
+        let field_can_tell =
+            |trial: &Self| trial.dependence < Dependence::Steered && trial.exact != Exact::Differed;
         let try_exact =
             round.values != Values::Special && (round.number == 0 || field_can_tell(self));
         if try_exact && self.exact(Origin::Drawn(round))? && field_can_tell(self) {
@@ -91,9 +93,9 @@ impl Trial<'_, '_, '_> {
     /// Whether a round could show anything that the earlier ones have not.
     fn wants(&self, number: usize) -> bool {
         let reference = self.reference;
-        let unsettled = self.exact_differed || !self.coverage.is_full();
-        let steered = self.nature >= Nature::Indexed
-            || (self.nature == Nature::Opaque && self.takes_integers());
+        let unsettled = self.exact == Exact::Differed || !self.coverage.is_full();
+        let steered = self.dependence >= Dependence::Indexed
+            || (self.dependence == Dependence::Opaque && self.takes_integers());
         match number.checked_sub(Round::STANDARD) {
             _ if number == 0 => true,
             _ if !self.takes(|_| true) => false,
@@ -105,7 +107,7 @@ impl Trial<'_, '_, '_> {
                     )
                 };
                 unsettled
-                    || self.nature > Nature::Additive
+                    || self.dependence > Dependence::Additive
                     || find(&self.partition.sites, cancels).is_some()
             }
             None => steered || unsettled,
@@ -127,7 +129,7 @@ impl Trial<'_, '_, '_> {
     /// Gives how many sets of inputs were tried.
     fn run_rounds(&mut self) -> Result<usize, Judgement> {
         let reference = self.reference;
-        let dropping = self.drop_partial_windows;
+        let dropping = self.partial_windows;
         let mut rounds = 0;
         if let Some(given) = &reference.options.inputs {
             self.wide(Origin::Given(given))?;
@@ -143,32 +145,40 @@ impl Trial<'_, '_, '_> {
             let round = Round::new(reference.options.seed, number);
             self.round(round)?;
             rounds += 1;
-            if (self.skipped_a_loop || self.unfinished.is_some())
+            if self.loops != Loops::Ran
                 && inputs::has_several_counters(&reference.signature.arguments, &reference.roles)
             {
                 self.round(round.falling())?;
                 rounds += 1;
             }
         }
-        if self.drop_partial_windows == dropping { Ok(rounds) } else { self.run_rounds() }
+        if self.partial_windows == dropping { Ok(rounds) } else { self.run_rounds() }
     }
 
     fn evidence(&self) -> Evidence {
         // Schwartz-Zippel, for the difference's numerator and for each denominator.
         let bits = (61.0 - (2.0 * self.degree.max(1.0)).log2()).floor();
         let drawn = self.reference.options.inputs.is_none();
-        let provable =
-            drawn && self.nature <= Nature::Rational && !self.takes_integers() && !self.read_poison;
-        match self.exact_agreed && !self.exact_differed {
-            true if provable && bits >= PROOF_BITS => Evidence::Proof { bits: bits as u32 },
-            true => Evidence::Exact,
-            false => Evidence::Numeric,
+        let provable = drawn
+            && self.dependence <= Dependence::Rational
+            && !self.takes_integers()
+            && !self.read_poison();
+        match self.exact {
+            Exact::Agreed if provable && bits >= PROOF_BITS => {
+                Evidence::Proof { bits: bits as u32 }
+            }
+            Exact::Agreed => Evidence::Exact,
+            Exact::Silent | Exact::Differed => Evidence::Numeric,
         }
+    }
+
+    fn read_poison(&self) -> bool {
+        self.marks_on_devices & taint::POISON != 0
     }
 
     fn notes(&self) -> Vec<Cause> {
         let mut notes: Vec<_> = self.coverage.notes().collect();
-        if self.nature >= Nature::Indexed {
+        if self.dependence >= Dependence::Indexed {
             let unexplored = self.reference.simulator.unexplored().into_iter();
             notes.extend(
                 unexplored.map(|site| site.cause("has a region that none of the inputs entered")),
@@ -176,10 +186,10 @@ impl Trial<'_, '_, '_> {
         }
         let open = self.partition.simulator.open_causes(self.marks_on_devices);
         notes.extend(open.into_iter().map(judgement::per_device));
-        if self.read_poison {
+        if self.read_poison() {
             notes.push(Cause::unplaced("padding flows into the results, and none of the values that it was given changed them"));
         }
-        if self.drop_partial_windows {
+        if self.partial_windows == PartialWindows::Dropped {
             notes.push(Cause::unplaced("the partition is right only where a scatter drops a window that is partly out of bounds, as XLA does"));
         }
         notes
@@ -197,17 +207,18 @@ impl Trial<'_, '_, '_> {
             return Err(Judgement::Inconclusive(vec![cause]));
         }
         let rounds = self.run_rounds()?;
-        let choices = Choices { poison: 0, drop_partial_windows: self.drop_partial_windows };
+        let choices = Choices { poison: 0, partial_windows: self.partial_windows };
         let ran_as_written = rounding::check_precision(reference, partition, choices)?;
-        let gaps = self.coverage.gaps(reference, !self.exact_differed);
-        match self.unfinished.take() {
-            Some(cause)
-                if !self.ran_wide && (!self.exact_agreed || self.nature == Nature::Steered) =>
+        let gaps = self.coverage.gaps(reference, self.exact != Exact::Differed);
+        match &self.loops {
+            Loops::Endless(cause)
+                if self.wide_rounds == 0
+                    && (self.exact != Exact::Agreed || self.dependence == Dependence::Steered) =>
             {
-                return Err(Judgement::Inconclusive(vec![cause]));
+                return Err(Judgement::Inconclusive(vec![cause.clone()]));
             }
             _ if !gaps.is_empty() => return Err(Judgement::Inconclusive(gaps)),
-            _ if self.exact_differed && self.nature <= Nature::Rational => {
+            _ if self.exact == Exact::Differed && self.dependence <= Dependence::Rational => {
                 let message = "the programs are different rational functions, and no input showed a difference that rounding does not explain";
                 return Err(Judgement::Inconclusive(vec![Cause::unplaced(message)]));
             }
@@ -215,8 +226,8 @@ impl Trial<'_, '_, '_> {
         }
         let used = [
             (Arithmetic::AsWritten, ran_as_written),
-            (Arithmetic::Wide, self.ran_wide),
-            (Arithmetic::Exact, self.exact_agreed || self.exact_differed),
+            (Arithmetic::Wide, self.wide_rounds > 0),
+            (Arithmetic::Exact, self.exact != Exact::Silent),
         ];
         Ok(Agreement {
             evidence: self.evidence(),

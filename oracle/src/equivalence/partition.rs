@@ -10,7 +10,7 @@ use crate::inputs::identity;
 use crate::layout::Placement;
 use crate::machine::{Degree, Executor, Grid, Run, Simulator};
 use crate::number::reals::float;
-use crate::number::{Domain, Element, Mode, field};
+use crate::number::{Domain, Element, Mode, PartialWindows, field};
 use crate::offsets::OUTSIDE;
 use crate::ops::Site;
 use crate::random::mix;
@@ -28,7 +28,7 @@ const COPIES: usize = 16;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Choices {
     pub(super) poison: usize,
-    pub(super) drop_partial_windows: bool,
+    pub(super) partial_windows: PartialWindows,
 }
 
 pub(super) struct Partition<'m> {
@@ -109,9 +109,8 @@ impl<'m> Partition<'m> {
         let module = &program.module;
         let devices = program.layouts.device_count;
         let placements = Placements::new(reference.simulator.module, &program.layouts)?;
-        let stated = module.attributes.iter().find(|(name, _)| name == "mhlo.num_replicas");
-        let replicas = stated.and_then(|(_, value)| value.split([' ', ':']).next()?.parse().ok());
-        let replicas = replicas.filter(|&replicas| devices.is_multiple_of(replicas)).unwrap_or(1);
+        let replicas =
+            module.replicas.filter(|&replicas| devices.is_multiple_of(replicas)).unwrap_or(1);
         let prepare = || {
             let grid = Grid { replicas, partitions: devices / replicas };
             let simulator = Simulator::new(module, grid, reference.options.limits)?;
@@ -149,11 +148,7 @@ impl<'m> Partition<'m> {
             inputs.mode.with_noise(key)
         });
         // A partition may add loops of its own.
-        inputs.start(
-            &self.simulator,
-            Mode { drop_partial_windows: choices.drop_partial_windows, ..mode },
-            16,
-        )
+        inputs.start(&self.simulator, Mode { partial_windows: choices.partial_windows, ..mode }, 16)
     }
 
     /// The results, with partial values combined.

@@ -1,12 +1,13 @@
 //! The unsharded program, whose results are the right ones.
 
-use shardcheck_ir::{Layouts, Literal, Module};
+use shardcheck_ir::ops::Peer;
+use shardcheck_ir::{Layouts, Literal, Module, OpKind};
 
 use super::{Judgement, MeshMap, Options};
 use crate::distributed::Distributed;
 use crate::inputs::{Role, Round, Values, roles};
 use crate::layout::{Placement, device_at, spans};
-use crate::machine::{Degree, Grid, Run, Simulator, Transfer};
+use crate::machine::{Degree, Grid, Run, Simulator};
 use crate::number::{Arithmetic, Mode};
 use crate::ops::Site;
 use crate::signature::{Signature, entry, leaves};
@@ -68,7 +69,7 @@ impl<'m> Reference<'m> {
         options.inputs.as_ref().map_or(Ok(()), |inputs| signature.accept(inputs))?;
         let to_host = sites
             .iter()
-            .filter(|&&site| Transfer::of(site).is_some_and(|transfer| transfer.needs_host()));
+            .filter(|&&site| matches!(&site.op.kind, OpKind::Transfer(it) if !matches!(it.peer, Peer::Devices { .. })));
         let to_host: Vec<_> =
             to_host.map(|site| site.cause("talks to the host, which is not compared")).collect();
         if !to_host.is_empty() {

@@ -11,8 +11,8 @@ use super::reference::{Inputs, Origin, Reference, mesh_map};
 use super::{Fault, Judgement, Witness, divergence};
 use crate::distributed::Distributed;
 use crate::inputs::Values;
-use crate::machine::{Mismatch, Nature};
-use crate::number::Arithmetic;
+use crate::machine::{Dependence, Mismatch};
+use crate::number::{Arithmetic, PartialWindows};
 use crate::offsets::unravel;
 use crate::stop::{Cause, Stop};
 use crate::taint::{self, Taint};
@@ -28,21 +28,35 @@ pub(super) struct Trial<'a, 'm, 'p> {
     pub(super) reference: &'a Reference<'m>,
     pub(super) partition: &'a Partition<'p>,
     pub(super) coverage: Coverage,
-    pub(super) nature: Nature,
+    pub(super) dependence: Dependence,
     /// The sum of the highest degrees of both programs' results.
     pub(super) degree: f64,
     pub(super) work: f64,
-    pub(super) exact_agreed: bool,
-    pub(super) exact_differed: bool,
-    pub(super) ran_wide: bool,
-    /// Whether the last unsharded run had a loop that an input kept empty.
-    pub(super) skipped_a_loop: bool,
-    pub(super) read_poison: bool,
+    pub(super) exact: Exact,
+    pub(super) wide_rounds: usize,
+    pub(super) loops: Loops,
     /// On the devices' elements that were compared.
     pub(super) marks_on_devices: Taint,
-    pub(super) drop_partial_windows: bool,
-    /// Why a round gave no results.
-    pub(super) unfinished: Option<Cause>,
+    /// The reading under which the rounds so far agreed.
+    pub(super) partial_windows: PartialWindows,
+}
+
+/// What the exact arithmetic has said so far. A later case overrules an earlier one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Exact {
+    Silent,
+    Agreed,
+    Differed,
+}
+
+/// How the inputs have served the loops that they steer.
+#[derive(PartialEq)]
+pub(super) enum Loops {
+    Ran,
+    /// The last inputs kept one from making any iteration.
+    Skipped,
+    /// Some inputs kept one going, so that their round gave no results.
+    Endless(Cause),
 }
 
 impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
@@ -51,17 +65,14 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             reference,
             partition,
             coverage: Coverage::new(reference),
-            nature: Nature::default(),
+            dependence: Dependence::default(),
             degree: 0.0,
             work: 0.0,
-            exact_agreed: false,
-            exact_differed: false,
-            ran_wide: false,
-            skipped_a_loop: false,
-            read_poison: false,
+            exact: Exact::Silent,
+            wide_rounds: 0,
+            loops: Loops::Ran,
             marks_on_devices: 0,
-            drop_partial_windows: false,
-            unfinished: None,
+            partial_windows: PartialWindows::default(),
         }
     }
 
@@ -69,12 +80,14 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
     fn expected(&mut self, inputs: &Inputs) -> Result<Option<Vec<Distributed>>, Judgement> {
         let run = self.reference.start(inputs, None);
         let results = self.reference.finish(&run, inputs);
-        self.nature = self.nature.max(run.nature.get());
+        self.dependence = self.dependence.max(run.dependence.get());
         self.work = self.work.max(run.work.get());
-        self.skipped_a_loop = run.skipped_a_loop.get();
+        if !matches!(self.loops, Loops::Endless(_)) {
+            self.loops = if run.skipped_a_loop.get() { Loops::Skipped } else { Loops::Ran };
+        }
         let results = match results {
             Err(Stop::Limit(cause)) if run.steered_iterations.get() == 0 => {
-                self.unfinished = Some(cause);
+                self.loops = Loops::Endless(cause);
                 return Ok(None);
             }
             results => results?,
@@ -124,7 +137,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
     ) -> Result<Differences, Stop> {
         let run = self.partition.start(inputs, choices, None);
         let actual = self.partition.finish(&run, inputs, choices);
-        self.nature = self.nature.max(run.nature.get());
+        self.dependence = self.dependence.max(run.dependence.get());
         let actual = actual?;
         let highest = |results: &[Distributed]| {
             results.iter().map(|result| result.degree.total()).fold(0.0, f64::max)
@@ -133,7 +146,9 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         let placements = &self.partition.placements.results;
         let types = &self.reference.signature.results;
         let differences = Differences::new(expected, &actual, placements, types, inputs.mode);
-        self.marks_on_devices |= differences.taint;
+        // The field steers where no real input does, so the padding that it reads means nothing.
+        let ignored = if inputs.mode.arithmetic == Arithmetic::Exact { taint::POISON } else { 0 };
+        self.marks_on_devices |= differences.taint & !ignored;
         Ok(differences)
     }
 
@@ -142,43 +157,49 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         let inputs = self.reference.inputs(origin, Arithmetic::Exact);
         // The field may steer either program where no real input does, so a stop here means nothing.
         let Ok(Some(expected)) = self.expected(&inputs) else { return Ok(false) };
-        let choices = Choices { poison: 0, drop_partial_windows: self.drop_partial_windows };
+        let choices = Choices { poison: 0, partial_windows: self.partial_windows };
         let differences = self
             .differences(&inputs, &expected, choices)
             .ok()
             .filter(|found| found.unexplained.is_empty());
         let Some(differences) = differences else {
-            self.exact_differed = true;
+            self.exact = Exact::Differed;
             return Ok(false);
         };
         // For given inputs, the field speaks only of programs that it cannot steer.
-        if matches!(origin, Origin::Given(_)) {
-            self.exact_agreed |= Coverage::new(self.reference).record(&expected, &differences);
-            return Ok(false);
+        let given = matches!(origin, Origin::Given(_));
+        let evidence = match given {
+            true => Coverage::new(self.reference).record(&expected, &differences),
+            false => self.coverage.record(&expected, &differences),
+        };
+        if evidence {
+            self.exact = self.exact.max(Exact::Agreed);
         }
-        let evidence = self.coverage.record(&expected, &differences);
-        self.exact_agreed |= evidence;
-        Ok(evidence && differences.taint & taint::POISON == 0)
+        Ok(evidence && !given && differences.taint & taint::POISON == 0)
     }
 
     pub(super) fn wide(&mut self, origin: Origin) -> Result<(), Judgement> {
         let inputs = self.reference.inputs(origin, Arithmetic::Wide);
         let Some(expected) = self.expected(&inputs)? else { return Ok(()) };
-        self.ran_wide = true;
+        self.wide_rounds += 1;
         let first = if let Origin::Drawn(round) = origin { round.number } else { 0 };
         for poison in first..first + POISONS {
-            let mut choices = Choices { poison, drop_partial_windows: self.drop_partial_windows };
+            let mut choices = Choices { poison, partial_windows: self.partial_windows };
             let mut differences = self.unexplained(&inputs, &expected, choices)?;
             let scatters = || {
                 self.partition.sites.iter().any(|site| matches!(site.op.kind, OpKind::Scatter(_)))
             };
-            if !differences.unexplained.is_empty() && !choices.drop_partial_windows && scatters() {
-                let dropping = Choices { drop_partial_windows: true, ..choices };
+            if !differences.unexplained.is_empty()
+                && choices.partial_windows == PartialWindows::Clipped
+                && scatters()
+            {
+                let dropping = Choices { partial_windows: PartialWindows::Dropped, ..choices };
                 let other = self.unexplained(&inputs, &expected, dropping)?;
                 if other.unexplained.is_empty() {
                     // Earlier rounds were judged by the other reading, and count no longer.
                     *self = Self {
-                        drop_partial_windows: true,
+                        partial_windows: PartialWindows::Dropped,
+                        wide_rounds: 1,
                         ..Self::new(self.reference, self.partition)
                     };
                     (differences, choices) = (other, dropping);
@@ -195,7 +216,6 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             if differences.taint & taint::POISON == 0 {
                 break;
             }
-            self.read_poison = true;
         }
         Ok(())
     }
@@ -203,9 +223,9 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
     fn noisy_runs(&self, inputs: &Inputs) -> u64 {
         let few_ties =
             matches!(inputs.origin, Origin::Drawn(round) if round.values != Values::Ties);
-        match self.nature {
-            Nature::Steered if few_ties && self.work > LONG_RUN => NOISY_RUNS / 3,
-            Nature::Steered => NOISY_RUNS,
+        match self.dependence {
+            Dependence::Steered if few_ties && self.work > LONG_RUN => NOISY_RUNS / 3,
+            Dependence::Steered => NOISY_RUNS,
             _ => SMOOTH_NOISY_RUNS,
         }
     }

@@ -3,13 +3,13 @@
 
 use std::cell::LazyCell;
 
-use shardcheck_ir::ops::{BinaryOp, DynamicOp};
+use shardcheck_ir::ops::{BinaryOp, DynamicOp, Routine};
 use shardcheck_ir::{Dims, Module, OpKind, Region, Value};
 
 use super::flow::Flow;
 use crate::offsets::other_dims;
+use crate::ops::Site;
 use crate::ops::combiner::commutative_op;
-use crate::ops::{Lapack, RaggedDot, Site};
 use crate::signature::leaves;
 
 /// One use of an argument as indices.
@@ -136,9 +136,11 @@ fn indexings(site: Site) -> Vec<(usize, Indexing)> {
             vec![(count, indexing)]
         }
         // A group's size is drawn as an index into its equal share.
-        _ => Vec::from_iter(
-            RaggedDot::of(site).map(|dot| (2, one_index(dot.length / dot.groups.max(1) + 1, 1))),
-        ),
+        OpKind::RaggedDot(dot) => {
+            let groups = shape(2).last().map_or(1, |&groups| groups.max(1));
+            vec![(2, one_index(shape(0)[dot.lhs_ragged_dimension] / groups + 1, 1))]
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -171,11 +173,11 @@ pub(crate) fn roles(module: &Module, entry: &shardcheck_ir::Function, sites: &[S
                 });
             }
         }
-        let matrix = match (&op.kind, Lapack::of(site)) {
-            (OpKind::Cholesky { .. }, _) | (_, Some(Lapack::Potrf { .. })) => {
+        let matrix = match (&op.kind, site.routine()) {
+            (OpKind::Cholesky { .. }, _) | (_, Some(Routine::Potrf { .. })) => {
                 Some(Matrix::PositiveDefinite)
             }
-            (OpKind::TriangularSolve(_), _) | (_, Some(Lapack::Trsm(_))) => {
+            (OpKind::TriangularSolve(_), _) | (_, Some(Routine::Trsm(_))) => {
                 Some(Matrix::Triangular)
             }
             _ => None,

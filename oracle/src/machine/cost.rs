@@ -12,7 +12,8 @@ pub(super) fn words(ty: &Type) -> f64 {
             tensor.elements() as f64 * if tensor.element.is_complex() { 2.0 } else { 1.0 }
         }
         Type::Tuple(parts) => parts.iter().map(words).sum(),
-        _ => 0.0,
+        Type::Future(value) => words(value),
+        Type::Token | Type::Opaque(_) => 0.0,
     }
 }
 
@@ -31,12 +32,10 @@ pub(super) fn terms(site: Site) -> f64 {
             window.iter().map(|dim| dim.size as f64).product()
         }
         OpKind::Fft { fft_length, .. } => fft_length.iter().sum::<usize>() as f64,
-        OpKind::Cholesky { .. } | OpKind::TriangularSolve(_) | OpKind::CustomCall { .. } => {
+        OpKind::Cholesky { .. } | OpKind::TriangularSolve(_) | OpKind::CustomCall(_) => {
             site.operand(0).shape.last().map_or(1.0, |&order| order as f64)
         }
-        OpKind::Unknown { .. } => {
-            site.operand(0).shape.iter().max().map_or(1.0, |&longest| longest as f64)
-        }
+        OpKind::RaggedDot(ragged) => product(&ragged.dot.lhs_contracting_dimensions),
         _ => 1.0,
     }
 }

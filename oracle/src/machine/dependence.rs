@@ -5,12 +5,13 @@ use shardcheck_ir::ops::{BinaryOp, Collective, DynamicOp, UnaryOp};
 use shardcheck_ir::{Op, OpKind};
 
 use super::cost;
+use crate::number::functions;
 use crate::ops::Site;
 use crate::ops::combiner::commutative_op;
 
 /// The hardest thing that a run did with its inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Nature {
+pub(crate) enum Dependence {
     /// It moved them, added them and subtracted them.
     #[default]
     Additive,
@@ -102,7 +103,7 @@ pub(super) fn only_adds_or_picks(op: &Op) -> bool {
 
 /// The degree of an op's results, and what it does to inputs. `operands` ends with what its regions
 /// capture. A collective's group has at most `devices` members.
-pub(super) fn classify(site: Site, operands: &[Degree], devices: usize) -> (Degree, Nature) {
+pub(super) fn classify(site: Site, operands: &[Degree], devices: usize) -> (Degree, Dependence) {
     use BinaryOp as B;
     use UnaryOp as U;
     let any = Degree::of_any(operands.iter().copied());
@@ -110,36 +111,39 @@ pub(super) fn classify(site: Site, operands: &[Degree], devices: usize) -> (Degr
         |which: std::ops::Range<usize>| operands[which].iter().any(|degree| degree.varies());
     let is_float = |which: usize| site.operand(which).element.integer_range().is_none();
     let count = site.op.operands.len();
-    let indexed_by = |which| (any, if varies(which) { Nature::Indexed } else { Nature::Additive });
+    let indexed_by =
+        |which| (any, if varies(which) { Dependence::Indexed } else { Dependence::Additive });
     let floats = || site.elements().any(|element| element.integer_range().is_none());
-    let steered = || (any, if floats() { Nature::Steered } else { Nature::Indexed });
+    let steered = || (any, if floats() { Dependence::Steered } else { Dependence::Indexed });
     // Integers wrap and booleans saturate, so neither is a field.
-    let arithmetic = |degree, nature| match site.result(0).element {
-        element if element.integer_range().is_none() => (degree, nature),
-        element if element.is_integer() => (any, Nature::Opaque),
-        _ => (any, Nature::Indexed),
+    let arithmetic = |degree, dependence| match site.result(0).element {
+        element if element.integer_range().is_none() => (degree, dependence),
+        element if element.is_integer() => (any, Dependence::Opaque),
+        _ => (any, Dependence::Indexed),
     };
     let folded = |terms: f32| match commutative_op(&site.op.regions[0]) {
-        Some(B::Add) => arithmetic(any.of_sum(terms), Nature::Additive),
-        Some(B::Multiply) => arithmetic(any.power(terms), Nature::Rational),
+        Some(B::Add) => arithmetic(any.of_sum(terms), Dependence::Additive),
+        Some(B::Multiply) => arithmetic(any.power(terms), Dependence::Rational),
         _ => steered(),
     };
     let terms = || cost::terms(site) as f32 + 1.0;
     match &site.op.kind {
         OpKind::Unary(U::Negate | U::Real | U::Imag | U::Conj | U::Not)
-        | OpKind::Binary(B::Complex) => (any, Nature::Additive),
-        OpKind::Binary(B::Add | B::Subtract) => arithmetic(any.of_sum(2.0), Nature::Additive),
-        OpKind::Binary(B::Multiply) => arithmetic(operands[0].times(operands[1]), Nature::Rational),
+        | OpKind::Binary(B::Complex) => (any, Dependence::Additive),
+        OpKind::Binary(B::Add | B::Subtract) => arithmetic(any.of_sum(2.0), Dependence::Additive),
+        OpKind::Binary(B::Multiply) => {
+            arithmetic(operands[0].times(operands[1]), Dependence::Rational)
+        }
         OpKind::Binary(B::Divide) if is_float(0) => {
             let inverse =
                 Degree { numerator: operands[1].denominator, denominator: operands[1].numerator };
             let parts = if site.result(0).element.is_complex() { 4.0 } else { 1.0 };
-            (operands[0].times(inverse).of_sum(parts).power(parts), Nature::Rational)
+            (operands[0].times(inverse).of_sum(parts).power(parts), Dependence::Rational)
         }
-        OpKind::Unary(U::Square) => arithmetic(any.power(2.0), Nature::Rational),
-        OpKind::Fma => arithmetic(any.power(2.0).of_sum(2.0), Nature::Rational),
+        OpKind::Unary(U::Square) => arithmetic(any.power(2.0), Dependence::Rational),
+        OpKind::Fma => arithmetic(any.power(2.0).of_sum(2.0), Dependence::Rational),
         OpKind::Dot(_) | OpKind::Convolution(_) | OpKind::Dynamic(DynamicOp::Conv(_)) => {
-            arithmetic(operands[0].times(operands[1]).of_sum(terms()), Nature::Rational)
+            arithmetic(operands[0].times(operands[1]).of_sum(terms()), Dependence::Rational)
         }
         OpKind::Reduce { .. } | OpKind::ReduceWindow { .. } => folded(terms()),
         OpKind::Collective(Collective::AllReduce { .. } | Collective::ReduceScatter { .. }) => {
@@ -149,15 +153,15 @@ pub(super) fn classify(site: Site, operands: &[Degree], devices: usize) -> (Degr
             let region = &site.op.regions[0];
             let overwrites = region.returns.iter().all(|value| region.arguments.contains(value));
             let updates = site.operand(count - 1).elements() as f32 + 1.0;
-            let (degree, nature) =
-                if overwrites { (any, Nature::Additive) } else { folded(updates) };
-            (degree, nature.max(indexed_by(count / 2..count / 2 + 1).1))
+            let (degree, dependence) =
+                if overwrites { (any, Dependence::Additive) } else { folded(updates) };
+            (degree, dependence.max(indexed_by(count / 2..count / 2 + 1).1))
         }
         OpKind::Convert => match (is_float(0), site.result(0).element.integer_range().is_none()) {
-            (true, true) => (any, Nature::Additive),
+            (true, true) => (any, Dependence::Additive),
             (true, false) => steered(),
-            (false, true) => (any, Nature::Opaque),
-            (false, false) => (any, Nature::Indexed),
+            (false, true) => (any, Dependence::Opaque),
+            (false, false) => (any, Dependence::Indexed),
         },
         OpKind::Select => indexed_by(0..1),
         OpKind::DynamicSlice | OpKind::Gather(_) | OpKind::Dynamic(DynamicOp::Gather(_)) => {
@@ -176,24 +180,13 @@ pub(super) fn classify(site: Site, operands: &[Degree], devices: usize) -> (Degr
         | OpKind::Pad(_)
         | OpKind::Concatenate { .. }
         | OpKind::GetDimensionSize { .. }
-        | OpKind::Assert(_) => (any, Nature::Additive),
-        OpKind::Unary(
-            U::Abs
-            | U::Sign
-            | U::Ceil
-            | U::Floor
-            | U::RoundNearestAfz
-            | U::RoundNearestEven
-            | U::IsFinite
-            | U::IsInf
-            | U::IsPosInf
-            | U::IsNegInf,
-        ) => steered(),
-        OpKind::Unary(_) | OpKind::Binary(B::Power) if is_float(0) => (any, Nature::Opaque),
+        | OpKind::Assert(_) => (any, Dependence::Additive),
+        OpKind::Unary(op) if !functions::unary(*op).smooth => steered(),
+        OpKind::Unary(_) | OpKind::Binary(B::Power) if is_float(0) => (any, Dependence::Opaque),
         OpKind::Cholesky { .. }
         | OpKind::TriangularSolve(_)
         | OpKind::Fft { .. }
-        | OpKind::BatchNorm { .. } => (any, Nature::Opaque),
+        | OpKind::BatchNorm { .. } => (any, Dependence::Opaque),
         _ => steered(),
     }
 }

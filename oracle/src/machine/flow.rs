@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use shardcheck_ir::{Function, FunctionId, OpKind, Value};
-use smallvec::{SmallVec, smallvec};
+use shardcheck_ir::{FunctionId, OpKind};
+use smallvec::smallvec;
 
+use super::frame::{Cohort, Frame};
 use super::join::{self, Task};
 use super::messages::{Channel, Message};
 use super::plan::{Action, Block, Step};
-use super::{Event, Grid, Nature, Results, Run, Simulator};
+use super::{Dependence, Event, Grid, Results, Run, Simulator};
 use crate::distributed::{Classes, Distributed};
 use crate::ops::Site;
 use crate::stop::{Cause, Stop};
@@ -18,62 +19,6 @@ use crate::tensor::Tensor;
 const MAX_DEPTH: usize = 160;
 /// A trace keeps every value alive, so it ends after this much work.
 const MAX_TRACED_WORK: f64 = 2e8;
-
-/// The values of one call of a function.
-#[derive(Clone)]
-pub(super) struct Frame(Vec<Option<Distributed>>);
-
-impl Frame {
-    pub(super) fn new(function: &Function) -> Self {
-        Self(vec![None; function.values.len()])
-    }
-
-    #[inline]
-    pub(super) fn get(&self, value: Value) -> &Distributed {
-        self.0[value.index()].as_ref().expect("a value is defined before its uses")
-    }
-
-    pub(super) fn set(&mut self, value: Value, to: Distributed) {
-        self.0[value.index()] = Some(to);
-    }
-
-    pub(super) fn all(&self, values: &[Value]) -> Results {
-        values.iter().map(|&value| self.get(value).clone()).collect()
-    }
-}
-
-/// Devices that are at the same place in the program.
-#[derive(Clone)]
-pub(super) struct Cohort {
-    /// In increasing order.
-    pub(super) devices: Rc<[u32]>,
-    depth: usize,
-    iterations: SmallVec<[u64; 2]>,
-}
-
-impl Cohort {
-    pub(super) fn all(devices: usize) -> Self {
-        Self { devices: (0..devices as u32).collect(), depth: 0, iterations: SmallVec::new() }
-    }
-
-    pub(super) fn only(device: usize) -> Self {
-        Self { devices: [device as u32].into(), depth: 0, iterations: SmallVec::new() }
-    }
-
-    pub(super) fn has(&self, device: usize) -> bool {
-        self.devices.binary_search(&(device as u32)).is_ok()
-    }
-
-    /// The devices for which `keep` holds, if there are any.
-    fn filter(&self, keep: impl Fn(usize) -> bool) -> Option<Self> {
-        let kept = || self.devices.iter().copied().filter(|&device| keep(device as usize));
-        match kept().count() {
-            0 => None,
-            count if count == self.devices.len() => Some(self.clone()),
-            _ => Some(Self { devices: kept().collect(), ..self.clone() }),
-        }
-    }
-}
 
 impl<'m> Run<'_, 'm> {
     pub(super) async fn call(
@@ -118,9 +63,9 @@ impl<'m> Run<'_, 'm> {
                     .iter()
                     .zip(results)
                     .for_each(|(&value, to)| frame.set(value, to));
-                step.dead.iter().for_each(|value| frame.0[value.index()] = None);
+                step.dead.iter().for_each(|&value| frame.free(value));
             }
-            Ok(frame.all(block.returns))
+            Ok(frame.all(&block.region.returns))
         })
     }
 
@@ -186,8 +131,8 @@ impl<'m> Run<'_, 'm> {
             }
             OpKind::While => return Box::pin(self.repeat(step, frame, operands, cohort)).await,
             OpKind::If | OpKind::Case => return Box::pin(self.branch(step, frame, cohort)).await,
-            OpKind::RunParallel { programs } =>
-                return self.run_parallel(step.site, programs, operands),
+            OpKind::RunParallel { programs, infeed } =>
+                return self.run_parallel(programs, infeed, operands),
             _ => return self.block(&step.blocks[0], frame, operands, cohort).await,
         }])
     }
@@ -202,7 +147,7 @@ impl<'m> Run<'_, 'm> {
     fn follow(&self, condition: &Distributed) {
         self.control_taint.set(self.control_taint.get() | condition.taint());
         if condition.degree.varies() {
-            self.note(Nature::Indexed);
+            self.note(Dependence::Indexed);
         }
     }
 
@@ -303,31 +248,17 @@ impl<'m> Run<'_, 'm> {
     /// `interpreter.run_parallel`: a grid of its own, with a function for each process.
     fn run_parallel(
         &self,
-        site: Site,
         programs: &[Vec<FunctionId>],
+        infeed: &[FunctionId],
         operands: Results,
     ) -> Result<Results, Stop> {
         let Simulator { module, limits, .. } = *self.simulator;
         let grid = Grid { replicas: programs.len(), partitions: programs[0].len() };
         let functions = programs.concat();
-        let names =
-            site.op.attribute("infeed").unwrap_or_default().split(['[', ']', ',', '@', ' ']);
-        let feeder = |name: &str| {
-            let feeds =
-                |function: &Function| function.name == name && function.body.arguments.is_empty();
-            let found = module.functions.iter().position(feeds).map(|at| FunctionId(at as u32));
-            found.ok_or_else(|| {
-                Stop::Invalid(
-                    site.cause(format_args!("has no @{name} without arguments to feed it")),
-                )
-            })
-        };
-        let feeders: Vec<_> =
-            names.filter(|name| !name.is_empty()).map(feeder).collect::<Result<_, _>>()?;
-        let simulator = Simulator::of(module, &[&functions[..], &feeders].concat(), grid, limits)?;
+        let simulator = Simulator::of(module, &[&functions[..], infeed].concat(), grid, limits)?;
         let run = &Run { has_host: true, ..simulator.start(self.mode) };
         let operands = &mut operands.iter();
-        for feeder in feeders {
+        for &feeder in infeed {
             let values = run.finish(run.call(feeder, Results::new(), &Cohort::only(0)))?;
             let types =
                 module.function(feeder).results.iter().map(|result| result.ty.clone()).collect();
@@ -342,7 +273,7 @@ impl<'m> Run<'_, 'm> {
             })
         };
         let results = run.finish(join::all(functions.iter().enumerate().map(task).collect()))?;
-        self.note(Nature::Steered);
+        self.note(Dependence::Steered);
         Ok(results.into_iter().flatten().collect())
     }
 }

@@ -3,26 +3,20 @@
 
 use std::cell::{LazyCell, OnceCell};
 
-use shardcheck_ir::{Axes, OpKind, Reduction, Sharding, Value};
+use shardcheck_ir::Reduction;
 
-use super::flow::{Cohort, Frame};
+use super::boundary::Boundary;
+use super::frame::{Cohort, Frame};
 use super::plan::Step;
 use super::{Results, Run};
 use crate::distributed::{Classes, Distributed};
-use crate::layout::{Groups, Placement, groups_along, spans};
+use crate::layout::Placement;
 use crate::number::{Domain, Element};
 use crate::offsets::OUTSIDE;
 use crate::ops::Site;
 use crate::stop::Stop;
 use crate::taint;
 use crate::tensor::Tensor;
-
-pub(super) struct Boundary {
-    inputs: Vec<Placement>,
-    outputs: Vec<Placement>,
-    /// The devices that differ only along the manual axes.
-    groups: Groups,
-}
 
 /// Devices that should hold the same element of a manual computation's result, and do not.
 pub(crate) struct Mismatch<'m> {
@@ -38,55 +32,6 @@ pub(crate) struct Mismatch<'m> {
 }
 
 impl<'m> Run<'_, 'm> {
-    fn boundary(&self, site: Site) -> Option<Boundary> {
-        let OpKind::ManualComputation(manual) = &site.op.kind else { return None };
-        let module = self.simulator.module;
-        let devices = self.devices();
-        let keep_manual = |axes: &mut Axes| {
-            axes.retain(|axis| manual.manual_axes.iter().any(|m| m.axis == axis.axis))
-        };
-        let place = |value: Value, sharding: Option<&Sharding>| {
-            let mut sharding =
-                sharding.filter(|sharding| !module.mesh(sharding.mesh).is_maximal()).cloned();
-            if let Some(sharding) = &mut sharding {
-                sharding.dims.iter_mut().for_each(|dim| keep_manual(&mut dim.axes));
-                keep_manual(&mut sharding.unreduced);
-            }
-            Placement::new(
-                site.function.ty(value).shape(),
-                sharding.as_ref(),
-                &module.meshes,
-                devices,
-            )
-        };
-        let out_shardings = || site.op.results.iter().map(|&value| site.function.sharding(value));
-        let shardings = manual.in_shardings.iter().chain(out_shardings().flatten());
-        let members = match shardings
-            .map(|sharding| module.mesh(sharding.mesh))
-            .find(|mesh| !mesh.axes.is_empty())
-        {
-            Some(mesh) => spans(mesh, devices).then(|| groups_along(mesh, &manual.manual_axes))?,
-            None => (0..devices).map(|device| vec![device]).collect(),
-        };
-        Some(Boundary {
-            inputs: site
-                .op
-                .operands
-                .iter()
-                .zip(&manual.in_shardings)
-                .map(|(&v, s)| place(v, Some(s)))
-                .collect::<Option<_>>()?,
-            outputs: site
-                .op
-                .results
-                .iter()
-                .zip(out_shardings())
-                .map(|(&v, s)| place(v, s))
-                .collect::<Option<_>>()?,
-            groups: Groups::new(members, devices),
-        })
-    }
-
     pub(super) async fn manual_computation(
         &self,
         step: &Step<'m>,
@@ -103,7 +48,8 @@ impl<'m> Run<'_, 'm> {
                         site.cause("is on a mesh that does not span all devices"),
                     ])
                 };
-                let made = self.boundary(site).ok_or_else(other_mesh)?;
+                let made = Boundary::new(site, self.simulator.module, self.devices())
+                    .ok_or_else(other_mesh)?;
                 kept.get_or_init(|| Box::new(made))
             }
         };

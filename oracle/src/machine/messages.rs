@@ -3,10 +3,11 @@
 //! A message waits in its channel until it is received. There is a host only inside
 //! `interpreter.run_parallel`, where any process can receive what another sent to it.
 
-use shardcheck_ir::{OpKind, Type};
+use shardcheck_ir::Type;
+use shardcheck_ir::ops::{Peer, Transfer};
 
-use super::flow::{Cohort, Frame};
-use super::{Results, Run, join};
+use super::frame::{Cohort, Frame};
+use super::{Grid, Results, Run, join};
 use crate::distributed::Distributed;
 use crate::ops::Site;
 use crate::stop::Stop;
@@ -16,59 +17,14 @@ use crate::tensor::Tensor;
 pub(super) enum Channel {
     Infeed,
     Outfeed,
-    Host(usize),
-    Device { handle: usize, target: usize },
+    Host(i64),
+    Devices { channel_id: i64, source: usize, target: usize },
 }
 
 pub(super) struct Message {
     pub(super) channel: Channel,
     pub(super) types: Vec<Type>,
     pub(super) values: Results,
-}
-
-pub(crate) struct Transfer {
-    sends: bool,
-    /// With no target yet, for a transfer between devices.
-    channel: Channel,
-    /// Sources and targets in turn.
-    pairs: Vec<usize>,
-}
-
-/// The numbers before the first `>` of an attribute.
-fn numbers(site: Site, attribute: &str) -> Vec<usize> {
-    let text =
-        site.op.attribute(attribute).and_then(|text| text.split('>').next()).unwrap_or_default();
-    text.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
-}
-
-impl Transfer {
-    /// `None` for any other op, and for one that lacks its tokens or its peers.
-    pub(crate) fn of(site: Site) -> Option<Self> {
-        let OpKind::Unknown { name } = &site.op.kind else { return None };
-        let handle = numbers(site, "channel_handle").first().copied();
-        let with_host = site.op.attribute("is_host_transfer") == Some("true");
-        let pairs = numbers(site, "source_target_pairs");
-        let (sends, channel) = match name.strip_prefix("stablehlo.")? {
-            "infeed" => (false, Channel::Infeed),
-            "outfeed" => (true, Channel::Outfeed),
-            name @ ("send" | "recv") if with_host => (name == "send", Channel::Host(handle?)),
-            name @ ("send" | "recv") if !pairs.is_empty() && pairs.len().is_multiple_of(2) => {
-                (name == "send", Channel::Device { handle: handle?, target: 0 })
-            }
-            _ => return None,
-        };
-        let operands = &site.op.operands;
-        let results = &site.op.results;
-        let tokens = [operands.last()?, results.last()?]
-            .iter()
-            .all(|&&value| *site.function.ty(value) == Type::Token);
-        let lone = if sends { results.len() } else { operands.len() } == 1;
-        (tokens && lone).then_some(Self { sends, channel, pairs })
-    }
-
-    pub(crate) fn needs_host(&self) -> bool {
-        !matches!(self.channel, Channel::Device { .. })
-    }
 }
 
 /// What a device receives if nobody is to send to it.
@@ -82,21 +38,21 @@ fn zeros(ty: &Type) -> Distributed {
 impl<'m> Run<'_, 'm> {
     /// The channel that `device` uses, or `None` if no pair names it.
     fn channel(&self, transfer: &Transfer, device: usize) -> Option<Channel> {
-        let Channel::Device { handle, .. } = transfer.channel else {
-            return Some(transfer.channel);
+        let (channel_id, pairs) = match &transfer.peer {
+            Peer::Feed if transfer.sends => return Some(Channel::Outfeed),
+            Peer::Feed => return Some(Channel::Infeed),
+            Peer::Host { channel_id } => return Some(Channel::Host(*channel_id)),
+            Peer::Devices { channel_id, source_target_pairs } => (*channel_id, source_target_pairs),
         };
         let partitions = self.simulator.grid.partitions;
-        let replica = device / partitions;
-        let partition = device % partitions;
-        let own = if handle > 0 { partition } else { replica };
-        let pair =
-            transfer.pairs.chunks(2).find(|pair| pair[usize::from(!transfer.sends)] == own)?;
-        let target = if handle > 0 {
-            replica * partitions + pair[1]
-        } else {
-            pair[1] * partitions + partition
+        let number = |id: usize| match channel_id > 0 {
+            true => device / partitions * partitions + id,
+            false => id * partitions + device % partitions,
         };
-        Some(Channel::Device { handle, target })
+        let mut pairs = pairs.iter().map(|&(source, target)| (number(source), number(target)));
+        let (source, target) =
+            pairs.find(|pair| device == if transfer.sends { pair.0 } else { pair.1 })?;
+        Some(Channel::Devices { channel_id, source, target })
     }
 
     pub(super) async fn transfer(
@@ -106,8 +62,25 @@ impl<'m> Run<'_, 'm> {
         frame: &Frame,
         cohort: &Cohort,
     ) -> Result<Results, Stop> {
-        if transfer.needs_host() && !self.has_host {
-            return Err(Stop::Unsupported(vec![site.cause("needs a host, and none is simulated")]));
+        let Grid { replicas, partitions } = self.simulator.grid;
+        match &transfer.peer {
+            Peer::Devices { source_target_pairs, .. } if source_target_pairs.is_empty() => {
+                return Err(Stop::Unsupported(vec![site.cause("names no pairs of devices")]));
+            }
+            Peer::Devices { channel_id, source_target_pairs } => {
+                let count = if *channel_id > 0 { partitions } else { replicas };
+                if source_target_pairs.iter().any(|&(source, target)| source.max(target) >= count) {
+                    return Err(Stop::Invalid(
+                        site.cause(format_args!("names a device past the {count} that there are")),
+                    ));
+                }
+            }
+            _ if self.has_host => {}
+            _ => {
+                return Err(Stop::Unsupported(vec![
+                    site.cause("needs a host, and none is simulated"),
+                ]));
+            }
         }
         let payload = if transfer.sends { &site.op.operands } else { &site.op.results };
         let payload = &payload[..payload.len() - 1];

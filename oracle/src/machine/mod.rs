@@ -4,10 +4,13 @@
 //! goes its own way until that op ends. A collective that needs a device of another cohort waits
 //! for it, and when every cohort waits the run is a deadlock.
 
+mod boundary;
 mod communication;
 mod cost;
 mod dependence;
+mod exchange;
 mod flow;
+mod frame;
 mod join;
 mod manual;
 mod messages;
@@ -26,11 +29,11 @@ use crate::stop::{Cause, Limits, Stop};
 use crate::taint::{self, Taint};
 use crate::tensor::Tensor;
 use communication::Meeting;
-pub(crate) use dependence::{Degree, Nature};
-use flow::{Cohort, Frame};
+pub(crate) use dependence::{Degree, Dependence};
+use frame::{Cohort, Frame};
 pub(crate) use manual::Mismatch;
 use messages::Message;
-pub(crate) use messages::Transfer;
+
 pub(crate) use plan::forwards;
 use plan::{Plan, Step};
 
@@ -133,7 +136,7 @@ impl<'m> Simulator<'m> {
             iterations: Cell::new(0),
             work: Cell::new(0.0),
             progress: Cell::new(0),
-            nature: Cell::default(),
+            dependence: Cell::default(),
             control_taint: Cell::new(0),
             skipped_a_loop: Cell::new(false),
             meetings: RefCell::default(),
@@ -165,7 +168,7 @@ pub struct Run<'s, 'm> {
     iterations: Cell<u64>,
     pub(crate) work: Cell<f64>,
     progress: Cell<u64>,
-    pub(crate) nature: Cell<Nature>,
+    pub(crate) dependence: Cell<Dependence>,
     /// The marks on every condition that was followed.
     control_taint: Cell<Taint>,
     /// Whether an input kept some loop from making any iteration.
@@ -238,8 +241,8 @@ impl<'m> Run<'_, 'm> {
         join::finish(task, &self.progress).unwrap_or_else(|| Err(self.deadlock()))
     }
 
-    fn note(&self, nature: Nature) {
-        self.nature.set(self.nature.get().max(nature));
+    fn note(&self, dependence: Dependence) {
+        self.dependence.set(self.dependence.get().max(dependence));
     }
 
     fn degree(&self, step: &Step, frame: &Frame) -> Degree {
@@ -248,10 +251,10 @@ impl<'m> Run<'_, 'm> {
         if degrees.is_empty() || step.constant.is_some() {
             return Degree::CONSTANT;
         }
-        let (degree, nature) = dependence::classify(step.site, &degrees, self.devices());
+        let (degree, dependence) = dependence::classify(step.site, &degrees, self.devices());
         // The field orders even constants in a way of its own, so any comparison of floats counts.
-        if nature == Nature::Steered || degrees.iter().any(|degree| degree.varies()) {
-            self.note(nature);
+        if dependence == Dependence::Steered || degrees.iter().any(|degree| degree.varies()) {
+            self.note(dependence);
         }
         degree
     }

@@ -2,15 +2,14 @@
 
 use std::cell::{Cell, OnceCell};
 
-use shardcheck_ir::ops::UnaryOp;
+use shardcheck_ir::ops::{Transfer, UnaryOp};
 use shardcheck_ir::{Function, FunctionId, Module, Op, OpKind, Region, Value, Values};
 
-use super::communication::Exchange;
+use super::boundary::Boundary;
 use super::cost;
-use super::manual::Boundary;
-use super::messages::Transfer;
+use super::exchange::Exchange;
 use crate::distributed::Distributed;
-use crate::ops::combiner::{captures, commutative_op};
+use crate::ops::combiner::commutative_op;
 use crate::ops::{self, Kernel, Site};
 use crate::stop::{Cause, Stop};
 
@@ -28,7 +27,7 @@ pub(super) enum Action<'m> {
     },
     Communicate(OnceCell<Box<Exchange<'m>>>),
     Manual(OnceCell<Box<Boundary>>),
-    Transfer(Box<Transfer>),
+    Transfer(&'m Transfer),
     /// Control flow, tuples and device ids.
     Structure,
 }
@@ -51,7 +50,7 @@ pub(super) struct Step<'m> {
 pub(super) struct Block<'m> {
     pub(super) function: &'m Function,
     pub(super) region: &'m Region,
-    pub(super) returns: &'m [Value],
+
     pub(super) steps: Vec<Step<'m>>,
     /// The most words that are alive at once on one device.
     pub(super) peak: f64,
@@ -81,6 +80,7 @@ pub(crate) fn forwards(kind: &OpKind) -> bool {
         OpKind::Reshape
             | OpKind::Unary(UnaryOp::Copy)
             | OpKind::OptimizationBarrier
+            | OpKind::AsyncDone
             | OpKind::ShardingConstraint
             | OpKind::Reshard
             | OpKind::SdyCollective(_)
@@ -103,53 +103,19 @@ fn action(site: Site) -> Option<Action> {
         | OpKind::Call { .. }
         | OpKind::Composite { .. }
         | OpKind::NamedComputation { .. }
+        | OpKind::AsyncStart
         | OpKind::PartitionId
         | OpKind::ReplicaId
         | OpKind::RunParallel { .. } => Action::Structure,
-        _ => match Transfer::of(site) {
-            Some(transfer) => Action::Transfer(Box::new(transfer)),
-            None => Action::Compute { make: ops::maker(site)?, kernel: None },
-        },
+        OpKind::Transfer(transfer) => Action::Transfer(transfer),
+        _ => Action::Compute { make: ops::maker(site)?, kernel: None },
     })
-}
-
-/// A region's ops and results. In an op that `ir` does not know, the terminator is among the ops.
-fn body(region: &Region) -> (&[Op], &[Value]) {
-    match region.ops.split_last() {
-        Some((last, ops)) if last.kind.name() == "stablehlo.return" => (ops, &last.operands),
-        _ => (&region.ops, &region.returns),
-    }
-}
-
-/// `async_start` runs its body at once, and a future is the value that it stands for.
-fn asynchronous(Site { function, op }: Site) -> Option<Action> {
-    let OpKind::Unknown { name } = &op.kind else { return None };
-    let promise = |futures: &[Value], values: &[Value]| {
-        let future_of = |&value: &Value| format!("!stablehlo.future<{}>", function.ty(value));
-        futures
-            .iter()
-            .map(|&future| function.ty(future).to_string())
-            .eq(values.iter().map(future_of))
-    };
-    let types =
-        |values: &[Value]| values.iter().map(|&value| function.ty(value)).collect::<Vec<_>>();
-    match (&name[..], &op.regions[..]) {
-        ("stablehlo.async_start", [region]) => {
-            let takes_operands =
-                region.arguments.is_empty() || types(&region.arguments) == types(&op.operands);
-            (takes_operands && promise(&op.results, body(region).1)).then_some(Action::Structure)
-        }
-        ("stablehlo.async_done", []) => {
-            promise(&op.operands, &op.results).then_some(Action::Forward)
-        }
-        _ => None,
-    }
 }
 
 fn unsupported(op: &Op) -> String {
     match &op.kind {
-        OpKind::CustomCall { call_target_name, .. } => {
-            format!("the custom call @{call_target_name} is not supported")
+        OpKind::CustomCall(call) => {
+            format!("the custom call @{} is not supported", call.call_target_name)
         }
         kind => format!("{} is not supported", kind.name()),
     }
@@ -219,17 +185,19 @@ impl<'m> Plan<'m> {
         let Site { function, op } = site;
         let needs_no_block = op.regions.iter().all(|region| commutative_op(region).is_some())
             && matches!(op.kind, OpKind::Reduce { .. } | OpKind::Collective(_));
-        let regions = op.regions.iter().filter(|_| !needs_no_block);
+        let regions = op
+            .regions
+            .iter()
+            .filter(|_| !needs_no_block && !matches!(op.kind, OpKind::Unknown { .. }));
         let blocks: Vec<_> =
             regions.map(|region| self.block(function, region, facts, depth + 1)).collect();
         let callees = op.kind.callees().into_iter().map(|callee| self.add(callee));
         let inner = callees.chain(blocks.iter().map(|block| block.peak)).fold(0.0, f64::max);
         let opaque = op.operands.iter().any(|&value| function.ty(value).is_opaque());
-        let future = asynchronous(site);
-        if future.is_none() && self.refuse_types(function, &op.results, op.origin.position) {
+        if self.refuse_types(function, &op.results, op.origin.position) {
             return None;
         }
-        let Some(mut action) = future.or_else(|| (!opaque).then(|| action(site))?) else {
+        let Some(mut action) = (!opaque).then(|| action(site)).flatten() else {
             self.unsupported.push(Cause::new(op.origin.position, unsupported(op)));
             return None;
         };
@@ -255,7 +223,7 @@ impl<'m> Plan<'m> {
         op.results
             .iter()
             .for_each(|value| facts[value.index()] = Fact { depth, constant, used_later: false });
-        let captures = captures(op);
+        let captures = if needs_no_block { Vec::new() } else { op.captures() };
         let constant = constant.then(OnceCell::new);
         let step =
             Step { site, action, blocks, captures, dead: Values::new(), work, words, constant };
@@ -270,7 +238,7 @@ impl<'m> Plan<'m> {
         depth: u32,
     ) -> Block<'m> {
         region.arguments.iter().for_each(|value| facts[value.index()].depth = depth);
-        let (ops, returns) = body(region);
+        let Region { ops, returns, .. } = region;
         let mut steps = Vec::with_capacity(ops.len());
         let mut passing = Vec::with_capacity(ops.len());
         for op in ops {
@@ -303,6 +271,6 @@ impl<'m> Plan<'m> {
             peak = peak.max(alive + step.words + passing);
             alive += step.words - size(&step.dead);
         }
-        Block { function, region, returns, steps, peak, entered: Cell::new(false) }
+        Block { function, region, steps, peak, entered: Cell::new(false) }
     }
 }

@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use num_complex::Complex64;
 use shardcheck_ir::ops::{BinaryOp, UnaryOp};
 
-use super::Reals;
 use super::reals::float;
+use super::{Reals, VERIFIED, functions};
 
 type Pair = (u64, u64);
 
@@ -23,29 +23,6 @@ fn hash(reals: Reals, name: u64, arguments: &[u64]) -> Pair {
     (reals.hash(name << 8, arguments), reals.hash((name << 8) + 1, arguments))
 }
 
-/// Smith's division, which squares nothing and so does not overflow early.
-fn divide(a: Complex64, b: Complex64) -> Complex64 {
-    if b.re == 0.0 && b.im == 0.0 {
-        return a / b.re;
-    }
-    if b.re.abs() >= b.im.abs() {
-        let ratio = b.im / b.re;
-        Complex64::new(a.re + a.im * ratio, a.im - a.re * ratio) / (b.re + b.im * ratio)
-    } else {
-        let ratio = b.re / b.im;
-        Complex64::new(a.re * ratio + a.im, a.im * ratio - a.re) / (b.re * ratio + b.im)
-    }
-}
-
-fn tanh(z: Complex64) -> Complex64 {
-    // Further out the hyperbolic functions overflow, and their ratio is 1 to the last bit.
-    if z.re.abs() > 300.0 {
-        return Complex64::new(z.re.signum(), 0.0);
-    }
-    let denominator = z.re.sinh().powi(2) + z.im.cos().powi(2);
-    Complex64::new(z.re.sinh() * z.re.cosh(), z.im.sin() * z.im.cos()) / denominator
-}
-
 pub(super) fn unary(reals: Reals, op: UnaryOp, a: Pair) -> Pair {
     match op {
         UnaryOp::Negate => (reals.negate(a.0), reals.negate(a.1)),
@@ -55,45 +32,7 @@ pub(super) fn unary(reals: Reals, op: UnaryOp, a: Pair) -> Pair {
         UnaryOp::Abs if reals.is_field() => (hash(reals, op as u64, &[a.0, a.1]).0, 0),
         UnaryOp::Abs => (reals.approximation(value(a).norm()), 0),
         _ if reals.is_field() => hash(reals, op as u64, &[a.0, a.1]),
-        _ => approximation(reals, function(op, value(a))),
-    }
-}
-
-fn function(op: UnaryOp, z: Complex64) -> Complex64 {
-    let one = Complex64::ONE;
-    let i = Complex64::I;
-    match op {
-        UnaryOp::Acos => z.acos(),
-        UnaryOp::Acosh => z.acosh(),
-        UnaryOp::Asin => z.asin(),
-        UnaryOp::Asinh => z.asinh(),
-        UnaryOp::Atan => z.atan(),
-        UnaryOp::Atanh => z.atanh(),
-        UnaryOp::Cbrt => z.cbrt(),
-        UnaryOp::Cosh => z.cosh(),
-        UnaryOp::Cosine => z.cos(),
-        UnaryOp::Exp2 => z.exp2(),
-        UnaryOp::Exponential => z.exp(),
-        UnaryOp::ExponentialMinusOne => {
-            let re = z.re.exp_m1() * z.im.cos() - 2.0 * (z.im / 2.0).sin().powi(2);
-            Complex64::new(re, z.exp().im)
-        }
-        UnaryOp::Log => z.ln(),
-        UnaryOp::Log2 => z.log2(),
-        UnaryOp::LogPlusOne if z.norm() < 0.5 => {
-            Complex64::new((2.0 * z.re + z.norm_sqr()).ln_1p() / 2.0, (z + one).arg())
-        }
-        UnaryOp::LogPlusOne => (z + 1.0).ln(),
-        UnaryOp::Logistic => divide(one, one + (-z).exp()),
-        UnaryOp::Rsqrt => divide(one, z.sqrt()),
-        UnaryOp::Sign if z == Complex64::ZERO => z,
-        UnaryOp::Sign => z / z.norm(),
-        UnaryOp::Sine => z.sin(),
-        UnaryOp::Sinh => z.sinh(),
-        UnaryOp::Sqrt => z.sqrt(),
-        UnaryOp::Tan => -i * tanh(i * z),
-        UnaryOp::Tanh => tanh(z),
-        _ => unreachable!("the verifier refuses {op} on complex numbers"),
+        _ => approximation(reals, functions::unary(op).complex.expect(VERIFIED)(value(a))),
     }
 }
 
@@ -130,17 +69,7 @@ pub(super) fn binary(reals: Reals, op: BinaryOp, a: Pair, b: Pair) -> Pair {
         }
         _ if reals.is_field() => hash(reals, !(op as u64), &[a.0, a.1, b.0, b.1]),
         _ => {
-            let x = value(a);
-            let y = value(b);
-            let i = Complex64::I;
-            let result = match op {
-                BinaryOp::Divide => divide(x, y),
-                BinaryOp::Power => x.powc(y),
-                BinaryOp::Atan2 => -i * divide(y + i * x, (x * x + y * y).sqrt()).ln(),
-                BinaryOp::Remainder => x % y,
-                _ => unreachable!("the verifier refuses {op} on complex numbers"),
-            };
-            approximation(reals, result)
+            approximation(reals, functions::binary(op).complex.expect(VERIFIED)(value(a), value(b)))
         }
     }
 }

@@ -6,7 +6,7 @@ use shardcheck_ir::FloatFormat;
 use shardcheck_ir::ops::{BinaryOp, UnaryOp};
 
 use super::reals::float;
-use super::{Domain, Reals, field, special};
+use super::{Domain, Reals, VERIFIED, field, functions};
 
 pub(super) fn unary(reals: Reals, op: UnaryOp, a: u64) -> u64 {
     let class = reals.class(a);
@@ -38,42 +38,7 @@ pub(super) fn unary(reals: Reals, op: UnaryOp, a: u64) -> u64 {
 }
 
 fn function(op: UnaryOp, x: f64) -> f64 {
-    match op {
-        UnaryOp::Acos => x.acos(),
-        UnaryOp::Acosh if x < 1.0 => f64::NAN,
-        UnaryOp::Acosh => libm::acosh(x),
-        UnaryOp::Asin => x.asin(),
-        UnaryOp::Asinh => libm::asinh(x),
-        UnaryOp::Atan => x.atan(),
-        UnaryOp::Atanh => libm::atanh(x),
-        UnaryOp::BesselI1e => special::bessel_i1e(x),
-        UnaryOp::Cbrt => x.cbrt(),
-        UnaryOp::Ceil => x.ceil(),
-        UnaryOp::Cosh => x.cosh(),
-        UnaryOp::Cosine => x.cos(),
-        UnaryOp::Digamma => special::digamma(x),
-        UnaryOp::Erf => libm::erf(x),
-        UnaryOp::ErfInv => special::erf_inv(x),
-        UnaryOp::Erfc => libm::erfc(x),
-        UnaryOp::Exp2 => x.exp2(),
-        UnaryOp::Exponential => x.exp(),
-        UnaryOp::ExponentialMinusOne => x.exp_m1(),
-        UnaryOp::Floor => x.floor(),
-        UnaryOp::Lgamma => libm::lgamma(x),
-        UnaryOp::Log => x.ln(),
-        UnaryOp::Log2 => x.log2(),
-        UnaryOp::LogPlusOne => x.ln_1p(),
-        UnaryOp::Logistic => 1.0 / (1.0 + (-x).exp()),
-        UnaryOp::RoundNearestAfz => x.round(),
-        UnaryOp::RoundNearestEven => x.round_ties_even(),
-        UnaryOp::Rsqrt => 1.0 / x.sqrt(),
-        UnaryOp::Sine => x.sin(),
-        UnaryOp::Sinh => x.sinh(),
-        UnaryOp::Sqrt => x.sqrt(),
-        UnaryOp::Tan => x.tan(),
-        UnaryOp::Tanh => x.tanh(),
-        _ => unreachable!("the verifier refuses {op} on floats"),
-    }
+    functions::unary(op).real.expect(VERIFIED)(x)
 }
 
 #[inline]
@@ -107,11 +72,7 @@ fn irrational(domain: &Domain, op: BinaryOp, a: u64, b: u64) -> u64 {
     match (op, domain.element.float_format()) {
         (BinaryOp::Remainder, _) => reals.number(x % y),
         (BinaryOp::NextAfter, Some(format)) => reals.number(next_after(format, x, y)),
-        (BinaryOp::Atan2, _) => reals.approximation(x.atan2(y)),
-        (BinaryOp::Power, _) => reals.approximation(x.powf(y)),
-        (BinaryOp::Polygamma, _) => reals.approximation(special::polygamma(x, y)),
-        (BinaryOp::Zeta, _) => reals.approximation(special::zeta(x, y)),
-        _ => unreachable!("the verifier refuses {op} on floats"),
+        _ => reals.approximation(functions::binary(op).real.expect(VERIFIED)(x, y)),
     }
 }
 

@@ -4,9 +4,10 @@ mod complex;
 mod convert;
 pub(crate) mod field;
 mod float;
-mod integer;
+pub(crate) mod functions;
 pub(crate) mod reals;
 mod special;
+mod width;
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -17,6 +18,9 @@ use shardcheck_ir::ops::{BinaryOp, Comparison, UnaryOp};
 
 use crate::taint::{self, Taint};
 pub(crate) use reals::Reals;
+use width::Width;
+
+const VERIFIED: &str = "the verifier lets the op take this type";
 
 /// What stands for a float. Integers are always as written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -41,6 +45,16 @@ impl fmt::Display for Arithmetic {
     }
 }
 
+/// What becomes of a scatter window that is partly out of bounds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum PartialWindows {
+    /// The specification drops the elements outside.
+    #[default]
+    Clipped,
+    /// XLA drops the whole window.
+    Dropped,
+}
+
 /// How one run computes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mode {
@@ -51,8 +65,7 @@ pub(crate) struct Mode {
     pub(crate) noisy: bool,
     /// The marks that this run gives to what the specification leaves open.
     pub(crate) watched: Taint,
-    /// XLA's reading of a scatter window that is partly out of bounds.
-    pub(crate) drop_partial_windows: bool,
+    pub(crate) partial_windows: PartialWindows,
     /// Whether `check.*` ops are honoured.
     pub(crate) assertions: bool,
 }
@@ -64,7 +77,7 @@ impl Mode {
             key,
             noisy: false,
             watched: 0,
-            drop_partial_windows: false,
+            partial_windows: PartialWindows::default(),
             assertions: false,
         }
     }
@@ -96,9 +109,7 @@ impl Mode {
         let kind = match format {
             Some(_) if element.is_complex() => Kind::Complex,
             Some(_) => Kind::Float,
-            None => {
-                Kind::Integer(integer::Width { bits: element.bits(), signed: element.is_signed() })
-            }
+            None => Kind::Integer(Width { bits: element.bits(), signed: element.is_signed() }),
         };
         Domain { element, kind, reals, watched: self.watched }
     }
@@ -132,7 +143,7 @@ impl Element {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
     /// Booleans too.
-    Integer(integer::Width),
+    Integer(Width),
     Float,
     Complex,
 }
@@ -144,6 +155,13 @@ pub(crate) struct Domain {
     pub(crate) kind: Kind,
     pub(crate) reals: Reals,
     watched: Taint,
+}
+
+impl Width {
+    #[inline(always)]
+    pub(crate) fn binary(self, op: BinaryOp, a: u64, b: u64) -> u64 {
+        self.wrap(functions::binary(op).integer.expect(VERIFIED)(self, a, b))
+    }
 }
 
 impl Domain {
@@ -163,7 +181,9 @@ impl Domain {
         let result = match self.kind {
             _ if op == UnaryOp::Copy => a,
             _ if op == UnaryOp::Square => self.multiply(a, a),
-            Kind::Integer(width) => Element::new(width.unary(op, a.re)),
+            Kind::Integer(width) => {
+                Element::new(width.wrap(functions::unary(op).integer.expect(VERIFIED)(width, a.re)))
+            }
             Kind::Float => Element::new(float::unary(self.reals, op, a.re)),
             Kind::Complex => Element::pair(complex::unary(self.reals, op, (a.re, a.im))),
         };

@@ -1,35 +1,16 @@
 //! The regions of reductions, sorts and scatters, which run once for each element.
 
 use shardcheck_ir::ops::{BinaryOp, UnaryOp};
-use shardcheck_ir::{ElementType, Function, Literal, Op, OpKind, Region, Value};
+use shardcheck_ir::{ElementType, Function, Literal, OpKind, Region, Value};
 use smallvec::SmallVec;
 
-use super::elementwise::{self, Bound, Formula};
+use super::formula::{self, Bound, Formula};
 use super::{Context, Site};
 use crate::number::{Domain, Element};
 use crate::stop::Stop;
 use crate::tensor::Tensor;
 
 pub(super) type Elements = SmallVec<[Element; 2]>;
-
-/// The values that an op's regions use from around it, in a fixed order.
-pub(crate) fn captures(op: &Op) -> Vec<Value> {
-    let mut used = Vec::new();
-    let mut defined = Vec::<Value>::new();
-    for region in op.regions.iter().filter(|region| commutative_op(region).is_none()) {
-        defined.extend(&region.arguments);
-        used.extend(&region.returns);
-        for op in &region.ops {
-            defined.extend(&op.results);
-            used.extend(op.operands.iter().copied().chain(captures(op)));
-        }
-    }
-    defined.sort_unstable();
-    used.retain(|value| defined.binary_search(value).is_err());
-    used.sort_unstable();
-    used.dedup();
-    used
-}
 
 /// The op that a region applies to its two arguments, if grouping and order cannot matter to it.
 pub(crate) fn commutative_op(region: &Region) -> Option<BinaryOp> {
@@ -68,7 +49,7 @@ impl<'m> Tape<'m> {
                 let formula = Formula::of(site).or_else(|| {
                     let copies = matches!(op.kind, OpKind::Reshape | OpKind::BroadcastInDim { .. });
                     let element = copies.then(|| site.result(0).element)?;
-                    let function = elementwise::Function::Unary(UnaryOp::Copy);
+                    let function = formula::Function::Unary(UnaryOp::Copy);
                     Some(Formula { function, from: element, to: element })
                 })?;
                 let mut operands = [0; 3];
@@ -100,7 +81,7 @@ impl<'m> Combiner<'m> {
         let arguments = region.arguments.iter().map(|&value| site.ty(value).element).collect();
         let commutative = commutative_op(region);
         let tape =
-            commutative.is_none().then(|| Tape::new(site.function, region, captures(site.op)));
+            commutative.is_none().then(|| Tape::new(site.function, region, site.op.captures()));
         Self { index, arguments, commutative, tape: tape.flatten() }
     }
 

@@ -3,38 +3,14 @@
 use shardcheck_ir::Dims;
 use shardcheck_ir::ops::{Convolution, Dot};
 
-use super::{Context, Kernel, Site, fast, simple};
-use crate::number::{Domain, Element};
+use super::fast::{self, Matrices};
+use super::{Context, Kernel, Site, simple};
+use crate::number::Domain;
 use crate::offsets::{OUTSIDE, Sliding, along, other_dims, strides, windows};
 use crate::taint::{self, Taint};
 use crate::tensor::Tensor;
 
-/// `[batches, rows, depth]` times `[batches, depth, columns]`.
-#[derive(Clone, Copy)]
-pub(super) struct Matrices {
-    pub(super) batches: usize,
-    pub(super) rows: usize,
-    pub(super) depth: usize,
-    pub(super) columns: usize,
-}
-
 impl Matrices {
-    pub(super) fn results(self) -> usize {
-        self.batches * self.rows * self.columns
-    }
-
-    pub(super) fn plain_product(self, domain: &Domain, lhs: &Tensor, rhs: &Tensor) -> Tensor {
-        Tensor::from_fn(domain.is_complex(), self.results(), |index| {
-            let row = index / self.columns;
-            let column = index % self.columns;
-            (0..self.depth).fold(Element::default(), |sum, term| {
-                let a = lhs.get(row * self.depth + term);
-                let b = rhs.get((row / self.rows * self.depth + term) * self.columns + column);
-                domain.add(sum, domain.multiply(a, b))
-            })
-        })
-    }
-
     fn product(self, domain: &Domain, lhs: &Tensor, rhs: &Tensor) -> Tensor {
         let Some(product) = fast::matmul(domain, self, lhs.words(), rhs.words()) else {
             return self.plain_product(domain, lhs, rhs);

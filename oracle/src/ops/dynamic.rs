@@ -102,6 +102,5 @@ fn static_twin<'m>(
             }
             Some(contraction::convolution(site, &convolution))
         }
-        _ => None,
     }
 }

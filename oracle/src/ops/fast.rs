@@ -7,8 +7,7 @@ use std::rc::Rc;
 use ndarray::{ArrayView2, linalg::general_mat_mul};
 use shardcheck_ir::ops::{BinaryOp, UnaryOp};
 
-use super::contraction::Matrices;
-use super::elementwise::{Bound, Function};
+use super::formula::{Bound, Function};
 use crate::number::reals::{float, single, wide};
 use crate::number::{Domain, Element, Kind, Reals, field};
 use crate::tensor::Tensor;
@@ -127,6 +126,33 @@ pub(super) fn fold(
         return None;
     }
     specialise(domain, op, Fold { input: input.words(), init: init.words()[0], offsets, length })
+}
+
+/// `[batches, rows, depth]` times `[batches, depth, columns]`.
+#[derive(Clone, Copy)]
+pub(super) struct Matrices {
+    pub(super) batches: usize,
+    pub(super) rows: usize,
+    pub(super) depth: usize,
+    pub(super) columns: usize,
+}
+
+impl Matrices {
+    pub(super) fn results(self) -> usize {
+        self.batches * self.rows * self.columns
+    }
+
+    pub(super) fn plain_product(self, domain: &Domain, lhs: &Tensor, rhs: &Tensor) -> Tensor {
+        Tensor::from_fn(domain.is_complex(), self.results(), |index| {
+            let row = index / self.columns;
+            let column = index % self.columns;
+            (0..self.depth).fold(Element::default(), |sum, term| {
+                let a = lhs.get(row * self.depth + term);
+                let b = rhs.get((row / self.rows * self.depth + term) * self.columns + column);
+                domain.add(sum, domain.multiply(a, b))
+            })
+        })
+    }
 }
 
 /// Below this many products, packing the operands for `ndarray` costs more than it saves.

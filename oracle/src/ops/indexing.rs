@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::combiner::{Combiner, Elements, across, unzip};
 use super::{Context, Kernel, Site, Tensors, kernel, simple};
 use crate::number::Domain;
+use crate::number::PartialWindows;
 use crate::offsets::{OUTSIDE, along, other_dims, separable, strided, strides};
 use crate::taint::{self, Taint};
 use crate::tensor::Tensor;
@@ -176,7 +177,7 @@ fn targets(
         if dims().all(|dim| (0..=windows.last_start(dim)).contains(&start[dim])) {
             let base = windows.clamped_offset(&start, vector);
             windows.place(&mut targets, vector, base, &windows.window_in_operand);
-        } else if dims().all(touches) && !context.mode.drop_partial_windows {
+        } else if dims().all(touches) && context.mode.partial_windows == PartialWindows::Clipped {
             let inside = separable(&windows.sizes, |dim, within| {
                 let index = usize::try_from(start[dim] + within as i64).ok()?;
                 (index < windows.shape[dim]).then(|| index * windows.strides[dim])

@@ -1,8 +1,8 @@
 //! Cholesky factors and triangular solves, as StableHLO ops and as the LAPACK calls of JAX on CPU.
 
 use ndarray::{Array3, ArrayView2, ArrayViewMut2};
+use shardcheck_ir::TensorType;
 use shardcheck_ir::ops::{Transposition, TriangularSolve, UnaryOp};
-use shardcheck_ir::{ElementType, OpKind, TensorType};
 use smallvec::smallvec;
 
 use super::{Context, Kernel, Site, kernel, simple};
@@ -121,75 +121,9 @@ pub(super) fn triangular_solve(site: Site, how: TriangularSolve) -> Kernel {
     })
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Lapack {
-    Potrf { lower: bool },
-    Trsm(TriangularSolve),
-}
-
-impl Lapack {
-    /// `None` for any other op, and for a call whose types the routine does not take.
-    pub(crate) fn of(site: Site) -> Option<Self> {
-        let OpKind::CustomCall { call_target_name, .. } = &site.op.kind else { return None };
-        let routine = call_target_name.strip_prefix("lapack_")?.strip_suffix("_ffi")?;
-        let config =
-            site.op.attribute("mhlo.backend_config").or(site.op.attribute("backend_config"))?;
-        // Each option is the code of LAPACK's letter for it: `uplo = 76 : ui8`.
-        let letter = |option: &str| {
-            let mut words =
-                config.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty());
-            words.find(|&word| word == option)?;
-            words.next()?.parse::<u8>().ok()
-        };
-        let types = |values: &[shardcheck_ir::Value]| -> Option<Vec<&TensorType>> {
-            values.iter().map(|&value| site.function.ty(value).as_tensor()).collect()
-        };
-        let operands = types(&site.op.operands)?;
-        let results = types(&site.op.results)?;
-        let a = *operands.first()?;
-        let (batch, &[rows, columns]) = a.shape.split_at_checked(a.rank().checked_sub(2)?)? else {
-            return None;
-        };
-        if rows != columns || !a.element.part().is_float() {
-            return None;
-        }
-        let lower = letter("uplo")? == b'L';
-        match (routine.get(1..)?, &operands[1..], &results[..]) {
-            ("potrf", [], [factor, info]) => {
-                let fits = *factor == a && **info == TensorType::new(batch, ElementType::I32);
-                fits.then_some(Self::Potrf { lower })
-            }
-            ("trsm", [b], [x]) => {
-                let left_side = letter("side")? == b'L';
-                let transpose_a = match letter("trans_x")? {
-                    b'N' => Transposition::None,
-                    b'T' => Transposition::Transpose,
-                    _ => Transposition::Adjoint,
-                };
-                let how = TriangularSolve {
-                    left_side,
-                    lower,
-                    unit_diagonal: letter("diag")? == b'U',
-                    transpose_a,
-                };
-                let fits = b == x
-                    && b.element == a.element
-                    && b.rank() == a.rank()
-                    && b.shape.starts_with(batch);
-                (fits && b.shape[batch.len() + usize::from(!left_side)] == rows)
-                    .then_some(Self::Trsm(how))
-            }
-            _ => None,
-        }
-    }
-}
-
-pub(super) fn lapack(site: Site) -> Kernel {
-    match Lapack::of(site).expect("the op is a LAPACK call") {
-        Lapack::Trsm(how) => triangular_solve(site, how),
-        Lapack::Potrf { lower } => kernel(move |context, operands| {
-            let [factor, info] = factor_all(context, site, operands[0], lower, |input| input);
-            Ok(smallvec![factor, info])
-        }),
-    }
+pub(super) fn potrf(site: Site, lower: bool) -> Kernel {
+    kernel(move |context, operands| {
+        let [factor, info] = factor_all(context, site, operands[0], lower, |input| input);
+        Ok(smallvec![factor, info])
+    })
 }

@@ -11,6 +11,7 @@ mod dynamic;
 pub(crate) mod elementwise;
 mod fast;
 mod fft;
+mod formula;
 mod indexing;
 mod linear_algebra;
 mod movement;
@@ -20,14 +21,13 @@ mod reduction;
 mod sort;
 mod source;
 
+use shardcheck_ir::ops::Routine;
 use shardcheck_ir::{ElementType, Function, Op, OpKind, TensorType, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::number::{Domain, Mode};
 use crate::stop::{Cause, Stop};
 use crate::tensor::Tensor;
-pub(crate) use linear_algebra::Lapack;
-pub(crate) use ragged::RaggedDot;
 
 pub(crate) type Tensors = SmallVec<[Tensor; 1]>;
 pub(crate) type Outcome = Result<Tensors, Stop>;
@@ -70,6 +70,10 @@ impl<'m> Site<'m> {
         self.ty(self.op.results[index])
     }
 
+    pub(crate) fn routine(self) -> Option<Routine> {
+        self.function.routine(self.op)
+    }
+
     pub(crate) fn cause(self, message: impl std::fmt::Display) -> Cause {
         Cause::new(self.op.origin.position, format!("{} {message}", self.op.kind.name()))
     }
@@ -104,17 +108,19 @@ pub(crate) fn maker<'m>(site: Site<'m>) -> Option<fn(Site<'m>) -> Kernel<'m>> {
             }
         };
     }
-    if elementwise::Formula::of(site).is_some() {
+    if formula::Formula::of(site).is_some() {
         return Some(elementwise::kernel);
     }
-    if Lapack::of(site).is_some() {
-        return Some(linear_algebra::lapack);
-    }
-    if RaggedDot::of(site).is_some() {
-        return Some(ragged::kernel);
-    }
-    if sort::is_top_k_call(site) {
-        return Some(sort::top_k_call);
+    if site.routine().is_some_and(|routine| !matches!(routine, Routine::Marker | Routine::Unknown))
+    {
+        return Some(|site| match site.routine() {
+            Some(Routine::TopK { k, largest, is_stable }) => {
+                sort::top_k(site, k, largest, is_stable)
+            }
+            Some(Routine::Potrf { lower }) => linear_algebra::potrf(site, lower),
+            Some(Routine::Trsm(solve)) => linear_algebra::triangular_solve(site, solve),
+            _ => unreachable!("the routine was matched before"),
+        });
     }
     table! { site;
         OpKind::BitcastConvert => elementwise::bitcast_convert(site),
@@ -134,6 +140,7 @@ pub(crate) fn maker<'m>(site: Site<'m>) -> Option<fn(Site<'m>) -> Kernel<'m>> {
         OpKind::Scatter(scatter) => indexing::scatter(site, scatter),
         OpKind::Dynamic(op) => dynamic::kernel(site, op),
         OpKind::Dot(dot) => contraction::dot_general(site, dot),
+        OpKind::RaggedDot(dot) => ragged::ragged_dot(site, dot),
         OpKind::Convolution(convolution) => contraction::convolution(site, convolution),
         OpKind::Reduce { dimensions } => reduction::reduce(site, dimensions),
         OpKind::ReduceWindow { window } => reduction::reduce_window(site, window),

@@ -1,6 +1,5 @@
 //! Sorting, and taking the top of a sorted row.
 
-use shardcheck_ir::{ElementType, OpKind};
 use smallvec::{SmallVec, smallvec};
 
 use super::combiner::{Combiner, Running};
@@ -135,32 +134,6 @@ pub(super) fn sort(site: Site, dimension: usize, is_stable: bool) -> Kernel {
         let sorted = inputs.iter().zip(&taints);
         Ok(sorted.map(|(input, taints)| input.take(&offsets).marked_by(|at| taints[at])).collect())
     })
-}
-
-/// Whether the op is `top_k` as JAX exports it, a custom call, with types that fit.
-pub(super) fn is_top_k_call(Site { function, op }: Site) -> bool {
-    let named = matches!(&op.kind, OpKind::CustomCall { call_target_name, .. } if call_target_name == "mhlo.topk");
-    let (true, &[operand], &[values, indices]) = (named, &op.operands[..], &op.results[..]) else {
-        return false;
-    };
-    let types = [operand, values, indices].map(|value| function.ty(value).as_tensor());
-    let [Some(operand), Some(values), Some(indices)] = types else { return false };
-    let (Some((length, rows)), Some((k, kept_rows))) =
-        (operand.shape.split_last(), values.shape.split_last())
-    else {
-        return false;
-    };
-    k <= length
-        && rows == kept_rows
-        && values.element == operand.element
-        && (&indices.shape, indices.element) == (&values.shape, ElementType::I32)
-}
-
-pub(super) fn top_k_call(site: Site) -> Kernel {
-    let options = site.op.attribute("mhlo.attributes").unwrap_or_default().replace(' ', "");
-    let holds = |option: &str| !options.contains(&format!("{option}=false"));
-    let k = site.result(0).shape.last().copied().unwrap_or(0);
-    top_k(site, k, holds("largest"), holds("is_stable"))
 }
 
 pub(super) fn top_k(site: Site, k: usize, largest: bool, is_stable: bool) -> Kernel {

@@ -35,10 +35,11 @@ mod shadow;
 mod trace;
 mod unfold;
 mod views;
+mod wiring;
 
 use shardcheck_ir::buffer::{Function, Program};
 
-pub use report::{Cause, Fault, Finding, Outcome, Report, Site, ViewStep};
+pub use report::{Cause, Fault, Finding, Outcome, Party, Report, ViewStep};
 use run::Preference;
 pub use schedule::Scheduler;
 use trace::Budget;

@@ -57,9 +57,9 @@ pub struct Finding {
     pub fault: Fault,
     pub function: String,
     /// In a deadlock, the transfer that is stuck.
-    pub first: Site,
+    pub first: Party,
     /// In a deadlock, the transfer at the channel's other end.
-    pub second: Site,
+    pub second: Party,
     /// The root buffer's name, or in a deadlock the channel's.
     pub buffer: Option<String>,
     /// The line that makes the root buffer.
@@ -73,7 +73,7 @@ pub struct Finding {
 /// One of the two ops of a finding.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Site {
+pub struct Party {
     pub op: String,
     pub line: u32,
     /// What it does, such as `reads`.
@@ -141,7 +141,7 @@ impl fmt::Display for Finding {
         self.element.iter().try_for_each(|element| write!(f, "{element:?}"))?;
         self.buffer_line.iter().try_for_each(|line| write!(f, " (from line {line})"))?;
         self.unknowns.iter().try_for_each(|all| write!(f, ", with unknown integers {all:?}"))?;
-        for Site { op, line, action, views } in [&self.first, &self.second] {
+        for Party { op, line, action, views } in [&self.first, &self.second] {
             write!(f, "\n    line {line}: {op} {action}")?;
             for ViewStep { name, op, line } in views {
                 write!(f, "\n      through {name} ({op}, line {line})")?;

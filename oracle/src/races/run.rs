@@ -6,7 +6,7 @@ use super::channels::Fifo;
 use super::order::{Moment, Order};
 use super::shadow::{AccessId, Runs, Shadow};
 use super::trace::{Budget, EventId, Mode, Trace, site};
-use super::{Cause, Fault, Finding, Site};
+use super::{Cause, Fault, Finding, Party};
 
 /// Which of the events that are ready goes first.
 #[derive(Clone, Copy)]
@@ -141,7 +141,7 @@ pub(super) fn run(trace: &Trace, preference: Preference, budget: &mut Budget) ->
     machine.run
 }
 
-fn finding(fault: Fault, first: Site, second: Site) -> Finding {
+fn finding(fault: Fault, first: Party, second: Party) -> Finding {
     Finding {
         fault,
         function: String::new(),

@@ -8,7 +8,7 @@ use shardcheck_ir::buffer::{Channel, Op, Program, Value};
 use smallvec::SmallVec;
 
 use super::integers::Integer;
-use super::{Cause, Site, ViewStep};
+use super::{Cause, Party, ViewStep};
 
 /// An index into [`Trace::events`]; events are numbered in program order.
 pub(super) type EventId = u32;
@@ -165,7 +165,7 @@ impl<'a> Trace<'a> {
     }
 
     /// Describes an access for a report.
-    pub fn site(&self, event: EventId, access: usize) -> Site {
+    pub fn site(&self, event: EventId, access: usize) -> Party {
         let (mode, memref) = &self.accesses[access];
         let chain = std::iter::successors(memref.via.as_deref(), |via| via.source.as_deref());
         let step = |via: &Via| ViewStep {
@@ -180,12 +180,12 @@ impl<'a> Trace<'a> {
             Mode::Write => "writes",
             Mode::Free => "frees",
         };
-        Site { views, ..site(self.op(event), action) }
+        Party { views, ..site(self.op(event), action) }
     }
 }
 
-pub(super) fn site(op: &Op, action: &str) -> Site {
-    Site { op: op.name().into(), line: op.line, action: action.into(), views: Vec::new() }
+pub(super) fn site(op: &Op, action: &str) -> Party {
+    Party { op: op.name().into(), line: op.line, action: action.into(), views: Vec::new() }
 }
 
 pub(super) struct Budget {

@@ -45,7 +45,7 @@ pub(super) struct Unfolder<'a, 'b> {
     /// The functions that are running.
     pub calls: Vec<&'a str>,
     pub globals: FxHashMap<&'a str, Slot<'a>>,
-    pub channels: super::channels::Wiring<'a>,
+    pub channels: super::wiring::Wiring<'a>,
     /// The line of the op that is running, and whether an unknown integer has steered it.
     pub line: u32,
     pub guessed: bool,
@@ -61,7 +61,7 @@ pub(super) fn unfold<'a>(
 ) -> Trace<'a> {
     let mut trace = Trace::new(program);
     let mut unfolder = Unfolder {
-        channels: super::channels::Wiring::new(program, function, &mut trace),
+        channels: super::wiring::Wiring::new(program, function, &mut trace),
         program,
         trace,
         budget,

@@ -88,7 +88,7 @@ fn devices_are_replicas_if_the_program_says_so_and_they_divide() {
         %0 = $reshape %id : (<ui32>) -> <1xui32>\nreturn %0 : <1xui32> }";
     let with = |replicas: usize| {
         let (global, mut partition) = programs(global, own);
-        partition.module.attributes.push(("mhlo.num_replicas".into(), format!("{replicas} : i32")));
+        partition.module.replicas = Some(replicas);
         Reference::new(&global, &Options::default()).unwrap().judge(&partition)
     };
     assert!(matches!(with(2), Judgement::Agree(agreement) if agreement.devices == 4));

@@ -29,7 +29,7 @@ fn name_of(variant: impl Serialize) -> String {
     serde_json::json!(variant).as_str().unwrap_or_default().into()
 }
 
-fn sites(race: &races::Finding) -> [&races::Site; 2] {
+fn sites(race: &races::Finding) -> [&races::Party; 2] {
     [&race.first, &race.second]
 }
 

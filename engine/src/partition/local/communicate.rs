@@ -1,7 +1,7 @@
 //! StableHLO's collectives over mesh axes, and the halo exchange that is built of them.
 
 use shardcheck_ir::ops::{Collective, Participants};
-use shardcheck_ir::{OpKind, TensorType, Value};
+use shardcheck_ir::{Builder, OpKind, TensorType, Value};
 
 use super::emit::Emitter;
 use super::network::Split;

@@ -1,10 +1,10 @@
 //! Writes the ops of one per-device function.
 
 use rustc_hash::FxHashMap;
-use shardcheck_ir::ops::{BinaryOp, Comparison, Pad, Slice};
+use shardcheck_ir::ops::{BinaryOp, Comparison, Pad};
 use shardcheck_ir::{
-    AxisRef, Dims, ElementType, Function, Literal, MeshId, Op, OpKind, Origin, Region, TensorType,
-    Value,
+    AxisRef, Builder, Dims, ElementType, Function, Literal, MeshId, Op, OpKind, Origin, Region,
+    TensorType, Value,
 };
 
 use super::network::{Network, Split};
@@ -30,41 +30,36 @@ pub(super) struct Emitter<'a, 'm> {
     pub network: &'a mut Network<'m>,
 }
 
-impl Emitter<'_, '_> {
-    pub(super) fn ty(&self, value: Value) -> TensorType {
-        self.function.ty(value).as_tensor().expect("only tensors are split").clone()
+impl Builder for Emitter<'_, '_> {
+    fn function(&self) -> &Function {
+        &self.function
     }
 
-    /// The type of `value` with another length along `dim`.
-    pub(super) fn resized(&self, value: Value, dim: usize, length: usize) -> TensorType {
-        let mut ty = self.ty(value);
-        ty.shape[dim] = length;
-        ty
+    fn function_mut(&mut self) -> &mut Function {
+        &mut self.function
     }
 
-    pub(super) fn op(&mut self, kind: OpKind, operands: &[Value], ty: TensorType) -> Value {
-        let result = self.function.new_value(ty.into(), None);
-        let mut op = Op::new(kind, operands, &[result]);
-        op.origin = self.origin;
-        self.block.ops.push(op);
-        result
+    fn ops(&mut self) -> &mut Vec<Op> {
+        &mut self.block.ops
     }
 
-    pub(super) fn constant(&mut self, literal: Literal) -> Value {
+    fn origin(&self) -> Origin {
+        self.origin
+    }
+
+    fn constant(&mut self, literal: Literal) -> Value {
         self.block.constants.get(&literal).copied().unwrap_or_else(|| {
             let value = self.op(OpKind::Constant(literal.clone()), &[], literal.ty().clone());
             self.block.constants.insert(literal, value);
             value
         })
     }
+}
 
-    pub(super) fn integer(&mut self, element: ElementType, value: i128) -> Value {
-        self.constant(Literal::from_integers(TensorType::new(&[], element), [value]))
-    }
-
+impl Emitter<'_, '_> {
     /// A scalar for places whose value does not matter. Nothing divides by it or takes it for an error.
     pub(super) fn filler(&mut self, element: ElementType) -> Value {
-        self.integer(element, 1)
+        self.scalar(element, 1)
     }
 
     pub(super) fn identity(&mut self, combiner: Combiner, element: ElementType) -> Value {
@@ -72,92 +67,6 @@ impl Emitter<'_, '_> {
             .identity(element)
             .unwrap_or_else(|| Literal::from_integers(TensorType::new(&[], element), [0]));
         self.constant(literal)
-    }
-
-    pub(super) fn broadcast(&mut self, value: Value, shape: &[usize], dims: &[usize]) -> Value {
-        let ty = self.ty(value);
-        if ty.shape[..] == *shape {
-            return value;
-        }
-        self.op(
-            OpKind::BroadcastInDim { broadcast_dimensions: dims.into() },
-            &[value],
-            TensorType::new(shape, ty.element),
-        )
-    }
-
-    pub(super) fn reshape(&mut self, value: Value, shape: &[usize]) -> Value {
-        let ty = self.ty(value);
-        if ty.shape[..] == *shape {
-            value
-        } else {
-            self.op(OpKind::Reshape, &[value], TensorType::new(shape, ty.element))
-        }
-    }
-
-    pub(super) fn convert(&mut self, value: Value, element: ElementType) -> Value {
-        let ty = self.ty(value);
-        if ty.element == element {
-            value
-        } else {
-            self.op(OpKind::Convert, &[value], TensorType { element, ..ty })
-        }
-    }
-
-    /// `rhs` may be a scalar, here and in the next two.
-    pub(super) fn binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
-        let ty = self.ty(lhs);
-        let rhs = self.broadcast(rhs, &ty.shape, &[]);
-        self.op(OpKind::Binary(op), &[lhs, rhs], ty)
-    }
-
-    pub(super) fn compare(
-        &mut self,
-        comparison_direction: Comparison,
-        lhs: Value,
-        rhs: Value,
-    ) -> Value {
-        let shape = self.ty(lhs).shape;
-        let rhs = self.broadcast(rhs, &shape, &[]);
-        self.op(
-            OpKind::Compare { comparison_direction, compare_type: None },
-            &[lhs, rhs],
-            TensorType { shape, element: ElementType::Bool },
-        )
-    }
-
-    pub(super) fn select(&mut self, predicate: Value, lhs: Value, rhs: Value) -> Value {
-        let ty = self.ty(lhs);
-        let rhs = self.broadcast(rhs, &ty.shape, &[]);
-        self.op(OpKind::Select, &[predicate, lhs, rhs], ty)
-    }
-
-    pub(super) fn concatenate(&mut self, parts: &[Value], dimension: usize) -> Value {
-        let length = parts.iter().map(|&part| self.ty(part).shape[dimension]).sum();
-        if let [only] = parts {
-            *only
-        } else {
-            self.op(
-                OpKind::Concatenate { dimension },
-                parts,
-                self.resized(parts[0], dimension, length),
-            )
-        }
-    }
-
-    pub(super) fn slice(&mut self, value: Value, dim: usize, start: usize, length: usize) -> Value {
-        let whole = self.ty(value).shape;
-        let ty = self.resized(value, dim, length);
-        if whole == ty.shape {
-            return value;
-        }
-        let mut slice = Slice {
-            start_indices: Dims::from_elem(0, whole.len()),
-            strides: Dims::from_elem(1, whole.len()),
-            limit_indices: whole,
-        };
-        (slice.start_indices[dim], slice.limit_indices[dim]) = (start, start + length);
-        self.op(OpKind::Slice(Box::new(slice)), &[value], ty)
     }
 
     /// `edges` are the low and the high padding. Without `fill`, the new elements' values do not matter.
@@ -187,7 +96,7 @@ impl Emitter<'_, '_> {
 
     /// Start indices that are 0 but along `dim`.
     pub(super) fn starts(&mut self, rank: usize, dim: usize, start: Value) -> Vec<Value> {
-        (0..rank).map(|own| if own == dim { start } else { self.integer(self.index, 0) }).collect()
+        (0..rank).map(|own| if own == dim { start } else { self.scalar(self.index, 0) }).collect()
     }
 
     pub(super) fn device(&mut self) -> Value {
@@ -200,7 +109,7 @@ impl Emitter<'_, '_> {
     /// This device's entry of a list that has one for each shard.
     pub(super) fn look_up(&mut self, split: Split, by_shard: Vec<i64>) -> Value {
         if by_shard.iter().all(|&entry| entry == by_shard[0]) {
-            return self.integer(self.index, by_shard[0].into());
+            return self.scalar(self.index, by_shard[0].into());
         }
         let key = (split.mesh, split.axes.to_vec(), by_shard);
         self.block.tables.get(&key).copied().unwrap_or_else(|| {
@@ -220,7 +129,7 @@ impl Emitter<'_, '_> {
     /// `value` on the first shard, and `rest` on the others.
     pub(super) fn only_on_first(&mut self, split: Split, value: Value, rest: Value) -> Value {
         let shard = self.look_up(split, split.multiples(1));
-        let zero = self.integer(self.index, 0);
+        let zero = self.scalar(self.index, 0);
         let is_first = self.compare(Comparison::Eq, shard, zero);
         self.select(is_first, value, rest)
     }
@@ -321,12 +230,6 @@ impl Emitter<'_, '_> {
             BinaryOp::Multiply | BinaryOp::Minimum if element == ElementType::Bool => BinaryOp::And,
             other => other,
         };
-        let [lhs, rhs, result] =
-            [(); 3].map(|()| self.function.new_value(TensorType::new(&[], element).into(), None));
-        Region {
-            arguments: vec![lhs, rhs],
-            ops: vec![Op::new(OpKind::Binary(op), &[lhs, rhs], &[result])],
-            returns: vec![result],
-        }
+        self.reducer(&[op], &[element])
     }
 }

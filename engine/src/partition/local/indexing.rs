@@ -1,7 +1,7 @@
 //! Ops that index with values: each index is clamped as a whole, and then counted from the shard's first element.
 
 use shardcheck_ir::ops::{BinaryOp, Comparison};
-use shardcheck_ir::{Dims, Literal, Op, OpKind, TensorType, Value};
+use shardcheck_ir::{Builder, Dims, Literal, Op, OpKind, TensorType, Value};
 
 use super::Lowering;
 use super::network::Split;
@@ -13,7 +13,7 @@ impl Lowering<'_, '_> {
     /// A constant with one value for each place along `dim` of a `ty`, or a scalar if they are all the same.
     fn by_component(&mut self, ty: &TensorType, dim: usize, values: Vec<i128>) -> Value {
         if values.iter().all(|&value| value == values[0]) {
-            return self.emit.integer(ty.element, values.first().copied().unwrap_or(0));
+            return self.emit.scalar(ty.element, values.first().copied().unwrap_or(0));
         }
         let vector = self
             .emit
@@ -114,7 +114,7 @@ impl Lowering<'_, '_> {
         for &dim in op.index_map {
             let first = match self.split(operand, dim).filter(|_| !is_covered(dim)) {
                 Some(split) => self.emit.look_up(split, split.multiples(held[dim])),
-                None => self.emit.integer(self.emit.index, 0),
+                None => self.emit.scalar(self.emit.index, 0),
             };
             firsts.push(if op.index_map.len() == 1 {
                 first
@@ -175,7 +175,7 @@ impl Lowering<'_, '_> {
                 .reshape(index, &positions.iter().map(|&dim| ty.shape[dim]).collect::<Dims>());
             let [from, before] =
                 [(Comparison::Ge, 0), (Comparison::Lt, held[dim])].map(|(comparison, bound)| {
-                    let bound = self.emit.integer(self.emit.index, bound as i128);
+                    let bound = self.emit.scalar(self.emit.index, bound as i128);
                     self.emit.compare(comparison, index, bound)
                 });
             let here = self.emit.binary(BinaryOp::And, from, before);
@@ -205,7 +205,7 @@ impl Lowering<'_, '_> {
         for (dim, split) in padded {
             pieces[count] =
                 self.emit.mask_padding(pieces[count], dim, split, indexing.indices[dim], |emit| {
-                    emit.integer(emit.index, -(widest as i128))
+                    emit.scalar(emit.index, -(widest as i128))
                 });
         }
         if let OpKind::Scatter(scatter) = &mut op.kind {

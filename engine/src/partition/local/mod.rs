@@ -14,8 +14,8 @@ mod window;
 use rustc_hash::FxHashMap;
 use shardcheck_ir::ops::{BinaryOp, Collective, ReplicaGroups};
 use shardcheck_ir::{
-    Axes, AxisRef, ElementType, Function, FunctionId, Literal, MeshId, Module, Op, OpKind, Origin,
-    Piece, Region, Sharding, TensorType, Type, Value, ValueInfo,
+    Axes, AxisRef, Builder, ElementType, Function, FunctionId, Literal, MeshId, Module, Op, OpKind,
+    Origin, Piece, Region, Sharding, TensorType, Type, Value, ValueInfo,
 };
 
 use crate::axes;
@@ -109,11 +109,8 @@ pub(super) fn lower(module: &mut Module, device_count: usize, record: &mut Recor
     if !network.names_axes() {
         module.meshes.clear();
     }
-    module.attributes.retain(|(name, _)| !name.starts_with("mhlo.num_"));
-    module.attributes.extend([
-        ("mhlo.num_partitions".into(), format!("{device_count} : i32")),
-        ("mhlo.num_replicas".into(), "1 : i32".into()),
-    ]);
+    module.partitions = Some(device_count);
+    module.replicas = Some(1);
 }
 
 fn piece_type(ty: &Type, sharding: Option<&Sharding>) -> Type {

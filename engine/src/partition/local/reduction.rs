@@ -1,12 +1,12 @@
 //! Ops that combine elements across shards.
 
 use shardcheck_ir::ops::BinaryOp;
-use shardcheck_ir::{Axes, AxisRef, Op, OpKind, Region, Value};
+use shardcheck_ir::{Axes, AxisRef, Builder, Op, OpKind, Region, Value};
 
 use super::Lowering;
 use super::network::Split;
 use crate::axes;
-use crate::rewrite::{Combiner, combiner, for_each_region, for_each_use};
+use crate::rewrite::{Combiner, combiner};
 
 impl Lowering<'_, '_> {
     /// Zeroes the padding along a summed dimension of two factors. Both need it: 0 times NaN is NaN.
@@ -20,7 +20,7 @@ impl Lowering<'_, '_> {
                     dim,
                     split,
                     self.shape(operand)[dim],
-                    |emit| emit.integer(element, 0),
+                    |emit| emit.scalar(element, 0),
                 );
             }
         }
@@ -145,21 +145,9 @@ impl Lowering<'_, '_> {
 
     /// The same region with values of its own.
     fn copy_of(&mut self, region: &Region) -> Region {
-        let mut copy = region.clone();
-        let mut renamed = Vec::new();
-        for_each_region(&mut copy, &mut |region| {
-            for value in region
-                .arguments
-                .iter_mut()
-                .chain(region.ops.iter_mut().flat_map(|op| &mut op.results))
-            {
-                let new = self.emit.function.new_value(self.emit.function.ty(*value).clone(), None);
-                renamed.push((std::mem::replace(value, new), new));
-            }
-        });
-        for_each_use(&mut copy, &mut |value| {
-            *value = renamed.iter().find(|(old, _)| old == value).map_or(*value, |&(_, new)| new)
-        });
-        copy
+        let function = &mut self.emit.function;
+        shardcheck_passes::copy_region(region, |old| {
+            function.new_value(function.ty(old).clone(), None)
+        })
     }
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use shardcheck_ir::ops::{BinaryOp, Comparison, SdyCollective};
 use shardcheck_ir::{
-    Axes, Dims, ElementType, Literal, MeshId, OpKind, Reduction, Sharding, TensorType, Value,
+    Axes, Builder, Dims, ElementType, Literal, MeshId, OpKind, Reduction, Sharding, TensorType,
+    Value,
 };
 
 use super::Lowering;
@@ -40,7 +41,7 @@ impl Lowering<'_, '_> {
             Combiner(BinaryOp::Minimum)
         };
         let device = self.emit.device();
-        let owner = self.emit.integer(ElementType::U32, owner.device_ids[0] as i128);
+        let owner = self.emit.scalar(ElementType::U32, owner.device_ids[0] as i128);
         let owns = self.emit.compare(Comparison::Eq, device, owner);
         let nothing = self.emit.identity(combiner, ty.element);
         let share = self.emit.select(owns, piece, nothing);

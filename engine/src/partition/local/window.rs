@@ -1,7 +1,7 @@
 //! Ops whose shards need some of their neighbours' elements.
 
 use shardcheck_ir::ops::WindowDim;
-use shardcheck_ir::{Dims, Op, OpKind, Value};
+use shardcheck_ir::{Builder, Dims, Op, OpKind, Value};
 
 use super::Lowering;
 use super::network::Split;
@@ -39,7 +39,7 @@ impl Lowering<'_, '_> {
                 let fill = match op.kind {
                     OpKind::Pad(_) | OpKind::ReduceWindow { .. } => Some(pieces[inputs + input]),
                     OpKind::Convolution(_) => {
-                        Some(self.emit.integer(self.emit.ty(first).element, 0))
+                        Some(self.emit.scalar(self.emit.ty(first).element, 0))
                     }
                     _ => None,
                 };

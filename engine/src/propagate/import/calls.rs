@@ -1,9 +1,9 @@
 //! Gives each call a callee of its own, so that each can have its own shardings.
 
-use shardcheck_ir::{FunctionId, Module, OpKind};
+use shardcheck_ir::{FunctionId, Module, OpKind, limits::MAX_EXPANDED_VALUES};
 
 use crate::Unsupported;
-use crate::rewrite::{MAX_VALUES, too_many_values};
+use crate::rewrite::too_many_values;
 
 /// A call without shardings takes those of its callee's results.
 pub(super) fn inherit_result_shardings(module: &mut Module) {
@@ -39,7 +39,7 @@ pub(super) fn copy_for_each_call(
     while let Some(caller) = pending.pop() {
         let mut body = std::mem::take(&mut module.functions[caller.0 as usize].body);
         body.walk_mut(&mut |op| {
-            if let (OpKind::Call { callee }, true) = (&mut op.kind, values <= MAX_VALUES) {
+            if let (OpKind::Call { callee }, true) = (&mut op.kind, values <= MAX_EXPANDED_VALUES) {
                 let copy = module.function(*callee).clone();
                 values += copy.values.len() + 1;
                 copy_of.push(*callee);
@@ -50,7 +50,7 @@ pub(super) fn copy_for_each_call(
         });
         module.functions[caller.0 as usize].body = body;
     }
-    if values > MAX_VALUES {
+    if values > MAX_EXPANDED_VALUES {
         return Err(too_many_values(module.function(entry)));
     }
     Ok(copy_of)

@@ -3,9 +3,10 @@
 //! A constant here is any cheap computation on constants and iotas, or a broadcast scalar.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shardcheck_ir::{Function, FunctionId, Module, Op, OpKind, Position, Region, Value, ValueInfo};
+use shardcheck_ir::{
+    Definitions, Function, FunctionId, Module, Op, OpKind, Position, Region, Value, ValueInfo,
+};
 
-use crate::rewrite::{Definitions, for_each_region, use_counts};
 use crate::rules::is_elementwise;
 
 /// Gives the places of the ops that now run more or less often than before.
@@ -156,7 +157,7 @@ fn split_in(function: &mut Function, constants: &FxHashMap<Value, Op>) {
         Splitter { constants, values: &mut function.values, groups, copies: FxHashMap::default() };
     splitter.region(&mut function.body);
     let Splitter { groups, mut copies, .. } = splitter;
-    for_each_region(&mut function.body, &mut |region| {
+    function.body.walk_regions_mut(&mut |region| {
         for op in std::mem::take(&mut region.ops) {
             region.ops.extend(
                 op.results.first().and_then(|result| copies.remove(result)).into_iter().flatten(),
@@ -166,7 +167,7 @@ fn split_in(function: &mut Function, constants: &FxHashMap<Value, Op>) {
     });
 
     // An original stays only if a scalar was made from it.
-    let mut uses = use_counts(function);
+    let mut uses = function.use_counts();
     groups.iter().for_each(|(value, groups)| uses[value.index()] -= groups.len() as u32);
     let mut originals = Vec::new();
     function.body.walk(&mut |op| {
@@ -179,7 +180,7 @@ fn split_in(function: &mut Function, constants: &FxHashMap<Value, Op>) {
             op.operands.iter().for_each(|operand| uses[operand.index()] -= 1);
         }
     }
-    for_each_region(&mut function.body, &mut |region| {
+    function.body.walk_regions_mut(&mut |region| {
         region.ops.retain(|op| {
             !op.results.first().or(op.operands.first()).is_some_and(|value| gone[value.index()])
         });

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shardcheck_ir::{Function, Op, OpKind, Origin, Region, Sharding, Value};
 
 use super::says_nothing;
-use crate::rewrite::{for_each_region, has_tensor_regions, interpose, use_counts};
+use crate::rewrite::interpose;
 
 /// A constraint, or an operand of a manual computation.
 #[derive(Clone)]
@@ -38,14 +38,14 @@ impl Constraints {
         };
         constraints.region(function, &function.body);
         if !constraints.all.is_empty() {
-            constraints.uses = use_counts(function);
+            constraints.uses = function.use_counts();
         }
         constraints
     }
 
     fn region(&mut self, function: &Function, region: &Region) {
         for op in &region.ops {
-            if has_tensor_regions(&op.kind) || op.kind == OpKind::OptimizationBarrier {
+            if op.kind.has_tensor_regions() || op.kind == OpKind::OptimizationBarrier {
                 self.carried.extend(op.results.iter().map(|&result| (result, result)));
                 for inner in &op.regions {
                     let holders =
@@ -135,9 +135,9 @@ pub(super) fn apply(function: &mut Function) {
         }
         let output = output
             .unwrap_or_else(|| function.new_value(function.ty(input).clone(), Some(sharding)));
-        for_each_region(&mut function.body, &mut |region| {
-            region.ops.retain(|op| op.results[..] != [output])
-        });
+        function
+            .body
+            .walk_regions_mut(&mut |region| region.ops.retain(|op| op.results[..] != [output]));
         let mut constraint = Op::new(OpKind::ShardingConstraint, &[input], &[output]);
         constraint.origin = origin;
         interpose(function, constraint);
@@ -154,7 +154,7 @@ pub(super) fn apply(function: &mut Function) {
 fn use_after(function: &mut Function, old: Value, new: Value) {
     let replace = |value: &mut Value| *value = if *value == old { new } else { *value };
     let mut outermost = true;
-    for_each_region(&mut function.body, &mut |region| {
+    function.body.walk_regions_mut(&mut |region| {
         if let Some(index) = region.ops.iter().position(|op| op.results[..] == [new]) {
             region.ops[index + 1..].iter_mut().flat_map(|op| &mut op.operands).for_each(replace);
             region.returns.iter_mut().filter(|_| !outermost).for_each(replace);

@@ -12,7 +12,6 @@ use shardcheck_ir::{FunctionId, Module, OpKind, Position, Sharding, Type};
 use super::manual::mark_unused_axes;
 use super::transfer::common_mesh;
 use crate::layout::first_equal;
-use crate::rewrite::remove_unreachable_functions;
 use crate::{Unsupported, axes};
 
 pub(super) struct Imported {
@@ -34,10 +33,10 @@ pub(super) fn import(mut module: Module) -> Result<Imported, Unsupported> {
         )
     };
     module.entry().ok_or_else(no_entry)?;
-    remove_unreachable_functions(&mut module);
+    shardcheck_passes::remove_unreachable_functions(&mut module);
     let entry = module.entry().ok_or_else(no_entry)?;
     let meshes = module.meshes.clone();
-    for_each_sharding(&mut module, &mut |sharding| {
+    module.walk_shardings_mut(&mut |sharding| {
         sharding.mesh = first_equal(&meshes, sharding.mesh);
         let lists = sharding
             .dims
@@ -55,26 +54,6 @@ pub(super) fn import(mut module: Module) -> Result<Imported, Unsupported> {
     module.functions.iter_mut().for_each(constraints::apply);
     let groups = groups::unify(&mut module);
     Ok(Imported { module, entry, copy_of, groups, recounted })
-}
-
-pub(super) fn for_each_sharding(module: &mut Module, visit: &mut impl FnMut(&mut Sharding)) {
-    for function in &mut module.functions {
-        function
-            .values
-            .iter_mut()
-            .filter_map(|value| value.sharding.as_mut())
-            .for_each(&mut *visit);
-        function
-            .results
-            .iter_mut()
-            .filter_map(|result| result.sharding.as_mut())
-            .for_each(&mut *visit);
-        function.body.walk_mut(&mut |op| {
-            if let OpKind::ManualComputation(manual) = &mut op.kind {
-                manual.in_shardings.iter_mut().for_each(&mut *visit);
-            }
-        });
-    }
 }
 
 /// Gives a manual computation's shardings one mesh, and its body's arguments their own.

@@ -3,10 +3,9 @@
 //! It is built greedily, so that the most elements stay where they are. The joined dimension cannot
 //! stay split, so its axes then spill into the other dimensions.
 
-use shardcheck_ir::{Axes, AxisRef, DimSharding, FactorKind, Mesh, Op, Sharding};
+use shardcheck_ir::{Axes, AxisRef, Definitions, DimSharding, FactorKind, Mesh, Op, Sharding};
 
 use crate::axes::{self, count};
-use crate::rewrite::Definitions;
 use crate::rules::{self, Purpose};
 
 /// One more move of the greedy search. The best is the greatest, field by field.

@@ -4,9 +4,7 @@ mod concatenate;
 mod dot;
 
 use rustc_hash::FxHashMap;
-use shardcheck_ir::{Function, Mesh, Op, OpKind, Sharding, Value, ValueInfo};
-
-use crate::rewrite::{Definitions, for_each_region};
+use shardcheck_ir::{Definitions, Function, Mesh, Op, OpKind, Sharding, Value, ValueInfo};
 
 pub(super) fn apply(function: &mut Function, meshes: &[Mesh]) {
     let values = Definitions::of(function);
@@ -23,7 +21,7 @@ pub(super) fn apply(function: &mut Function, meshes: &[Mesh]) {
     });
     // The op gets a new result, and a reshard takes over the old one with all its users.
     let infos = &mut function.values;
-    for_each_region(&mut function.body, &mut |region| {
+    function.body.walk_regions_mut(&mut |region| {
         for mut op in std::mem::take(&mut region.ops) {
             let chosen = op.results.first().and_then(|result| overrides.remove_entry(result));
             let reshard = chosen.map(|(old, sharding)| {

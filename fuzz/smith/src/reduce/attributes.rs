@@ -23,6 +23,8 @@ pub(super) fn strip(module: &mut Module, choice: &mut Choice) -> Option<()> {
     }
     module.name = None;
     module.attributes.clear();
+    module.partitions = None;
+    module.replicas = None;
     module.meshes.iter_mut().for_each(|mesh| mesh.attributes.clear());
     for function in &mut module.functions {
         function.attributes.clear();
@@ -34,8 +36,13 @@ pub(super) fn strip(module: &mut Module, choice: &mut Choice) -> Option<()> {
                 OpKind::CustomCall { .. } | OpKind::Unknown { .. } | OpKind::Composite { .. }
             ) {
                 // An attribute without a dialect is the op's own, and may be required.
-                op.attributes.retain(|(name, _)| !name.contains('.') && name != "precision_config");
+                op.attributes.retain(|(name, _)| !name.contains('.'));
                 op.rule = None;
+            }
+            match &mut op.kind {
+                OpKind::Dot(dot) => dot.precision_config = Default::default(),
+                OpKind::Convolution(conv) => conv.precision_config = Default::default(),
+                _ => {}
             }
         });
     }
@@ -172,8 +179,8 @@ pub(super) fn lessen(module: &mut Module, choice: &mut Choice) -> Option<()> {
 
 /// Makes element-wise ops `add` and `negate`, and constants uniform.
 pub(super) fn plain_ops(module: &mut Module, choice: &mut Choice) -> Option<()> {
-    rewrite(module, &mut |site, op| {
-        let counts = site.may_count(op);
+    rewrite(module, &mut |rewriter, op| {
+        let counts = rewriter.may_count(op);
         match &mut op.kind {
             OpKind::Binary(binary) if !counts => choice.set(binary, BinaryOp::Add),
             OpKind::Unary(unary) if !counts => choice.set(unary, UnaryOp::Negate),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use shardcheck_ir::{Dims, Literal, Module, Op, OpKind, TensorType, Value};
 
 use super::Choice;
-use super::rewrite::{Site, rewrite};
+use super::rewrite::{Rewriter, rewrite};
 
 /// How many ops deep a chain is followed.
 const MAX_DEPTH: usize = 4;
@@ -27,7 +27,7 @@ fn definitions(module: &Module) -> Vec<Definitions> {
 
 /// Makes an element-wise chain again, in another shape.
 struct Remaker<'a, 'b> {
-    site: &'a mut Site<'b>,
+    rewriter: &'a mut Rewriter<'b>,
     definitions: &'a Definitions,
     shape: Dims,
     /// Where each dimension of the old shape goes.
@@ -37,7 +37,7 @@ struct Remaker<'a, 'b> {
 
 impl Remaker<'_, '_> {
     fn remake(&mut self, old: Value, depth: usize) -> Option<Value> {
-        let element = self.site.function.ty(old).as_tensor()?.element;
+        let element = self.rewriter.function.ty(old).as_tensor()?.element;
         let ty = TensorType::new(&self.shape, element);
         let (kind, operands) = match self.definitions.get(&old).filter(|_| depth < MAX_DEPTH) {
             Some(op) => (Some(op.kind.clone()), &op.operands[..]),
@@ -57,15 +57,17 @@ impl Remaker<'_, '_> {
                 kind @ (OpKind::Unary(_) | OpKind::Binary(_) | OpKind::Convert | OpKind::Clamp),
             ) => kind,
             _ => {
-                let argument =
-                    self.site.sees_entry.then(|| self.site.function.new_value(ty.into(), None))?;
-                self.site.arguments.push(argument);
+                let argument = self
+                    .rewriter
+                    .sees_entry
+                    .then(|| self.rewriter.function.new_value(ty.into(), None))?;
+                self.rewriter.arguments.push(argument);
                 return Some(argument);
             }
         };
         let operands: Option<Vec<_>> =
             operands.iter().map(|&it| self.remake(it, depth + 1)).collect();
-        let result = self.site.function.new_value(ty.into(), None);
+        let result = self.rewriter.function.new_value(ty.into(), None);
         self.ops.push(Op::new(kind, &operands?, &[result]));
         Some(result)
     }
@@ -74,10 +76,12 @@ impl Remaker<'_, '_> {
 /// Does without a broadcast or a reshape, by making its operand in the final shape at once.
 pub(super) fn absorb_shapes(module: &mut Module, choice: &mut Choice) -> Option<()> {
     let definitions = definitions(module);
-    rewrite(module, &mut |site, op| {
+    rewrite(module, &mut |rewriter, op| {
         let (&operand, &result) = op.operands.first().zip(op.results.first())?;
-        let (from, shape) =
-            (site.function.ty(operand).shape(), Dims::from(site.function.ty(result).shape()));
+        let (from, shape) = (
+            rewriter.function.ty(operand).shape(),
+            Dims::from(rewriter.function.ty(result).shape()),
+        );
         let moved = match &op.kind {
             OpKind::BroadcastInDim { broadcast_dimensions } => broadcast_dimensions.clone(),
             OpKind::Reshape => {
@@ -86,12 +90,12 @@ pub(super) fn absorb_shapes(module: &mut Module, choice: &mut Choice) -> Option<
             }
             _ => return None,
         };
-        let definitions = &definitions[site.index];
+        let definitions = &definitions[rewriter.index];
         (definitions.contains_key(&operand) && choice.take()).then_some(())?;
-        let mut remaker = Remaker { site, definitions, shape, moved, ops: Vec::new() };
+        let mut remaker = Remaker { rewriter, definitions, shape, moved, ops: Vec::new() };
         let made = remaker.remake(operand, 0)?;
         let ops = remaker.ops;
-        site.substitute(&[result], &[made]);
+        rewriter.substitute(&[result], &[made]);
         Some(ops)
     })
 }
@@ -99,7 +103,7 @@ pub(super) fn absorb_shapes(module: &mut Module, choice: &mut Choice) -> Option<
 /// Indexes by only one of the parts from which an index vector is joined.
 pub(super) fn drop_components(module: &mut Module, choice: &mut Choice) -> Option<()> {
     let definitions = definitions(module);
-    rewrite(module, &mut |site, op| {
+    rewrite(module, &mut |rewriter, op| {
         let (map, dimension) = match &mut op.kind {
             OpKind::Gather(gather) => (&mut gather.start_index_map, gather.index_vector_dim),
             OpKind::Scatter(scatter) => {
@@ -108,12 +112,12 @@ pub(super) fn drop_components(module: &mut Module, choice: &mut Choice) -> Optio
             _ => return None,
         };
         let indices = &mut op.operands[op.results.len()];
-        let mut join = definitions[site.index].get(indices)?;
+        let mut join = definitions[rewriter.index].get(indices)?;
         while matches!(join.kind, OpKind::ShardingConstraint | OpKind::Reshard) {
-            join = definitions[site.index].get(&join.operands[0])?;
+            join = definitions[rewriter.index].get(&join.operands[0])?;
         }
         let parts = (join.kind == OpKind::Concatenate { dimension }).then_some(&join.operands)?;
-        let width = |part: &Value| site.function.ty(*part).shape()[dimension];
+        let width = |part: &Value| rewriter.function.ty(*part).shape()[dimension];
         let kept = choice.among(0..parts.len())?;
         *map = map[parts[..kept].iter().map(width).sum()..][..width(&parts[kept])].into();
         *indices = parts[kept];

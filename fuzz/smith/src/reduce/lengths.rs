@@ -12,7 +12,7 @@ use shardcheck_ir::{
 
 use super::Choice;
 use super::ties::{Dimension, Ties, as_gather, others, reshape_groups};
-use crate::hygiene::shards;
+use crate::legality::shards;
 
 /// A change that has not settled after this many walks is given up.
 const MAX_WALKS: usize = 6;

@@ -22,7 +22,7 @@ use std::ops::Range;
 
 use shardcheck_ir::{Function, Module, parse, verify};
 
-use crate::hygiene::{flaws, normalise, short_dimensions};
+use crate::legality::{flaws, normalise, short_dimensions};
 
 /// How far [`reduce`] goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,11 +2,11 @@
 
 use std::mem::take;
 
-use shardcheck_ir::{FunctionResult, Literal, Module, Op, OpKind, Region, Value};
+use shardcheck_ir::{Function, FunctionResult, Literal, Module, Op, OpKind, Value};
 
 use super::Choice;
-use super::rewrite::{Site, each_use, entry, remove_argument, remove_result, rewrite, used};
-use crate::hygiene::fits_signature;
+use super::rewrite::{Rewriter, entry, remove_argument, remove_result, rewrite};
+use crate::legality::fits_signature;
 
 fn only_shards(op: &Op) -> bool {
     matches!(op.kind, OpKind::ShardingConstraint | OpKind::Reshard)
@@ -33,9 +33,8 @@ pub(super) fn cut_tail(module: &mut Module, choice: &mut Choice) -> Option<()> {
     let mut needed = vec![false; entry.values.len()];
     for op in take(&mut entry.body.ops).into_iter().rev() {
         if !choice.take() || op.results.iter().any(|value| needed[value.index()]) {
-            let mut kept = Region { ops: vec![op], ..Region::default() };
-            each_use(&mut kept, &mut |value| needed[value.index()] = true);
-            entry.body.ops.append(&mut kept.ops);
+            op.walk_uses(&mut |value| needed[value.index()] = true);
+            entry.body.ops.push(op);
             continue;
         }
         while let Some(at) = entry.body.returns.iter().position(|it| op.results.contains(it)) {
@@ -58,7 +57,7 @@ pub(super) fn cut_tail(module: &mut Module, choice: &mut Choice) -> Option<()> {
     Some(())
 }
 
-impl Site<'_> {
+impl Rewriter<'_> {
     fn is_fit_for_signature(&self, value: Value) -> bool {
         let sharding = self.function.sharding(value);
         let ty = self.function.ty(value);
@@ -90,53 +89,55 @@ impl Site<'_> {
 
 /// Feeds an op's results in from outside; where arguments cannot be seen, makes them from nothing.
 pub(super) fn make_arguments(module: &mut Module, choice: &mut Choice) -> Option<()> {
-    rewrite(module, &mut |site, op| {
+    rewrite(module, &mut |rewriter, op| {
         let is_settled = match &op.kind {
-            OpKind::Constant(literal) => literal.ty().rank() == 0 || !site.sees_entry,
-            OpKind::Iota { .. } => !site.sees_entry,
-            OpKind::ShardingConstraint if site.arguments.contains(&op.operands[0]) => {
-                !site.is_fit_for_signature(op.results[0])
+            OpKind::Constant(literal) => literal.ty().rank() == 0 || !rewriter.sees_entry,
+            OpKind::Iota { .. } => !rewriter.sees_entry,
+            OpKind::ShardingConstraint if rewriter.arguments.contains(&op.operands[0]) => {
+                !rewriter.is_fit_for_signature(op.results[0])
             }
-            _ => op.results.is_empty() || site.may_count(op),
+            _ => op.results.is_empty() || rewriter.may_count(op),
         };
-        let tensors = op.results.iter().all(|&value| site.function.ty(value).as_tensor().is_some());
+        let tensors =
+            op.results.iter().all(|&value| rewriter.function.ty(value).as_tensor().is_some());
         if is_settled || !tensors || !choice.take() {
             return None;
         }
-        let make =
-            |&value: &Value| if site.sees_entry { site.input(value) } else { site.source(value) };
+        let make = |&value: &Value| {
+            if rewriter.sees_entry { rewriter.input(value) } else { rewriter.source(value) }
+        };
         Some(op.results.iter().filter_map(make).collect())
     })
 }
 
 /// Uses an operand in place of a result of its type.
 pub(super) fn bypass(module: &mut Module, choice: &mut Choice) -> Option<()> {
-    rewrite(module, &mut |site, op| {
-        let ty = |value: &Value| site.function.ty(*value);
+    rewrite(module, &mut |rewriter, op| {
+        let ty = |value: &Value| rewriter.function.ty(*value);
         let operands = op.operands.windows(op.results.len().max(1));
         let fitting = operands.filter(|run| run.iter().map(ty).eq(op.results.iter().map(ty)));
-        let operands = choice.among(fitting.filter(|_| !site.may_count(op)))?;
-        site.substitute(&op.results, operands);
+        let operands = choice.among(fitting.filter(|_| !rewriter.may_count(op)))?;
+        rewriter.substitute(&op.results, operands);
         Some(Vec::new())
     })
 }
 
 /// Ops without results; and, one by one, whatever a sweep would take all at once.
 pub(super) fn drop_unused(module: &mut Module, choice: &mut Choice) -> Option<()> {
-    let uses: Vec<_> = module.functions.iter_mut().map(used).collect();
-    rewrite(module, &mut |site, op| {
-        let used = &uses[site.index];
-        (!op.results.iter().any(|value| used[value.index()]) && choice.take()).then(Vec::new)
+    let uses: Vec<_> = module.functions.iter().map(Function::use_counts).collect();
+    rewrite(module, &mut |rewriter, op| {
+        let uses = &uses[rewriter.index];
+        (op.results.iter().all(|value| uses[value.index()] == 0) && choice.take()).then(Vec::new)
     })?;
     let entry = entry(module)?;
-    let used = used(entry);
+    let uses = entry.use_counts();
     for index in (0..entry.body.arguments.len()).rev() {
-        if !used[entry.body.arguments[index].index()] && choice.take() {
+        if uses[entry.body.arguments[index].index()] == 0 && choice.take() {
             remove_argument(entry, index);
         }
     }
     if choice.take() {
-        super::sweep::functions(module);
+        shardcheck_passes::remove_unreachable_functions(module);
     }
     Some(())
 }

@@ -1,41 +1,25 @@
 //! Passes that take away calls, loops, branches and manual computations, or what they carry.
 
-use shardcheck_ir::{Function, FunctionId, FunctionResult, Module, Op, OpKind, Region, Value};
+use shardcheck_ir::{FunctionId, FunctionResult, Module, Op, OpKind, Region, Value};
 
 use super::Choice;
-use super::rewrite::{Site, each_use, entry, remove_argument, remove_result, rewrite};
-
-/// The body of `callee`, over new values of `caller`.
-fn copied_body(callee: &Function, caller: &mut Function) -> Region {
-    let mut body = callee.body.clone();
-    let offset = caller.values.len() as u32;
-    caller.values.extend(callee.values.iter().cloned());
-    let mut shift = |value: &mut Value| value.0 += offset;
-    each_use(&mut body, &mut shift);
-    body.arguments.iter_mut().for_each(shift);
-    body.walk_mut(&mut |op| {
-        let arguments = op.regions.iter_mut().flat_map(|region| &mut region.arguments);
-        op.results.iter_mut().chain(arguments).for_each(shift);
-    });
-    body
-}
+use super::rewrite::{Rewriter, entry, remove_argument, remove_result, rewrite};
 
 /// Puts in an op's place its callee, one of its branches, or one turn of its loop.
 pub(super) fn inline(module: &mut Module, choice: &mut Choice) -> Option<()> {
-    let functions = module.functions.clone();
-    rewrite(module, &mut |site, op| {
+    for caller in (0..module.functions.len() as u32).map(FunctionId) {
+        shardcheck_passes::inline_calls(module, caller, |_| choice.take()).ok()?;
+    }
+    rewrite(module, &mut |rewriter, op| {
         let body = match &op.kind {
-            OpKind::Call { callee } | OpKind::Composite { decomposition: callee, .. } => {
-                choice.take().then(|| copied_body(&functions[callee.0 as usize], site.function))?
-            }
             OpKind::While => choice.among(op.regions.last())?.clone(),
             OpKind::If | OpKind::Case | OpKind::NamedComputation { .. } => {
                 choice.among(&op.regions)?.clone()
             }
             _ => return None,
         };
-        site.substitute(&body.arguments, &op.operands);
-        site.substitute(&op.results, &body.returns);
+        rewriter.substitute(&body.arguments, &op.operands);
+        rewriter.substitute(&op.results, &body.returns);
         Some(body.ops)
     })
 }
@@ -46,7 +30,7 @@ pub(super) fn unwrap_manual(module: &mut Module, choice: &mut Choice) -> Option<
     let is_local = |body: &&Region| {
         let mut local = true;
         body.walk(&mut |op| {
-            local &= !matches!(op.kind, OpKind::Collective(_) | OpKind::PartitionId);
+            local &= !op.kind.communicates() && op.kind != OpKind::PartitionId;
         });
         local
     };
@@ -71,7 +55,7 @@ fn narrow(op: &mut Op, index: usize, operands: &[usize], arguments: &[usize]) {
     }
 }
 
-fn drop_result(site: &mut Site, op: &mut Op, choice: &mut Choice) -> Option<()> {
+fn drop_result(rewriter: &mut Rewriter, op: &mut Op, choice: &mut Choice) -> Option<()> {
     let count = op.results.len();
     let mut chosen = || choice.among((0..count).filter(|_| count > 1));
     match op.kind {
@@ -80,7 +64,7 @@ fn drop_result(site: &mut Site, op: &mut Op, choice: &mut Choice) -> Option<()> 
             let at = chosen()?;
             let carriers = op.regions.iter().map(|region| region.arguments[at]);
             for value in carriers.chain([op.results[at]]) {
-                site.substitute(&[value], &[op.operands[at]]);
+                rewriter.substitute(&[value], &[op.operands[at]]);
             }
             narrow(op, at, &[at], &[at]);
         }
@@ -124,9 +108,9 @@ fn drop_input(op: &mut Op, choice: &mut Choice) -> Option<()> {
 
 /// One of several results, operands or branches. If it is still used, the candidate is invalid.
 pub(super) fn drop_carried(module: &mut Module, choice: &mut Choice) -> Option<()> {
-    rewrite(module, &mut |site, op| {
+    rewrite(module, &mut |rewriter, op| {
         if op.rule.is_none() {
-            drop_result(site, op, choice).or_else(|| drop_input(op, choice));
+            drop_result(rewriter, op, choice).or_else(|| drop_input(op, choice));
         }
         None
     })
@@ -145,7 +129,7 @@ pub(super) fn narrow_functions(module: &mut Module, choice: &mut Choice) -> Opti
     remove(&mut module.functions[callee.0 as usize], at);
     for function in &mut module.functions {
         function.body.walk_mut(&mut |op| {
-            if op.kind.callees() == [callee] {
+            if matches!(op.kind, OpKind::Call { callee: it } | OpKind::Composite { decomposition: it, .. } if it == callee) {
                 if is_result { &mut op.results } else { &mut op.operands }.remove(at);
             }
         });

@@ -6,7 +6,7 @@ use std::mem::take;
 use shardcheck_ir::{Function, Mesh, Module, Op, OpKind, Region, Value};
 
 /// What an edit of one op may know and change.
-pub(super) struct Site<'a> {
+pub(super) struct Rewriter<'a> {
     pub meshes: &'a [Mesh],
     /// The function's place in the module.
     pub index: usize,
@@ -20,7 +20,7 @@ pub(super) struct Site<'a> {
     substitutes: HashMap<Value, Value>,
 }
 
-impl Site<'_> {
+impl Rewriter<'_> {
     /// Every use of one of `old` becomes a use of its counterpart.
     pub(super) fn substitute(&mut self, old: &[Value], new: &[Value]) {
         self.substitutes.extend(old.iter().copied().zip(new.iter().copied()));
@@ -46,7 +46,8 @@ impl Site<'_> {
             let outer = (self.sees_entry, self.in_loop);
             self.sees_entry &= matches!(op.kind, OpKind::While | OpKind::If | OpKind::Case);
             self.in_loop |= op.kind == OpKind::While;
-            if holds_program(&op.kind) {
+            // A reducer or a comparator means nothing once a part of it is gone.
+            if op.kind.has_tensor_regions() || op.kind == OpKind::Map {
                 op.regions.iter_mut().for_each(|inner| self.region(inner, edit));
             }
             (self.sees_entry, self.in_loop) = outer;
@@ -55,20 +56,14 @@ impl Site<'_> {
     }
 }
 
-/// False for reducers and comparators, which mean nothing once a part of them is gone.
-fn holds_program(kind: &OpKind) -> bool {
-    use OpKind::*;
-    matches!(kind, While | If | Case | Map | ManualComputation(_) | NamedComputation { .. })
-}
-
 /// Gives the ops that take this one's place, or `None` to keep it.
-type Editor<'a> = dyn FnMut(&mut Site, &mut Op) -> Option<Vec<Op>> + 'a;
+type Editor<'a> = dyn FnMut(&mut Rewriter, &mut Op) -> Option<Vec<Op>> + 'a;
 
 pub(super) fn rewrite(module: &mut Module, edit: &mut Editor) -> Option<()> {
     let entry = module.entry()?.0 as usize;
     for (index, function) in module.functions.iter_mut().enumerate() {
         let mut body = take(&mut function.body);
-        let mut site = Site {
+        let mut rewriter = Rewriter {
             meshes: &module.meshes,
             index,
             function,
@@ -77,31 +72,16 @@ pub(super) fn rewrite(module: &mut Module, edit: &mut Editor) -> Option<()> {
             in_loop: false,
             substitutes: HashMap::new(),
         };
-        site.region(&mut body, edit);
-        body.arguments = site.arguments;
-        each_use(&mut body, &mut |value| {
-            while let Some(&substitute) = site.substitutes.get(value) {
+        rewriter.region(&mut body, edit);
+        body.arguments = rewriter.arguments;
+        body.walk_uses_mut(&mut |value| {
+            while let Some(&substitute) = rewriter.substitutes.get(value) {
                 *value = substitute;
             }
         });
         function.body = body;
     }
     Some(())
-}
-
-pub(super) fn each_use(region: &mut Region, visit: &mut impl FnMut(&mut Value)) {
-    region.returns.iter_mut().for_each(&mut *visit);
-    region.walk_mut(&mut |op| {
-        let returns = op.regions.iter_mut().flat_map(|inner| &mut inner.returns);
-        op.operands.iter_mut().chain(returns).for_each(&mut *visit);
-    });
-}
-
-/// By value, whether anything uses it.
-pub(super) fn used(function: &mut Function) -> Vec<bool> {
-    let mut used = vec![false; function.values.len()];
-    each_use(&mut function.body, &mut |value| used[value.index()] = true);
-    used
 }
 
 pub(super) fn entry(module: &mut Module) -> Option<&mut Function> {

@@ -5,8 +5,8 @@ use shardcheck_ir::{Axes, MeshId, Module, OpKind, Sharding};
 
 use super::Choice;
 use super::lengths::Lengths;
-use super::sweep::each_mesh_id;
-use crate::hygiene::{axis_lists, each_sharding};
+
+use crate::legality::axis_lists;
 
 /// Everywhere at once, does without one of the things that few programs have.
 pub(super) fn drop_features(module: &mut Module, choice: &mut Choice) -> Option<()> {
@@ -16,8 +16,8 @@ pub(super) fn drop_features(module: &mut Module, choice: &mut Choice) -> Option<
         |sharding| sharding.replicated.clear(),
         |sharding| (sharding.unreduced, sharding.reduction) = Default::default(),
     ];
-    if let Some(edit) = choice.among(edits) {
-        each_sharding(module, edit);
+    if let Some(mut edit) = choice.among(edits) {
+        module.walk_shardings_mut(&mut edit);
     }
     module.meshes.iter_mut().filter(|mesh| !mesh.axes.is_empty()).for_each(|mesh| {
         choice.set(&mut mesh.device_ids, Vec::new());
@@ -26,14 +26,14 @@ pub(super) fn drop_features(module: &mut Module, choice: &mut Choice) -> Option<
     for (index, mesh) in meshes.iter().enumerate() {
         let twin = meshes[..index].iter().position(|other| other.axes == mesh.axes);
         if let Some(twin) = choice.among(twin) {
-            each_mesh_id(module, |id| {
+            module.walk_mesh_ids_mut(&mut |id| {
                 *id = if id.0 as usize == index { MeshId(twin as u32) } else { *id }
             });
         }
     }
     // A part of an axis becomes the whole of it, or goes.
     if let Some(widen) = choice.among([true, false]) {
-        each_sharding(module, |sharding| {
+        module.walk_shardings_mut(&mut |sharding| {
             let mesh = &meshes[sharding.mesh.0 as usize];
             let mut met = Vec::new();
             for axes in axis_lists(sharding) {
@@ -61,7 +61,7 @@ fn resize(module: &mut Module, axis: usize, size: usize) {
             part.axis -= u32::from(size == 1 && part.axis > target);
         }
     };
-    each_sharding(module, |sharding| axis_lists(sharding).for_each(edit));
+    module.walk_shardings_mut(&mut |sharding| axis_lists(sharding).for_each(edit));
     for function in &mut module.functions {
         function.body.walk_mut(&mut |op| match &mut op.kind {
             OpKind::ManualComputation(manual) => edit(&mut manual.manual_axes),
@@ -87,7 +87,7 @@ fn resize(module: &mut Module, axis: usize, size: usize) {
 /// Whether the meshes are alike, and nothing else in the program knows their shape.
 fn can_resize(module: &Module) -> bool {
     let mut free = module.meshes.iter().all(|mesh| mesh.axes == module.meshes[0].axes)
-        && module.attributes.iter().all(|(name, _)| name != "mhlo.num_partitions");
+        && module.partitions.is_none();
     for function in &module.functions {
         function.body.walk(&mut |op| match &op.kind {
             OpKind::Collective(collective) => {
@@ -153,7 +153,7 @@ pub(super) fn drop_shardings(module: &mut Module, choice: &mut Choice) -> Option
 }
 
 pub(super) fn drop_axes(module: &mut Module, choice: &mut Choice) -> Option<()> {
-    each_sharding(module, |sharding| {
+    module.walk_shardings_mut(&mut |sharding| {
         for dim in &mut sharding.dims {
             dim.axes.retain(|_| !choice.take());
             choice.set(&mut dim.open, false);

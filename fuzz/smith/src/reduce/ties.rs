@@ -75,6 +75,7 @@ impl<'a> Ties<'a> {
         these.iter().zip(those).for_each(|(&a, &b)| self.alike(a, &[b]));
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn op(&mut self, op: &Op) -> Option<()> {
         use OpKind::*;
         let operands = &op.operands[..];
@@ -172,8 +173,40 @@ impl<'a> Ties<'a> {
             | Dynamic(_)
             | Rng { .. }
             | RngBitGenerator { .. }
+            | RaggedDot(_)
+            | Transfer(_)
+            | Assert(_)
+            | ShardingGroup { .. }
+            | AsyncStart
+            | AsyncDone
+            | Tuple
+            | GetTupleElement { .. }
+            | AfterAll
             | RunParallel { .. } => return None,
-            _ => {
+            // Dimensions in the same place go together, wherever they have one length now.
+            Unary(_)
+            | Binary(_)
+            | Fma
+            | Compare { .. }
+            | Select
+            | Clamp
+            | Convert
+            | BitcastConvert
+            | ReducePrecision { .. }
+            | Map
+            | Reverse { .. }
+            | Slice(_)
+            | DynamicSlice
+            | DynamicUpdateSlice
+            | Sort { .. }
+            | TopK { .. }
+            | Fft { .. }
+            | PartitionId
+            | ReplicaId
+            | ShardingConstraint
+            | Reshard
+            | SdyCollective(_)
+            | PropagationBarrier { .. } => {
                 self.alike(y, operands);
                 self.alike(y, results);
             }

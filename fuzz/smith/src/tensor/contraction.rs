@@ -4,19 +4,19 @@ use shardcheck_ir::ops::{
     BatchNorm, BinaryOp, CompareType, Comparison, Convolution, Dot, FftType, Transposition,
     TriangularSolve, WindowDim,
 };
-use shardcheck_ir::{Dims, ElementType, OpKind, TensorType, Value};
+use shardcheck_ir::{Builder, Dims, ElementType, OpKind, TensorType, Value};
 
-use super::builder::Builder;
+use super::generator::Generator;
 
-fn numeric(b: &Builder, x: Value) -> Option<TensorType> {
+fn numeric(b: &Generator, x: Value) -> Option<TensorType> {
     Some(b.ty(x)).filter(|ty| ty.element != ElementType::Bool && ty.rank() > 0)
 }
 
-fn ordered(b: &Builder, x: Value) -> Option<TensorType> {
+fn ordered(b: &Generator, x: Value) -> Option<TensorType> {
     numeric(b, x).filter(|ty| !ty.element.is_complex())
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// One value that depends on all of an op's results, which have one shape.
     pub(super) fn joined(&mut self, results: &[Value]) -> Value {
         let element = self.ty(results[0]).element;
@@ -73,7 +73,7 @@ impl Builder<'_, '_> {
     }
 }
 
-pub(super) fn dot(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn dot(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = numeric(b, x)?;
     let order = b.dice.shuffled(0..ty.rank());
     let contracted = b.dice.pick(&[1, 1, 1, 2, 0]).min(ty.rank());
@@ -100,7 +100,7 @@ pub(super) fn dot(b: &mut Builder, x: Value) -> Option<Value> {
         rhs_contracting_dimensions: sides[1].1[..contracted].into(),
         lhs_batching_dimensions: sides[0].1[contracted..shared].into(),
         rhs_batching_dimensions: sides[1].1[contracted..shared].into(),
-        short_form: false,
+        ..Dot::default()
     };
     let mut operands = [x, b.operand(TensorType::new(&other, ty.element))];
     operands.rotate_left(usize::from(swapped));
@@ -112,7 +112,7 @@ pub(super) fn dot(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.op(OpKind::Dot(Box::new(dot)), &operands, TensorType { shape, element }))
 }
 
-pub(super) fn convolution(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn convolution(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = ordered(b, x)
         .filter(|ty| (3..=4).contains(&ty.rank()) || ty.rank() == 2 && ty.elements() <= 32)?;
     let lifted = TensorType {
@@ -163,6 +163,7 @@ pub(super) fn convolution(b: &mut Builder, x: Value) -> Option<Value> {
         output_spatial_dimensions: output[2..].into(),
         batch_group_count: groups[0],
         feature_group_count: groups[1],
+        ..Convolution::default()
     };
     let operands = [
         if lifted == ty { x } else { b.input(lifted) },
@@ -172,19 +173,19 @@ pub(super) fn convolution(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// One input or two, each with a combiner of its own.
-fn fold(b: &mut Builder, x: Value, kind: OpKind, shape: &[usize]) -> Value {
+fn fold(b: &mut Generator, x: Value, kind: OpKind, shape: &[usize]) -> Value {
     let ty = b.ty(x);
     let inputs = if b.dice.chance(10) { vec![x, b.operand(ty.clone())] } else { vec![x] };
     let ops: Vec<_> = inputs.iter().map(|_| b.combiner(ty.element)).collect();
     let operands: Vec<_> =
         inputs.iter().copied().chain(ops.iter().map(|&op| b.identity(op, ty.element))).collect();
-    let body = b.combining(&ops, &vec![ty.element; ops.len()]);
+    let body = b.reducer(&ops, &vec![ty.element; ops.len()]);
     let results =
         b.op_with(kind, &operands, vec![body], vec![TensorType::new(shape, ty.element); ops.len()]);
     b.joined(&results)
 }
 
-pub(super) fn reduce(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn reduce(b: &mut Generator, x: Value) -> Option<Value> {
     let shape = b.ty(x).shape;
     let dimensions =
         Some(b.dice.subset(0..shape.len(), 45)).filter(|dims: &Dims| !dims.is_empty())?;
@@ -193,14 +194,14 @@ pub(super) fn reduce(b: &mut Builder, x: Value) -> Option<Value> {
     Some(fold(b, x, OpKind::Reduce { dimensions }, &kept))
 }
 
-pub(super) fn reduce_window(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn reduce_window(b: &mut Generator, x: Value) -> Option<Value> {
     let (window, shape) = b.windows(&numeric(b, x)?.shape, true);
     b.fits(&shape)?;
     Some(fold(b, x, OpKind::ReduceWindow { window }, &shape))
 }
 
 /// The first of the greatest elements, with NaN greater than all, as JAX has it.
-pub(super) fn argmax(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn argmax(b: &mut Generator, x: Value) -> Option<Value> {
     let mut ty = ordered(b, x)?;
     let index = ElementType::I32;
     let dim = b.dice.range(0..=ty.rank() - 1);
@@ -213,10 +214,10 @@ pub(super) fn argmax(b: &mut Builder, x: Value) -> Option<Value> {
     ];
     let body = b.scalar_region(&[ty.element, index].repeat(2), |b, scalars| {
         let [value, place, other, other_place] = scalars[..] else { unreachable!() };
-        let greater = b.compare(Comparison::Gt, value, other, None);
-        let nan = b.compare(Comparison::Ne, value, value, None);
-        let equal = b.compare(Comparison::Eq, value, other, None);
-        let earlier = b.compare(Comparison::Lt, place, other_place, None);
+        let greater = b.compare(Comparison::Gt, value, other);
+        let nan = b.compare(Comparison::Ne, value, value);
+        let equal = b.compare(Comparison::Eq, value, other);
+        let earlier = b.compare(Comparison::Lt, place, other_place);
         let wins = b.binary(BinaryOp::Or, greater, nan);
         let ties = b.binary(BinaryOp::And, equal, earlier);
         let keeps = b.binary(BinaryOp::Or, wins, ties);
@@ -238,7 +239,7 @@ pub(super) fn argmax(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// Every window holds an element of the operand.
-pub(super) fn select_and_scatter(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn select_and_scatter(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = ordered(b, x)?;
     let (window, shape) = b.windows(&ty.shape, false);
     b.fits(&shape).filter(|()| {
@@ -247,14 +248,13 @@ pub(super) fn select_and_scatter(b: &mut Builder, x: Value) -> Option<Value> {
     let direction = b.dice.pick(&[Comparison::Ge, Comparison::Le]);
     let op = b.dice.pick(&[BinaryOp::Add, BinaryOp::Add, BinaryOp::Maximum]);
     let operands = [x, b.operand(TensorType::new(&shape, ty.element)), b.identity(op, ty.element)];
-    let select = b.scalar_region(&[ty.element; 2], |b, pair| {
-        vec![b.compare(direction, pair[0], pair[1], None)]
-    });
-    let regions = vec![select, b.combining(&[op], &[ty.element])];
+    let select =
+        b.scalar_region(&[ty.element; 2], |b, pair| vec![b.compare(direction, pair[0], pair[1])]);
+    let regions = vec![select, b.reducer(&[op], &[ty.element])];
     Some(b.op_with(OpKind::SelectAndScatter { window }, &operands, regions, [ty])[0])
 }
 
-pub(super) fn sort(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn sort(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = ordered(b, x)?;
     let mut operands = vec![x];
     let dimension = b.dice.range(0..=ty.rank() - 1);
@@ -272,7 +272,8 @@ pub(super) fn sort(b: &mut Builder, x: Value) -> Option<Value> {
     let total = ty.element.is_float().then_some(CompareType::TotalOrder);
     let pairs: Vec<_> = types.iter().flat_map(|ty| [ty.element; 2]).collect();
     let body = b.scalar_region(&pairs, |b, scalars| {
-        vec![b.compare(direction, scalars[0], scalars[1], total)]
+        let kind = OpKind::Compare { comparison_direction: direction, compare_type: total };
+        vec![b.op(kind, &scalars[..2], TensorType::new(&[], ElementType::Bool))]
     });
     let is_stable = operands.len() > 1 || b.dice.chance(50);
     let mut results =
@@ -285,7 +286,7 @@ pub(super) fn sort(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.joined(&results))
 }
 
-pub(super) fn top_k(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn top_k(b: &mut Generator, x: Value) -> Option<Value> {
     let mut ty = ordered(b, x)?;
     let k = b.dice.range(1..=ty.shape.pop()?);
     ty.shape.push(k);
@@ -296,7 +297,7 @@ pub(super) fn top_k(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// Only the triangle that the specification defines is kept.
-pub(super) fn cholesky(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn cholesky(b: &mut Generator, x: Value) -> Option<Value> {
     let shape = b.ty(x).shape;
     let (&order, batch) = shape.split_last()?;
     let matrices = b.matrices(batch, order)?;
@@ -311,12 +312,12 @@ pub(super) fn cholesky(b: &mut Builder, x: Value) -> Option<Value> {
             TensorType::new(&ty.shape, ElementType::I32),
         )
     });
-    let defined = b.compare(if lower { Comparison::Ge } else { Comparison::Le }, row, column, None);
+    let defined = b.compare(if lower { Comparison::Ge } else { Comparison::Le }, row, column);
     let zero = b.full(&ty, 0);
     Some(b.like(OpKind::Select, &[defined, factor, zero]))
 }
 
-pub(super) fn triangular_solve(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn triangular_solve(b: &mut Generator, x: Value) -> Option<Value> {
     let shape = Some(b.ty(x).shape).filter(|shape| shape.len() >= 2)?;
     let [left_side, lower, unit_diagonal] = [50, 50, 20].map(|percent| b.dice.chance(percent));
     let matrices =
@@ -330,7 +331,7 @@ pub(super) fn triangular_solve(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// An inverse real transform takes only what a real one gave, since other spectra have no defined result.
-pub(super) fn fft(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn fft(b: &mut Generator, x: Value) -> Option<Value> {
     let shape = numeric(b, x)?.shape;
     let fft_length = Dims::from_slice(&shape[shape.len() - b.dice.range(1..=shape.len().min(3))..]);
     let fft_type = b.dice.pick(FftType::ALL);
@@ -357,7 +358,7 @@ pub(super) fn fft(b: &mut Builder, x: Value) -> Option<Value> {
     ))
 }
 
-pub(super) fn batch_norm(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn batch_norm(b: &mut Generator, x: Value) -> Option<Value> {
     let shape = ordered(b, x)?.shape;
     let x = b.converted(x, ElementType::F32);
     let feature_index = b.dice.range(0..=shape.len() - 1);

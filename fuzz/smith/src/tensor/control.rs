@@ -4,14 +4,14 @@ use shardcheck_ir::ops::{
     BinaryOp, Collective, Comparison, ManualComputation, Pad, Participants, ReplicaGroups,
 };
 use shardcheck_ir::{
-    Axes, AxisRef, Dims, Direction, ElementType, Function, FunctionId, FunctionResult, MeshId,
-    OpKind, Region, Sharding, TensorType, Value,
+    Axes, AxisRef, Builder, Dims, Direction, ElementType, Function, FunctionId, FunctionResult,
+    MeshId, OpKind, Region, Sharding, TensorType, Value,
 };
 
-use super::builder::Builder;
+use super::generator::Generator;
 use super::sharding::shards;
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// The last value of a few steps from `start`.
     fn steps_from(&mut self, start: Value) -> Value {
         self.pool.push(start);
@@ -68,7 +68,7 @@ impl Builder<'_, '_> {
     }
 }
 
-pub(super) fn barrier(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn barrier(b: &mut Generator, x: Value) -> Option<Value> {
     let directions = [Direction::None, Direction::Forward, Direction::Backward];
     let kind = if b.dice.chance(50) {
         OpKind::PropagationBarrier { allowed_direction: b.dice.pick(&directions) }
@@ -79,10 +79,10 @@ pub(super) fn barrier(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// A function, sometimes called twice on values that lie differently.
-pub(super) fn call(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn call(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = Some(b.ty(x)).filter(|_| b.steps_left > 0)?;
     let caller = std::mem::replace(&mut b.function, Function::new("", false));
-    b.function.body = b.isolated_region(ty.clone(), Builder::steps_from);
+    b.function.body = b.isolated_region(ty.clone(), Generator::steps_from);
     let result = b.ty(b.function.body.returns[0]);
     let mut function = std::mem::replace(&mut b.function, caller);
     let callee = FunctionId(b.module.functions.len() as u32);
@@ -97,16 +97,16 @@ pub(super) fn call(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.joined(&results))
 }
 
-pub(super) fn repeat(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn repeat(b: &mut Generator, x: Value) -> Option<Value> {
     let types =
         [TensorType::new(&[], ElementType::I32), Some(b.ty(x)).filter(|_| b.steps_left > 0)?];
     let zero = b.scalar(ElementType::I32, 0);
     let trips = b.dice.pick(&[2, 2, 1, 3, 0]);
-    let condition = b.region(types.clone(), |b, carried| {
+    let condition = b.scope(types.clone(), |b, carried| {
         let trips = b.scalar(ElementType::I32, trips);
-        vec![b.compare(Comparison::Lt, carried[0], trips, None)]
+        vec![b.compare(Comparison::Lt, carried[0], trips)]
     });
-    let body = b.region(types.clone(), |b, carried| {
+    let body = b.scope(types.clone(), |b, carried| {
         let last = b.steps_from(carried[1]);
         let one = b.scalar(ElementType::I32, 1);
         vec![b.binary(BinaryOp::Add, carried[0], one), b.fitted(last, &types[1])]
@@ -114,7 +114,7 @@ pub(super) fn repeat(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.op_with(OpKind::While, &[zero, x], vec![condition, body], types)[1])
 }
 
-pub(super) fn branch(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn branch(b: &mut Generator, x: Value) -> Option<Value> {
     (b.steps_left > 0).then_some(())?;
     let (kind, element, count) = if b.dice.chance(25) {
         (OpKind::If, ElementType::Bool, 2)
@@ -124,7 +124,7 @@ pub(super) fn branch(b: &mut Builder, x: Value) -> Option<Value> {
     let selector = b.argument(TensorType::new(&[], element));
     let mut ty = None;
     let arm = |_| {
-        b.region([], |b, _| {
+        b.scope([], |b, _| {
             let last = b.steps_from(x);
             vec![b.fitted(last, ty.get_or_insert(b.ty(last)))]
         })
@@ -134,7 +134,7 @@ pub(super) fn branch(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// A `shard_map` over some axes. Its result is split along each of them, or first reduced along it.
-pub(super) fn manual(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn manual(b: &mut Generator, x: Value) -> Option<Value> {
     let mut ty = Some(b.ty(x)).filter(|_| !b.isolated)?;
     let manual_axes =
         Some(b.dice.subset(b.free_axes(), 70)).filter(|axes: &Axes| !axes.is_empty())?;
@@ -194,7 +194,7 @@ pub(super) fn manual(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// The devices that differ only along `axis`.
-fn groups(b: &Builder, axis: AxisRef) -> Vec<Vec<usize>> {
+fn groups(b: &Generator, axis: AxisRef) -> Vec<Vec<usize>> {
     let mesh = &b.module.meshes[0];
     let stride = shards(
         &(axis.axis as usize + 1..mesh.axes.len()).map(|minor| mesh.axis(minor)).collect::<Axes>(),
@@ -207,7 +207,7 @@ fn groups(b: &Builder, axis: AxisRef) -> Vec<Vec<usize>> {
         .collect()
 }
 
-fn participants(b: &Builder, axis: AxisRef, use_global_device_ids: bool) -> Participants {
+fn participants(b: &Generator, axis: AxisRef, use_global_device_ids: bool) -> Participants {
     Participants {
         replica_groups: ReplicaGroups::Listed(groups(b, axis)),
         channel_id: 1,
@@ -215,13 +215,13 @@ fn participants(b: &Builder, axis: AxisRef, use_global_device_ids: bool) -> Part
     }
 }
 
-fn reduced(b: &mut Builder, x: Value, collective: Collective, ty: TensorType) -> Value {
+fn reduced(b: &mut Generator, x: Value, collective: Collective, ty: TensorType) -> Value {
     let op = if ty.element == ElementType::Bool { BinaryOp::Or } else { BinaryOp::Add };
-    let body = b.combining(&[op], &[ty.element]);
+    let body = b.reducer(&[op], &[ty.element]);
     b.op_with(OpKind::Collective(collective), &[x], vec![body], [ty])[0]
 }
 
-fn exchange(b: &mut Builder, x: Value, axis: AxisRef) -> Option<Value> {
+fn exchange(b: &mut Generator, x: Value, axis: AxisRef) -> Option<Value> {
     let mut ty = b.ty(x);
     let size = axis.size as usize;
     let [dim, other] = [b.dice.any(0..ty.rank())?, b.dice.any(0..ty.rank())?];

@@ -1,11 +1,11 @@
 //! Element-wise steps. None divides an integer by zero or converts a float that is out of range.
 
 use shardcheck_ir::ops::{BinaryOp, Comparison, UnaryOp};
-use shardcheck_ir::{ElementType, OpKind, TensorType, Value};
+use shardcheck_ir::{Builder, ElementType, OpKind, TensorType, Value};
 
-use super::builder::Builder;
+use super::generator::Generator;
 
-pub(super) fn arithmetic(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn arithmetic(b: &mut Generator, x: Value) -> Option<Value> {
     use BinaryOp::*;
     use UnaryOp::*;
     let ty = b.ty(x);
@@ -50,7 +50,7 @@ pub(super) fn arithmetic(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.binary(op, x, y))
 }
 
-pub(super) fn select(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn select(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = Some(b.ty(x)).filter(|ty| !ty.element.is_complex())?;
     let y = b.operand(ty.clone());
     let predicate = match b.dice.range(0..=3) {
@@ -67,13 +67,13 @@ pub(super) fn select(b: &mut Builder, x: Value) -> Option<Value> {
         _ => {
             let direction = b.dice.pick(Comparison::ALL);
             let bound = b.operand(ty);
-            b.compare(direction, x, bound, None)
+            b.compare(direction, x, bound)
         }
     };
     Some(b.like(OpKind::Select, &[predicate, x, y]))
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     pub(super) fn converted(&mut self, mut value: Value, element: ElementType) -> Value {
         let ty = self.ty(value);
         if ty.element.is_complex() && !element.is_complex() {
@@ -107,7 +107,7 @@ impl Builder<'_, '_> {
     }
 }
 
-pub(super) fn convert(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn convert(b: &mut Generator, x: Value) -> Option<Value> {
     use ElementType::*;
     let from = b.ty(x).element;
     if from.is_float() && b.dice.chance(15) {
@@ -120,7 +120,7 @@ pub(super) fn convert(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// Only between integers, or from floats that nothing has rounded: the last bit of a sum is no one's to promise.
-pub(super) fn bitcast_convert(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn bitcast_convert(b: &mut Generator, x: Value) -> Option<Value> {
     use ElementType::*;
     let TensorType { mut shape, element: from } = b.ty(x);
     (from.is_integer() || from.is_float() && b.function.body.arguments.contains(&x))
@@ -144,7 +144,7 @@ pub(super) fn bitcast_convert(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.op(OpKind::BitcastConvert, &[x], TensorType { shape, element }))
 }
 
-pub(super) fn iota(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn iota(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = Some(b.ty(x)).filter(|ty| ty.element.is_integer() || ty.element.is_float())?;
     let iota_dimension = b.dice.any((0..ty.rank()).filter(|&dim| ty.shape[dim] <= 127))?;
     let iota = b.op(OpKind::Iota { iota_dimension }, &[], ty);
@@ -152,10 +152,10 @@ pub(super) fn iota(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.binary(BinaryOp::Add, x, iota))
 }
 
-pub(super) fn map(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn map(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = Some(b.ty(x)).filter(|ty| ty.rank() > 0)?;
     let y = b.operand(ty.clone());
     let op = b.combiner(ty.element);
-    let body = b.combining(&[op], &[ty.element]);
+    let body = b.reducer(&[op], &[ty.element]);
     Some(b.op_with(OpKind::Map, &[x, y], vec![body], [ty])[0])
 }

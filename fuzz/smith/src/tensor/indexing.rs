@@ -1,9 +1,9 @@
 //! Gathers and scatters, with indices that are data, iotas, or nearly iotas.
 
 use shardcheck_ir::ops::{BinaryOp, Comparison, Gather, Scatter};
-use shardcheck_ir::{Dims, ElementType, Literal, OpKind, TensorType, Value};
+use shardcheck_ir::{Builder, Dims, ElementType, Literal, OpKind, TensorType, Value};
 
-use super::builder::Builder;
+use super::generator::Generator;
 
 /// Where one component of the indices comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +28,7 @@ struct Access {
 }
 
 impl Access {
-    fn draw(b: &mut Builder, operand: &[usize]) -> Option<Self> {
+    fn draw(b: &mut Generator, operand: &[usize]) -> Option<Self> {
         let mut numbers = Gather::default();
         // Each position dimension, with the operand's dimension that it follows if any.
         let mut positions: Vec<(usize, Option<usize>)> =
@@ -103,7 +103,7 @@ impl Access {
     }
 
     /// `limits` has, for each component that must stay in bounds, its greatest value.
-    fn indices(&self, b: &mut Builder, limits: &[Option<usize>]) -> Value {
+    fn indices(&self, b: &mut Generator, limits: &[Option<usize>]) -> Value {
         let element = if self.positions.iter().all(|&size| size < 60) {
             b.index_type()
         } else {
@@ -138,7 +138,7 @@ impl Access {
         let indices = if let [only] = parts[..] {
             only
         } else {
-            b.concatenated(&parts, self.numbers.index_vector_dim)
+            b.concatenate(&parts, self.numbers.index_vector_dim)
         };
         b.annotated(indices, 40)
     }
@@ -146,7 +146,7 @@ impl Access {
 
 /// Each element's coordinate along `dim`, in one of the ways that programs write it; or one of
 /// the things that look like it.
-fn counting(b: &mut Builder, ty: TensorType, dim: usize, exact: bool) -> Value {
+fn counting(b: &mut Generator, ty: TensorType, dim: usize, exact: bool) -> Value {
     let length = ty.shape[dim];
     let (own, along) = if b.dice.chance(40) {
         (ty.clone(), dim)
@@ -154,14 +154,14 @@ fn counting(b: &mut Builder, ty: TensorType, dim: usize, exact: bool) -> Value {
         (TensorType::new(&[length], ty.element), 0)
     };
     let mut value = match own.rank() == 1 && b.dice.chance(20) {
-        true => b.literal(Literal::from_integers(own.clone(), 0..length as i128)),
+        true => b.constant(Literal::from_integers(own.clone(), 0..length as i128)),
         false => b.op(OpKind::Iota { iota_dimension: along }, &[], own.clone()),
     };
     value = match (exact, b.dice.range(0..=3)) {
         (true, 1) => {
             let zero = b.full(&own, 0);
             let size = b.full(&own, length as i128);
-            let negative = b.compare(Comparison::Lt, value, zero, None);
+            let negative = b.compare(Comparison::Lt, value, zero);
             let wrapped = b.binary(BinaryOp::Add, value, size);
             b.like(OpKind::Select, &[negative, wrapped, value])
         }
@@ -188,7 +188,7 @@ fn counting(b: &mut Builder, ty: TensorType, dim: usize, exact: bool) -> Value {
     }
 }
 
-pub(super) fn gather(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn gather(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = b.ty(x);
     let access = Access::draw(b, &ty.shape)?;
     let indices = access.indices(b, &vec![None; access.components.len()]);
@@ -200,7 +200,7 @@ pub(super) fn gather(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// No window lies partly outside, and an update overwrites only where no two indices are the same.
-pub(super) fn scatter(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn scatter(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = b.ty(x);
     let access = Access::draw(b, &ty.shape)?;
     let numbers = &access.numbers;
@@ -223,7 +223,7 @@ pub(super) fn scatter(b: &mut Builder, x: Value) -> Option<Value> {
         b.scalar_region(&elements.repeat(2), |_, scalars| scalars[inputs.len()..].to_vec())
     } else {
         let ops: Vec<_> = inputs.iter().map(|_| b.combiner(ty.element)).collect();
-        b.combining(&ops, &elements)
+        b.reducer(&ops, &elements)
     };
     let scatter = Scatter {
         update_window_dims: numbers.offset_dims.clone(),

@@ -4,10 +4,10 @@
 //! constants, arguments and clamps that takes. Every program first draws a [`Style`] of its own, so
 //! that rare features meet in some programs and leave the others alone.
 
-mod builder;
 mod contraction;
 mod control;
 mod elementwise;
+mod generator;
 mod indexing;
 mod movement;
 mod sharding;
@@ -20,11 +20,11 @@ use proptest::prelude::{Strategy, any, prop};
 use shardcheck_ir::{ElementType, Module, Value};
 
 use crate::dice::{BYTES, Dice};
-use builder::Builder;
+use generator::Generator;
 pub(crate) use sharding::meshes;
 
 /// Gives the step's result, or `None`, with nothing written, if it does not fit the value.
-type Step = fn(&mut Builder, Value) -> Option<Value>;
+type Step = fn(&mut Generator, Value) -> Option<Value>;
 
 /// Each family with its weight.
 const FAMILIES: &[(&str, usize, Step)] = &[
@@ -181,7 +181,7 @@ pub fn tensor_program(bytes: &mut Unstructured, config: &Config) -> Module {
     let style = Style::draw(&mut dice, config);
     let steps = dice.range(1..=config.max_ops);
     let meshes = sharding::meshes(&mut dice, config.max_devices);
-    Builder::new(dice, style, meshes, steps).program()
+    Generator::new(dice, style, meshes, steps).program()
 }
 
 /// The same generator as a `proptest` strategy.

@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use shardcheck_ir::ops::{Pad, Slice};
-use shardcheck_ir::{Dims, ElementType, OpKind, TensorType, Value};
+use shardcheck_ir::{Builder, Dims, ElementType, OpKind, TensorType, Value};
 
-use super::builder::Builder;
+use super::generator::Generator;
 
-fn ranked(b: &Builder, x: Value) -> Option<TensorType> {
+fn ranked(b: &Generator, x: Value) -> Option<TensorType> {
     Some(b.ty(x)).filter(|ty| ty.rank() > 0)
 }
 
-pub(super) fn broadcast(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn broadcast(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = b.ty(x);
     let rank = ty.rank() + b.dice.range(usize::from(!ty.shape.contains(&1))..=2);
     let mut dims = Dims::from_slice(&b.dice.shuffled(0..rank)[..ty.rank()]);
@@ -32,7 +32,7 @@ pub(super) fn broadcast(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// The operand's prime factors, mostly in their order, cut into new dimensions.
-pub(super) fn reshape(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn reshape(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = b.ty(x);
     let mut primes = Vec::new();
     for mut size in ty.shape.iter().copied() {
@@ -60,7 +60,7 @@ pub(super) fn reshape(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.op(OpKind::Reshape, &[x], TensorType { shape, ..ty }))
 }
 
-pub(super) fn transpose(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn transpose(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = b.ty(x);
     let permutation =
         Some(Dims::from_vec(b.dice.shuffled(0..ty.rank()))).filter(|order| !order.is_sorted())?;
@@ -68,13 +68,13 @@ pub(super) fn transpose(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.op(OpKind::Transpose { permutation }, &[x], TensorType { shape, ..ty }))
 }
 
-pub(super) fn reverse(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn reverse(b: &mut Generator, x: Value) -> Option<Value> {
     let dimensions =
         Some(b.dice.subset(0..b.ty(x).rank(), 60)).filter(|dims: &Dims| !dims.is_empty())?;
     Some(b.like(OpKind::Reverse { dimensions }, &[x]))
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// A start, a limit and a stride for each dimension.
     pub(super) fn sliced(
         &mut self,
@@ -97,12 +97,6 @@ impl Builder<'_, '_> {
         let mut ranges: Vec<_> = self.ty(x).shape.iter().map(|&size| (0, size, 1)).collect();
         ranges[dim] = (range.start, range.end, 1);
         self.sliced(x, ranges)
-    }
-
-    pub(super) fn concatenated(&mut self, parts: &[Value], dimension: usize) -> Value {
-        let mut ty = self.ty(parts[0]);
-        ty.shape[dimension] = parts.iter().map(|&part| self.ty(part).shape[dimension]).sum();
-        self.op(OpKind::Concatenate { dimension }, parts, ty)
     }
 
     pub(super) fn index_type(&mut self) -> ElementType {
@@ -134,7 +128,7 @@ impl Builder<'_, '_> {
     }
 }
 
-pub(super) fn slice(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn slice(b: &mut Generator, x: Value) -> Option<Value> {
     let range = |size: usize| match b.dice.chance(65) {
         true => {
             let start = b.dice.range(0..=size - 1);
@@ -150,7 +144,7 @@ pub(super) fn slice(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.sliced(x, ranges))
 }
 
-pub(super) fn pad(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn pad(b: &mut Generator, x: Value) -> Option<Value> {
     let mut ty = ranked(b, x)?;
     let mut pad = Pad::default();
     for size in &mut ty.shape {
@@ -170,7 +164,7 @@ pub(super) fn pad(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// A rotation, or padding that wraps around or mirrors, each of which compilers match as a whole.
-fn rearranged(b: &mut Builder, x: Value, dim: usize) -> Option<Value> {
+fn rearranged(b: &mut Generator, x: Value, dim: usize) -> Option<Value> {
     let mut shape = b.ty(x).shape;
     let length = shape[dim];
     let [cut, other_cut] = [(); 2].map(|()| b.dice.range(1..=length - 1));
@@ -186,10 +180,10 @@ fn rearranged(b: &mut Builder, x: Value, dim: usize) -> Option<Value> {
     };
     shape[dim] = parts.iter().map(|&part| b.ty(part).shape[dim]).sum();
     b.fits(&shape)?;
-    Some(b.concatenated(&parts, dim))
+    Some(b.concatenate(&parts, dim))
 }
 
-pub(super) fn concatenate(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn concatenate(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = ranked(b, x)?;
     let dim = b.dice.range(0..=ty.rank() - 1);
     if ty.shape[dim] > 1 && b.dice.chance(35) {
@@ -211,17 +205,17 @@ pub(super) fn concatenate(b: &mut Builder, x: Value) -> Option<Value> {
     let parts: Vec<_> =
         lengths.into_iter().map(|length| b.operand(resized(length))).chain([x]).collect();
     let parts = b.dice.shuffled(parts);
-    Some(b.concatenated(&parts, dim))
+    Some(b.concatenate(&parts, dim))
 }
 
-pub(super) fn dynamic_slice(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn dynamic_slice(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = ranked(b, x)?;
     let part = b.part_of(&ty);
     let operands = [vec![x], b.starts(&ty.shape)].concat();
     Some(b.op(OpKind::DynamicSlice, &operands, part))
 }
 
-pub(super) fn dynamic_update_slice(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn dynamic_update_slice(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = ranked(b, x)?;
     let part = b.part_of(&ty);
     // Compilers have a path of their own for moving one part of a tensor to another.

@@ -2,12 +2,13 @@
 
 use shardcheck_ir::ops::{BinaryOp, Dot};
 use shardcheck_ir::{
-    Axes, AxisRef, Dims, ElementType, Mesh, MeshId, Op, OpKind, Sharding, TensorType, Value,
+    Axes, AxisRef, Builder, Dims, ElementType, Mesh, MeshId, Op, OpKind, Sharding, TensorType,
+    Value,
 };
 
-use super::builder::Builder;
+use super::generator::Generator;
 use crate::dice::Dice;
-pub(super) use crate::hygiene::shards;
+pub(super) use crate::legality::shards;
 
 const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 
@@ -48,7 +49,7 @@ fn push(axes: &mut Axes, part: AxisRef) {
     }
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// The axes that are not manual.
     pub(super) fn free_axes(&self) -> Vec<AxisRef> {
         let mesh = &self.module.meshes[0];
@@ -145,7 +146,7 @@ impl Builder<'_, '_> {
     }
 }
 
-pub(super) fn reshard(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn reshard(b: &mut Generator, x: Value) -> Option<Value> {
     let shape = b.ty(x).shape;
     let from = if b.dice.chance(60) { b.constrained(x) } else { x };
     let kind = b.dice.pick(&[OpKind::ShardingConstraint, OpKind::Reshard]);
@@ -153,7 +154,7 @@ pub(super) fn reshard(b: &mut Builder, x: Value) -> Option<Value> {
     Some(b.marked(kind, from, sharding))
 }
 
-pub(super) fn group(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn group(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = Some(b.ty(x)).filter(|ty| ty.rank() > 0)?;
     let other = b.operand(ty);
     b.groups += 1;
@@ -165,7 +166,7 @@ pub(super) fn group(b: &mut Builder, x: Value) -> Option<Value> {
 }
 
 /// As JAX's explicit mode writes it: a sum over a split dimension that stays partial for a while.
-pub(super) fn unreduced(b: &mut Builder, x: Value) -> Option<Value> {
+pub(super) fn unreduced(b: &mut Generator, x: Value) -> Option<Value> {
     let ty = Some(b.ty(x)).filter(|ty| ty.element != ElementType::Bool)?;
     let split = b.closed(&ty.shape, true);
     let dim = b.dice.any((0..ty.rank()).filter(|&dim| shards(&split.dims[dim].axes) > 1))?;
@@ -182,7 +183,7 @@ pub(super) fn unreduced(b: &mut Builder, x: Value) -> Option<Value> {
                 b.marked(OpKind::ShardingConstraint, x, split),
                 b.identity(BinaryOp::Add, ty.element),
             ];
-            let body = b.combining(&[BinaryOp::Add], &[ty.element]);
+            let body = b.reducer(&[BinaryOp::Add], &[ty.element]);
             b.op_with(
                 OpKind::Reduce { dimensions: Dims::from_slice(&[dim]) },
                 &operands,

@@ -64,10 +64,8 @@ impl Rewriter<'_> {
             OpKind::ShardingConstraint | OpKind::Reshard
                 if op.attribute("mhlo.sharding").is_some() =>
             {
-                op.kind = OpKind::CustomCall {
-                    call_target_name: "Sharding".into(),
-                    has_side_effect: false,
-                };
+                op.kind =
+                    OpKind::CustomCall(Box::new(shardcheck_ir::ops::CustomCall::new("Sharding")));
                 let dims = shardings
                     .iter()
                     .flatten()

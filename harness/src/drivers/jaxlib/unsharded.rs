@@ -20,7 +20,7 @@ use shardcheck_ir::{Module, OpKind, Region};
 pub fn unsharded(program: &Module) -> Option<Module> {
     let mut program = program.clone();
     program.meshes.clear();
-    program.attributes.retain(|(name, _)| name != "mhlo.num_partitions");
+    program.partitions = None;
     for function in &mut program.functions {
         function.values.iter_mut().for_each(|value| value.sharding = None);
         function.results.iter_mut().for_each(|result| result.sharding = None);

@@ -73,6 +73,11 @@ impl<'a> Parser<'a, '_> {
         if self.cursor.at("{") { self.entries("{", "}", into) } else { Ok(()) }
     }
 
+    pub(super) fn whole_dictionary(&mut self) -> Result<Unread<'a>> {
+        let mut entries = Unread::of(self.cursor.position());
+        self.entries("{", "}", &mut entries).map(|()| entries)
+    }
+
     fn entries(&mut self, open: &str, close: &str, into: &mut Unread<'a>) -> Result<()> {
         let entry = |parser: &mut Self| {
             let cursor = &mut *parser.cursor;

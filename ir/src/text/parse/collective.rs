@@ -2,10 +2,12 @@
 
 use super::Parser;
 use super::attribute::Unread;
-use super::kind::sdy_collective_axes;
 use super::op::Syntax;
+use super::op::sdy_collective_axes;
 use crate::error::Result;
-use crate::ops::{Collective, ManualComputation, Participants, ReplicaGroups, SdyCollective};
+use crate::ops::{
+    Collective, ManualComputation, Participants, Peer, ReplicaGroups, SdyCollective, Transfer,
+};
 use crate::text::lists::Lists;
 use crate::{Axes, Direction, MeshId, OpKind, Reduction, Sharding};
 
@@ -31,23 +33,39 @@ impl<'a> Parser<'a, '_> {
                 Collective::Broadcast { participants: self.participants(from)? }
             }
             "collective_reduce" => Collective::Reduce { participants: self.participants(from)? },
-            "collective_permute" => {
-                let rows = self.required(from, "source_target_pairs", Self::integer_rows)?;
-                let pair = |row: &Vec<i64>| match row[..] {
-                    [source, target] if source.min(target) >= 0 => {
-                        Ok((source as usize, target as usize))
-                    }
-                    _ => Err(from.error("`source_target_pairs` needs pairs of device numbers")),
-                };
-                let source_target_pairs = rows.iter().map(pair).collect::<Result<_>>()?;
-                Collective::Permute { source_target_pairs, channel_id: self.channel_id(from)? }
-            }
+            "collective_permute" => Collective::Permute {
+                source_target_pairs: self.required(from, "source_target_pairs", Self::pairs)?,
+                channel_id: self.channel_id(from)?,
+            },
             "reduce_scatter" => Collective::ReduceScatter {
                 scatter_dimension: self.required(from, "scatter_dimension", Self::size)?,
                 participants: self.participants(from)?,
             },
             _ => return Ok(None),
         }))
+    }
+
+    pub(super) fn transfer(&mut self, name: &str, from: &mut Unread<'a>) -> Result<Box<Transfer>> {
+        let channel_id = self.channel_id(from)?;
+        let source_target_pairs = self.or_default(from, "source_target_pairs", Self::pairs)?;
+        let peer = match self.or_default(from, "is_host_transfer", Self::boolean)? {
+            _ if name.ends_with("feed") => Peer::Feed,
+            true => Peer::Host { channel_id },
+            false => Peer::Devices { channel_id, source_target_pairs },
+        };
+        Ok(Box::new(Transfer { sends: matches!(name, "send" | "outfeed"), peer }))
+    }
+
+    fn pairs(&mut self) -> Result<Vec<(usize, usize)>> {
+        let start = self.cursor.offset();
+        let pair = |row: Vec<i64>| match row[..] {
+            [source, target] => source.try_into().ok().zip(target.try_into().ok()),
+            _ => None,
+        };
+        let pairs: Option<_> = self.integer_rows()?.into_iter().map(pair).collect();
+        pairs.ok_or_else(|| {
+            self.cursor.error_at(start, "`source_target_pairs` needs pairs of device numbers")
+        })
     }
 
     fn channel_id(&mut self, from: &mut Unread<'a>) -> Result<i64> {

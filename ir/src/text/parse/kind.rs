@@ -8,40 +8,6 @@ use crate::ops::*;
 use crate::text::lists::Lists;
 use crate::{Dims, Literal, Sharding, Type};
 
-/// For one of Shardy's collectives, the attribute that lists its axes; a permute has none.
-pub(super) fn sdy_collective_axes(name: &str) -> Option<&'static str> {
-    Some(match name.strip_prefix("sdy.")? {
-        "all_gather" => "gathering_axes",
-        "all_slice" => "slicing_axes",
-        "all_to_all" => "params",
-        "all_reduce" => "reduction_axes",
-        "reduce_scatter" => "reduce_scatter_axes",
-        "sharded_to_unreduced" | "replicated_to_unreduced" => "axes",
-        "collective_permute" => "",
-        _ => return None,
-    })
-}
-
-pub(super) fn has_known_regions(name: &str) -> bool {
-    matches!(
-        name.strip_prefix("stablehlo."),
-        Some(
-            "reduce"
-                | "reduce_window"
-                | "select_and_scatter"
-                | "scatter"
-                | "sort"
-                | "map"
-                | "while"
-                | "if"
-                | "case"
-                | "all_reduce"
-                | "reduce_scatter"
-                | "collective_reduce"
-        )
-    )
-}
-
 /// XLA spells some of CHLO's and StableHLO's element-wise ops in its own dialect.
 fn elementwise(name: &str) -> Option<OpKind> {
     let known = |name: &str| {
@@ -97,6 +63,7 @@ impl<'a> Parser<'a, '_> {
                 largest: self.optional(from, "largest", Self::boolean)?.unwrap_or(true),
                 is_stable: self.optional(from, "is_stable", Self::boolean)?.unwrap_or(true),
             },
+            "chlo.ragged_dot" | "mhlo.ragged_dot" => OpKind::RaggedDot(self.ragged_dot(from)?),
             "chlo.constant_like" => {
                 let Some(Type::Tensor(ty)) = syntax
                     .result_types
@@ -110,10 +77,11 @@ impl<'a> Parser<'a, '_> {
                 OpKind::Constant(Literal::from_patterns(ty.clone(), vec![pattern]))
             }
             "interpreter.run_parallel" => {
-                let programs = |parser: &mut Self| {
-                    parser.list("[", "]", |parser| parser.list("[", "]", Self::callee))
-                };
-                OpKind::RunParallel { programs: self.required(from, "programs", programs)? }
+                let callees = |parser: &mut Self| parser.list("[", "]", Self::callee);
+                OpKind::RunParallel {
+                    programs: self.required(from, "programs", |it| it.list("[", "]", callees))?,
+                    infeed: self.or_default(from, "infeed", callees)?,
+                }
             }
             _ => return Ok(None),
         }))
@@ -251,7 +219,11 @@ impl<'a> Parser<'a, '_> {
                 short_form: true,
                 ..Dot::default()
             })),
-            "dot_general" => OpKind::Dot(self.dot(from)?),
+            "dot_general" => {
+                let fields = &mut self.required(from, "dot_dimension_numbers", Self::fields)?;
+                let dot = self.dot_dimensions(fields)?;
+                fields.expect_all_read().map(|()| OpKind::Dot(Box::new(dot)))?
+            }
             "convolution" => OpKind::Convolution(self.convolution(from, &shape(self, 1))?),
             "dynamic_conv" => {
                 OpKind::Dynamic(DynamicOp::Conv(self.convolution(from, &shape(self, 1))?))
@@ -315,7 +287,10 @@ impl<'a> Parser<'a, '_> {
                 name: self.required(from, "name", Self::string)?,
                 decomposition: self.required(from, "decomposition", Self::callee)?,
             },
-            "custom_call" => return self.custom_call(from),
+            "custom_call" => self.custom_call(from)?,
+            "async_start" => OpKind::AsyncStart,
+            "async_done" => OpKind::AsyncDone,
+            "send" | "recv" | "infeed" | "outfeed" => OpKind::Transfer(self.transfer(name, from)?),
             _ => match BatchNorm::from_name(&syntax.name) {
                 Some(op) => OpKind::BatchNorm {
                     op,
@@ -325,42 +300,6 @@ impl<'a> Parser<'a, '_> {
                 None => return Ok(self.collective(name, from)?.map(OpKind::Collective)),
             },
         }))
-    }
-
-    fn custom_call(&mut self, from: &mut Unread<'a>) -> Result<Option<OpKind>> {
-        let name = |parser: &mut Self| {
-            if parser.cursor.at("@") {
-                parser.cursor.symbol().map(Into::into)
-            } else {
-                parser.string()
-            }
-        };
-        let call_target_name: String = self.required(from, "call_target_name", name)?;
-        let has_side_effect = self.or_default(from, "has_side_effect", Self::boolean)?;
-        // StableHLO's tools give these calls the limits below.
-        Ok(Some(match &*call_target_name {
-            "check.expect_eq" => OpKind::Assert(Assertion::Equal { expected: None }),
-            "check.expect_almost_eq" => {
-                OpKind::Assert(Assertion::AlmostEqual { expected: None, tolerance: 1e-3 })
-            }
-            "check.expect_close" => {
-                OpKind::Assert(Assertion::Close { min_ulp_difference: 0, max_ulp_difference: 3 })
-            }
-            _ => OpKind::CustomCall { call_target_name, has_side_effect },
-        }))
-    }
-
-    fn dot(&mut self, from: &mut Unread<'a>) -> Result<Box<Dot>> {
-        let fields = &mut self.required(from, "dot_dimension_numbers", Self::fields)?;
-        let mut dims = |name| self.or_default(fields, name, Self::dims);
-        let dot = Dot {
-            lhs_batching_dimensions: dims("lhs_batching_dimensions")?,
-            rhs_batching_dimensions: dims("rhs_batching_dimensions")?,
-            lhs_contracting_dimensions: dims("lhs_contracting_dimensions")?,
-            rhs_contracting_dimensions: dims("rhs_contracting_dimensions")?,
-            short_form: false,
-        };
-        fields.expect_all_read().map(|()| Box::new(dot))
     }
 
     fn gather(&mut self, from: &mut Unread<'a>) -> Result<Box<Gather>> {

@@ -5,6 +5,8 @@
 
 mod attribute;
 mod collective;
+mod custom_call;
+mod dot;
 mod function;
 mod kind;
 mod literal;

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::attribute::Unread;
 use crate::error::{Error, Result};
-use crate::limits::{MAX_EXPANDED_VALUES, MAX_MESHES};
+use crate::limits::{MAX_DEVICES, MAX_EXPANDED_VALUES, MAX_MESHES};
 use crate::{FunctionId, Mesh, MeshId, Module};
 
 impl<'a> Parser<'a, '_> {
@@ -90,9 +90,21 @@ impl<'a> Parser<'a, '_> {
         } else {
             return Ok(false);
         }
+        self.module.partitions =
+            self.optional(&mut attributes, "mhlo.num_partitions", Self::device_count)?;
+        self.module.replicas =
+            self.optional(&mut attributes, "mhlo.num_replicas", Self::device_count)?;
         self.module.attributes = attributes.into_attributes();
         self.trailing_location()?;
         Ok(true)
+    }
+
+    fn device_count(&mut self) -> Result<usize> {
+        let start = self.cursor.offset();
+        let count = Some(self.integer()?).filter(|count| (1..=MAX_DEVICES).contains(count));
+        count.ok_or_else(|| {
+            self.cursor.error_at(start, format!("expected 1 to {MAX_DEVICES} devices"))
+        })
     }
 
     fn module_body(&mut self) -> Result<()> {
@@ -204,14 +216,8 @@ impl<'a> Parser<'a, '_> {
                 *self.function_ids.get(&**name).ok_or_else(|| Error::new(*position, message()))?,
             );
         }
-        for function in &mut self.module.functions {
-            function.body.walk_mut(&mut |op| {
-                op.kind
-                    .callees_mut()
-                    .into_iter()
-                    .for_each(|callee| *callee = defined[callee.0 as usize]);
-            });
-        }
+        let resolve = |callee: &mut FunctionId| *callee = defined[callee.0 as usize];
+        self.module.walk_mut(&mut |op| op.kind.callees_mut().into_iter().for_each(resolve));
         Ok(())
     }
 }

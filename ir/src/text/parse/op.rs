@@ -94,7 +94,7 @@ impl<'a> Parser<'a, '_> {
                 "sdy.manual_computation" | "sdy.named_computation" => {
                     parser.isolated_region(Vec::new())
                 }
-                _ => parser.region(Vec::new(), super::kind::has_known_regions(name)),
+                _ => parser.region(Vec::new(), has_known_regions(name)),
             })?;
         }
         self.dictionary(&mut syntax.attributes)?;
@@ -135,7 +135,7 @@ impl<'a> Parser<'a, '_> {
 
     fn finish(&mut self, mut syntax: Syntax<'a>, origin: Origin) -> Result<Op> {
         let shardings = self.result_shardings(&mut syntax)?;
-        let kind = match syntax.kind.take() {
+        let mut kind = match syntax.kind.take() {
             Some(kind) => kind,
             None => self.kind(&mut syntax, &shardings)?,
         };
@@ -157,8 +157,8 @@ impl<'a> Parser<'a, '_> {
             }
         }
         .into_iter();
-        if attributes.text("precision_config").is_some_and(|text| !text.contains("HIGH")) {
-            attributes.flag("precision_config");
+        if let OpKind::Dot(dot) = &mut kind {
+            self.dot_precision(dot, &mut attributes)?;
         }
         let types = syntax.result_types.into_iter();
         Ok(Op {
@@ -183,7 +183,7 @@ impl<'a> Parser<'a, '_> {
             "sdy.manual_computation" | "sdy.named_computation" => {
                 self.or_default(attributes, "out_shardings", Self::shardings)
             }
-            name if super::kind::sdy_collective_axes(name).is_some() => {
+            name if sdy_collective_axes(name).is_some() => {
                 Ok(vec![self.required(attributes, "out_sharding", Self::sharding)?])
             }
             _ => self.or_default(attributes, "sdy.sharding", Self::shardings),
@@ -193,4 +193,39 @@ impl<'a> Parser<'a, '_> {
 
 pub(super) fn is_terminator(name: &str) -> bool {
     matches!(name, "return" | "func.return" | "stablehlo.return" | "mhlo.return" | "sdy.return")
+}
+
+/// For one of Shardy's collectives, the attribute that lists its axes; a permute has none.
+pub(super) fn sdy_collective_axes(name: &str) -> Option<&'static str> {
+    Some(match name.strip_prefix("sdy.")? {
+        "all_gather" => "gathering_axes",
+        "all_slice" => "slicing_axes",
+        "all_to_all" => "params",
+        "all_reduce" => "reduction_axes",
+        "reduce_scatter" => "reduce_scatter_axes",
+        "sharded_to_unreduced" | "replicated_to_unreduced" => "axes",
+        "collective_permute" => "",
+        _ => return None,
+    })
+}
+
+pub(super) fn has_known_regions(name: &str) -> bool {
+    matches!(
+        name.strip_prefix("stablehlo."),
+        Some(
+            "reduce"
+                | "reduce_window"
+                | "select_and_scatter"
+                | "scatter"
+                | "sort"
+                | "map"
+                | "while"
+                | "if"
+                | "case"
+                | "all_reduce"
+                | "reduce_scatter"
+                | "collective_reduce"
+                | "async_start"
+        )
+    )
 }

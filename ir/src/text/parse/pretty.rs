@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::function::Argument;
-use super::kind::sdy_collective_axes;
+use super::op::sdy_collective_axes;
 use super::op::{Syntax, is_terminator};
 use crate::error::Result;
 use crate::ops::{BinaryOp, Dot, Slice};
@@ -17,6 +17,7 @@ fn attribute_name<'a>(op: &str, keyword: &'a str) -> &'a str {
         ("iota" | "dynamic_iota", "dim") => "iota_dimension",
         ("broadcast", "sizes") => "broadcast_sizes",
         ("rng_bit_generator", "algorithm") => "rng_algorithm",
+        (_, "precision") => "precision_config",
         (_, "dims") => "dimensions",
         (_, "dim") => "dimension",
         (_, "sizes") => "slice_sizes",
@@ -140,16 +141,6 @@ impl<'a> Parser<'a, '_> {
                     }
                     _ => (dot.lhs_contracting_dimensions, dot.rhs_contracting_dimensions) = both,
                 }
-            }
-            ("algorithm", Some(_)) => {
-                let text = format!("#stablehlo.dot_algorithm{}", self.cursor.skip_group()?);
-                syntax.attributes.push(keyword, start, text);
-            }
-            ("precision", _) => {
-                let each = self.cursor.list("[", "]", |cursor| {
-                    Ok(format!("#stablehlo<precision {}>", cursor.word("a precision")?))
-                })?;
-                syntax.attributes.push("precision_config", start, format!("[{}]", each.join(", ")));
             }
             ("format", _) => {
                 let format = self.cursor.word("a format such as `e5m10`")?;

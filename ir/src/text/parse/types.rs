@@ -18,6 +18,9 @@ impl Parser<'_, '_> {
             return self.nested(|parser| parser.list("<", ">", Self::ty)).map(Type::Tuple);
         } else if self.cursor.eat_keyword("!stablehlo.token") || self.cursor.eat("!mhlo.token") {
             return Ok(Type::Token);
+        } else if self.cursor.eat("!stablehlo.future<") {
+            let value = self.nested(Self::ty)?;
+            return self.cursor.expect(">").map(|()| Type::Future(Box::new(value)));
         }
         self.cursor.eat("!");
         self.cursor.word("a type")?;

@@ -54,6 +54,7 @@ impl<'a> Parser<'a, '_> {
         conv.window = self.window(attributes, &sizes, ["lhs_dilation", "rhs_dilation"])?;
         conv.feature_group_count = self.required(attributes, "feature_group_count", Self::size)?;
         conv.batch_group_count = self.required(attributes, "batch_group_count", Self::size)?;
+        conv.precision_config = self.precision_config(attributes)?;
         Ok(Box::new(conv))
     }
 

@@ -3,10 +3,10 @@
 use std::fmt::{self, Display, Write};
 
 use super::literal::with_point;
-use super::{Commas, Dictionary, Printer, text};
+use super::{Commas, Dictionary, Printer};
 use crate::ops::*;
 use crate::text::escape::{Name, Quoted};
-use crate::{FunctionId, Module, Op};
+use crate::{Dims, FunctionId, Module, Op};
 
 /// `[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]`
 pub(super) fn convolution_dimensions(conv: &Convolution) -> String {
@@ -48,8 +48,19 @@ fn matrix(rows: &[Vec<i64>], least_width: usize) -> String {
     format!("dense<{elements}> : tensor<{}x{width}xi64>", rows.len())
 }
 
+/// `name = [1, 2]` for each list that is not empty.
+fn fields(lists: &[(&str, &[usize])]) -> impl Iterator<Item = String> + Clone {
+    let given = lists.iter().filter(|(_, dims)| !dims.is_empty());
+    given.map(|(field, dims)| format!("{field} = [{}]", Commas(*dims)))
+}
+
+fn symbols(module: &Module, ids: &[FunctionId]) -> String {
+    let symbol = |id: &FunctionId| format!("@{}", Name(&module.function(*id).name));
+    format!("[{}]", Commas(ids.iter().map(symbol)))
+}
+
 impl Dictionary<'_> {
-    fn integer(&mut self, name: &str, value: impl Display) -> fmt::Result {
+    pub(super) fn integer(&mut self, name: &str, value: impl Display) -> fmt::Result {
         self.entry(name, format_args!("{value} : i64"))
     }
 
@@ -77,13 +88,9 @@ impl Dictionary<'_> {
         lists: [(&str, &[usize]); 5],
         index_vector_dim: usize,
     ) -> fmt::Result {
-        let given = lists.iter().filter(|(_, dims)| !dims.is_empty());
-        let fields: String =
-            given.map(|(field, dims)| format!("{field} = [{}], ", Commas(*dims))).collect();
-        self.entry(
-            name,
-            format_args!("#stablehlo.{kind}<{fields}index_vector_dim = {index_vector_dim}>"),
-        )
+        let fields =
+            Commas(fields(&lists).chain([format!("index_vector_dim = {index_vector_dim}")]));
+        self.entry(name, format_args!("#stablehlo.{kind}<{fields}>"))
     }
 
     fn gather(&mut self, gather: &Gather) -> fmt::Result {
@@ -141,14 +148,92 @@ impl Dictionary<'_> {
         Ok(())
     }
 
-    fn channel(&mut self, id: i64) -> fmt::Result {
-        match id {
-            0 => Ok(()),
-            _ => self.entry(
-                "channel_handle",
-                format_args!("#stablehlo.channel_handle<handle = {id}, type = 1>"),
-            ),
+    /// `kind` is 1 between devices, 2 to the host and 3 from it.
+    fn channel(&mut self, id: i64, kind: u8) -> fmt::Result {
+        self.entry(
+            "channel_handle",
+            format_args!("#stablehlo.channel_handle<handle = {id}, type = {kind}>"),
+        )
+    }
+
+    fn pairs(&mut self, pairs: &[(usize, usize)]) -> fmt::Result {
+        let rows: Vec<_> = pairs.iter().map(|&(from, to)| vec![from as i64, to as i64]).collect();
+        self.entry("source_target_pairs", matrix(&rows, 2))
+    }
+
+    fn transfer(&mut self, transfer: &Transfer) -> fmt::Result {
+        match &transfer.peer {
+            Peer::Feed => Ok(()),
+            Peer::Host { channel_id } => {
+                self.channel(*channel_id, if transfer.sends { 2 } else { 3 })?;
+                self.entry("is_host_transfer", true)
+            }
+            Peer::Devices { channel_id, source_target_pairs } => {
+                self.channel(*channel_id, 1)?;
+                self.pairs(source_target_pairs)
+            }
         }
+    }
+
+    /// `dialect` is the op's own.
+    pub(super) fn precision(&mut self, dialect: &str, config: [Precision; 2]) -> fmt::Result {
+        if config == [Precision::Default; 2] {
+            return Ok(());
+        }
+        let each = config.map(|precision| format!("#{dialect}<precision {precision}>"));
+        self.entry("precision_config", format_args!("[{}]", Commas(&each)))
+    }
+
+    pub(super) fn algorithm(&mut self, algorithm: &DotAlgorithm) -> fmt::Result {
+        let DotAlgorithm { num_primitive_operations, allow_imprecise_accumulation, .. } = algorithm;
+        let [lhs, rhs] = algorithm.precision_types.map(PrecisionType::name);
+        let sums = algorithm.accumulation_type.name();
+        let [lhs_count, rhs_count] = algorithm.component_counts;
+        self.entry(
+            "algorithm",
+            format_args!(
+                "#stablehlo.dot_algorithm<lhs_precision_type = {lhs}, rhs_precision_type = {rhs}, \
+             accumulation_type = {sums}, lhs_component_count = {lhs_count}, \
+             rhs_component_count = {rhs_count}, \
+             num_primitive_operations = {num_primitive_operations}, \
+             allow_imprecise_accumulation = {allow_imprecise_accumulation}>"
+            ),
+        )
+    }
+
+    fn ragged_dot(&mut self, ragged: &RaggedDot) -> fmt::Result {
+        let lists = [
+            ("lhs_batching_dimensions", &ragged.dot.lhs_batching_dimensions[..]),
+            ("rhs_batching_dimensions", &ragged.dot.rhs_batching_dimensions),
+            ("lhs_contracting_dimensions", &ragged.dot.lhs_contracting_dimensions),
+            ("rhs_contracting_dimensions", &ragged.dot.rhs_contracting_dimensions),
+            ("lhs_ragged_dimensions", &[ragged.lhs_ragged_dimension]),
+            ("rhs_group_dimensions", ragged.rhs_group_dimension.as_slice()),
+        ];
+        let fields = Commas(fields(&lists));
+        self.entry("ragged_dot_dimension_numbers", format_args!("#chlo.ragged_dot<{fields}>"))?;
+        self.precision("chlo", ragged.dot.precision_config)
+    }
+
+    fn custom_call(&mut self, module: &Module, call: &CustomCall) -> fmt::Result {
+        self.entry("call_target_name", Quoted(&call.call_target_name))?;
+        self.if_true("has_side_effect", call.has_side_effect)?;
+        if !call.backend_config.is_empty() {
+            self.entry("backend_config", Quoted(&call.backend_config))?;
+        }
+        if !call.called_computations.is_empty() {
+            self.entry("called_computations", symbols(module, &call.called_computations))?;
+        }
+        if call.operand_layouts.is_empty() && call.result_layouts.is_empty() {
+            return Ok(());
+        }
+        let layout = |dims: &Dims| match dims.len() {
+            0 => "dense<> : tensor<0xindex>".into(),
+            rank => format!("dense<[{}]> : tensor<{rank}xindex>", Commas(dims)),
+        };
+        let layouts = |all: &[Dims]| format!("[{}]", Commas(all.iter().map(layout)));
+        self.entry("operand_layouts", layouts(&call.operand_layouts))?;
+        self.entry("result_layouts", layouts(&call.result_layouts))
     }
 
     fn collective(&mut self, module: &Module, collective: &Collective) -> fmt::Result {
@@ -162,12 +247,10 @@ impl Dictionary<'_> {
                 self.integer("split_count", split_count)?;
             }
             Collective::Permute { source_target_pairs, channel_id } => {
-                let pairs: Vec<_> = source_target_pairs
-                    .iter()
-                    .map(|&(from, to)| vec![from as i64, to as i64])
-                    .collect();
-                self.entry("source_target_pairs", matrix(&pairs, 2))?;
-                self.channel(*channel_id)?;
+                self.pairs(source_target_pairs)?;
+                if *channel_id != 0 {
+                    self.channel(*channel_id, 1)?;
+                }
             }
             Collective::ReduceScatter { scatter_dimension, .. } => {
                 self.integer("scatter_dimension", scatter_dimension)?
@@ -203,7 +286,9 @@ impl Dictionary<'_> {
                 )?;
             }
         }
-        self.channel(participants.channel_id)?;
+        if participants.channel_id != 0 {
+            self.channel(participants.channel_id, 1)?;
+        }
         if participants.use_global_device_ids { self.flag("use_global_device_ids") } else { Ok(()) }
     }
 
@@ -219,6 +304,7 @@ impl Dictionary<'_> {
                 )?;
                 self.integer("batch_group_count", conv.batch_group_count)?;
                 self.integer("feature_group_count", conv.feature_group_count)?;
+                self.precision("stablehlo", conv.precision_config)?;
                 self.window(&conv.window, ["lhs_dilation", "rhs_dilation"])
             }
             DynamicOp::Gather(gather) => self.gather(gather),
@@ -248,7 +334,6 @@ impl Dictionary<'_> {
 
     /// `rank` is the first operand's.
     fn properties(&mut self, module: &Module, kind: &OpKind, rank: usize) -> fmt::Result {
-        let symbol = |id: &FunctionId| format!("@{}", Name(&module.function(*id).name));
         match kind {
             OpKind::ReducePrecision { exponent_bits, mantissa_bits } => {
                 self.entry("exponent_bits", format_args!("{exponent_bits} : i32"))?;
@@ -305,20 +390,24 @@ impl Dictionary<'_> {
             OpKind::GetTupleElement { index } => self.entry("index", format_args!("{index} : i32")),
             OpKind::Composite { name, decomposition } => {
                 self.entry("name", Quoted(name))?;
-                self.entry("decomposition", symbol(decomposition))
+                self.entry(
+                    "decomposition",
+                    format_args!("@{}", Name(&module.function(*decomposition).name)),
+                )
             }
-            OpKind::CustomCall { call_target_name, has_side_effect } => {
-                self.entry("call_target_name", Quoted(call_target_name))?;
-                self.if_true("has_side_effect", *has_side_effect)
-            }
+            OpKind::CustomCall(call) => self.custom_call(module, call),
+            OpKind::RaggedDot(ragged) => self.ragged_dot(ragged),
+            OpKind::Transfer(transfer) => self.transfer(transfer),
             OpKind::Collective(collective) => self.collective(module, collective),
             OpKind::Assert(assertion) => self.assertion(assertion),
-            OpKind::RunParallel { programs } => {
-                let row = |row: &Vec<_>| format!("[{}]", Commas(row.iter().map(symbol)));
-                self.entry(
-                    "programs",
-                    text(|f| write!(f, "[{}]", Commas(programs.iter().map(row)))),
-                )
+            OpKind::RunParallel { programs, infeed } => {
+                let rows = Commas(programs.iter().map(|row| symbols(module, row)));
+                self.entry("programs", format_args!("[{rows}]"))?;
+                if infeed.is_empty() {
+                    Ok(())
+                } else {
+                    self.entry("infeed", symbols(module, infeed))
+                }
             }
             _ => Ok(()),
         }

@@ -109,7 +109,13 @@ impl Display for Module {
         if let Some(name) = &self.name {
             write!(out, " @{}", Name(name))?;
         }
-        Dictionary::new(&mut out, " attributes {").close(&self.attributes)?;
+        let mut attributes = Dictionary::new(&mut out, " attributes {");
+        for (name, count) in
+            [("mhlo.num_partitions", self.partitions), ("mhlo.num_replicas", self.replicas)]
+        {
+            count.map_or(Ok(()), |count| attributes.entry(name, format_args!("{count} : i32")))?;
+        }
+        attributes.close(&self.attributes)?;
         out += " {\n";
         for mesh in &self.meshes {
             write!(out, "  sdy.mesh @{} = {mesh}", Name(&mesh.name))?;

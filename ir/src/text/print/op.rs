@@ -183,11 +183,24 @@ impl<'a> Printer<'a> {
         );
         let shardings = self.shardings(&op.results).filter(|_| !has_own_syntax);
         let mut dictionary = Dictionary::new(self.out, open);
-        if let OpKind::Convolution(conv) = &op.kind {
-            dictionary
-                .entry("batch_group_count", format_args!("{} : i64", conv.batch_group_count))?;
-            dictionary
-                .entry("feature_group_count", format_args!("{} : i64", conv.feature_group_count))?;
+        match &op.kind {
+            OpKind::Convolution(conv) => {
+                dictionary.integer("batch_group_count", conv.batch_group_count)?;
+                dictionary.integer("feature_group_count", conv.feature_group_count)?;
+                dictionary.precision("stablehlo", conv.precision_config)?;
+            }
+            OpKind::Dot(dot) => {
+                dictionary.precision("stablehlo", dot.precision_config)?;
+                dot.algorithm.iter().try_for_each(|algorithm| dictionary.algorithm(algorithm))?;
+            }
+            OpKind::CustomCall(call) => {
+                if let Some(name) = call.options_attribute {
+                    let mut options = String::new();
+                    Dictionary::new(&mut options, "{").close(&call.options)?;
+                    dictionary.entry(name, if options.is_empty() { "{}" } else { &options })?;
+                }
+            }
+            _ => {}
         }
         if let Some(shardings) = shardings {
             dictionary

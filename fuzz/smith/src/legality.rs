@@ -9,19 +9,6 @@ pub(crate) fn shards(axes: &[AxisRef]) -> usize {
     axes.iter().map(|part| part.size as usize).product()
 }
 
-pub(crate) fn each_sharding(module: &mut Module, mut visit: impl FnMut(&mut Sharding)) {
-    for function in &mut module.functions {
-        function.values.iter_mut().flat_map(|value| &mut value.sharding).for_each(&mut visit);
-        function.results.iter_mut().flat_map(|result| &mut result.sharding).for_each(&mut visit);
-        function.body.walk_mut(&mut |op| {
-            op.placement.iter_mut().for_each(|placement| visit(placement));
-            if let OpKind::ManualComputation(manual) = &mut op.kind {
-                manual.in_shardings.iter_mut().for_each(&mut visit);
-            }
-        });
-    }
-}
-
 pub(crate) fn axis_lists(sharding: &mut Sharding) -> impl Iterator<Item = &mut Axes> {
     let split = sharding.dims.iter_mut().map(|dim| &mut dim.axes);
     split.chain([&mut sharding.replicated, &mut sharding.unreduced])
@@ -34,7 +21,7 @@ pub(crate) fn normalise(module: &mut Module) {
             mesh.device_ids.clear();
         }
     }
-    each_sharding(module, |sharding| {
+    module.walk_shardings_mut(&mut |sharding| {
         for axes in axis_lists(sharding) {
             axes.dedup_by(|minor, major| {
                 let meet =

@@ -1,9 +1,9 @@
 //! The program being written, and what all steps need: values to use, and ways to add ops.
 
-use shardcheck_ir::ops::{BinaryOp, CompareType, Comparison};
+use shardcheck_ir::ops::BinaryOp;
 use shardcheck_ir::{
-    Axes, Dims, ElementType, Function, FunctionResult, Literal, Mesh, Module, Op, OpKind, Region,
-    TensorType, Value,
+    Axes, Builder, Dims, ElementType, Function, FunctionResult, Literal, Mesh, Module, Op, OpKind,
+    Region, TensorType, Value,
 };
 
 use super::{FAMILIES, Style};
@@ -12,7 +12,7 @@ use crate::dice::Dice;
 /// A step that does not fit is drawn again, this many times.
 const ATTEMPTS: usize = 12;
 
-pub(super) struct Builder<'a, 'b> {
+pub(super) struct Generator<'a, 'b> {
     pub dice: Dice<'a, 'b>,
     pub style: Style,
     pub module: Module,
@@ -28,7 +28,21 @@ pub(super) struct Builder<'a, 'b> {
     pub groups: u64,
 }
 
-impl<'a, 'b> Builder<'a, 'b> {
+impl Builder for Generator<'_, '_> {
+    fn function(&self) -> &Function {
+        &self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        &mut self.function
+    }
+
+    fn ops(&mut self) -> &mut Vec<Op> {
+        &mut self.ops
+    }
+}
+
+impl<'a, 'b> Generator<'a, 'b> {
     pub(super) fn new(
         dice: Dice<'a, 'b>,
         style: Style,
@@ -85,10 +99,8 @@ impl<'a, 'b> Builder<'a, 'b> {
         }
         self.function.body.returns = results;
         self.module.functions.push(self.function);
-        self.module.attributes =
-            [("mhlo.num_partitions", self.module.meshes[0].size()), ("mhlo.num_replicas", 1)]
-                .map(|(name, count)| (name.into(), format!("{count} : i32")))
-                .into();
+        self.module.partitions = Some(self.module.meshes[0].size());
+        self.module.replicas = Some(1);
         self.module
     }
 
@@ -119,10 +131,6 @@ impl<'a, 'b> Builder<'a, 'b> {
             self.pool.push(result);
             Some(result)
         })
-    }
-
-    pub(super) fn ty(&self, value: Value) -> TensorType {
-        self.function.ty(value).as_tensor().expect("all generated values are tensors").clone()
     }
 
     pub(super) fn length(&mut self) -> usize {
@@ -190,18 +198,13 @@ impl<'a, 'b> Builder<'a, 'b> {
         let values = (0..ty.elements() as i64).map(|index| {
             i128::from(least + (first + step * index + step * index * index / 3) % 11)
         });
-        self.literal(Literal::from_integers(ty, values))
-    }
-
-    pub(super) fn literal(&mut self, literal: Literal) -> Value {
-        let ty = literal.ty().clone();
-        self.op(OpKind::Constant(literal), &[], ty)
+        self.constant(Literal::from_integers(ty, values))
     }
 
     /// A scalar broadcast to the shape, as JAX writes it.
     pub(super) fn full(&mut self, ty: &TensorType, value: i128) -> Value {
         let scalar =
-            self.literal(Literal::from_integers(TensorType::new(&[], ty.element), [value]));
+            self.constant(Literal::from_integers(TensorType::new(&[], ty.element), [value]));
         if ty.rank() == 0 {
             scalar
         } else {
@@ -213,76 +216,22 @@ impl<'a, 'b> Builder<'a, 'b> {
         }
     }
 
-    pub(super) fn scalar(&mut self, element: ElementType, value: i128) -> Value {
-        self.full(&TensorType::new(&[], element), value)
-    }
-
-    pub(super) fn op(&mut self, kind: OpKind, operands: &[Value], ty: TensorType) -> Value {
-        self.op_with(kind, operands, Vec::new(), [ty])[0]
-    }
-
-    pub(super) fn op_with(
-        &mut self,
-        kind: OpKind,
-        operands: &[Value],
-        regions: Vec<Region>,
-        types: impl IntoIterator<Item = TensorType>,
-    ) -> Vec<Value> {
-        let results: Vec<_> =
-            types.into_iter().map(|ty| self.function.new_value(ty.into(), None)).collect();
-        let mut op = Op::new(kind, operands, &results);
-        op.regions = regions;
-        self.ops.push(op);
-        results
-    }
-
-    /// An op whose result has the last operand's type.
-    pub(super) fn like(&mut self, kind: OpKind, operands: &[Value]) -> Value {
-        self.op(kind, operands, self.ty(operands[operands.len() - 1]))
-    }
-
-    pub(super) fn binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
-        self.like(OpKind::Binary(op), &[lhs, rhs])
-    }
-
-    pub(super) fn compare(
-        &mut self,
-        comparison_direction: Comparison,
-        lhs: Value,
-        rhs: Value,
-        compare_type: Option<CompareType>,
-    ) -> Value {
-        let ty = TensorType { element: ElementType::Bool, ..self.ty(lhs) };
-        self.op(OpKind::Compare { comparison_direction, compare_type }, &[lhs, rhs], ty)
-    }
-
     pub(super) fn clamp(&mut self, value: Value, least: i128, greatest: i128) -> Value {
         let ty = self.ty(value);
         let [low, high] = [least, greatest].map(|bound| self.scalar(ty.element, bound));
         self.op(OpKind::Clamp, &[low, value, high], ty)
     }
 
-    /// A region with these arguments, whose ops and returned values `body` writes.
-    pub(super) fn region(
+    /// A region whose steps' results are out of sight after it.
+    pub(super) fn scope(
         &mut self,
         types: impl IntoIterator<Item = TensorType>,
         body: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
     ) -> Region {
-        let arguments: Vec<_> =
-            types.into_iter().map(|ty| self.function.new_value(ty.into(), None)).collect();
-        let outer_ops = std::mem::take(&mut self.ops);
-        let outer_pool = self.pool.len();
-        let returns = body(self, &arguments);
-        self.pool.truncate(outer_pool);
-        Region { arguments, ops: std::mem::replace(&mut self.ops, outer_ops), returns }
-    }
-
-    pub(super) fn scalar_region(
-        &mut self,
-        elements: &[ElementType],
-        body: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
-    ) -> Region {
-        self.region(elements.iter().map(|&element| TensorType::new(&[], element)), body)
+        let outer = self.pool.len();
+        let region = self.region(types, body);
+        self.pool.truncate(outer);
+        region
     }
 
     /// An op under which the order of the elements does not matter.
@@ -296,16 +245,6 @@ impl<'a, 'b> Builder<'a, 'b> {
         })
     }
 
-    /// Combines each of several values with its counterpart.
-    pub(super) fn combining(&mut self, ops: &[BinaryOp], elements: &[ElementType]) -> Region {
-        self.scalar_region(&elements.repeat(2), |this, scalars| {
-            ops.iter()
-                .enumerate()
-                .map(|(index, &op)| this.binary(op, scalars[index], scalars[ops.len() + index]))
-                .collect()
-        })
-    }
-
     pub(super) fn identity(&mut self, op: BinaryOp, element: ElementType) -> Value {
         let scalar = TensorType::new(&[], element);
         let literal = match (op, element.integer_range()) {
@@ -316,6 +255,6 @@ impl<'a, 'b> Builder<'a, 'b> {
             (BinaryOp::And, _) => Literal::from_integers(scalar, [-1]),
             _ => Literal::from_integers(scalar, [i128::from(op == BinaryOp::Multiply)]),
         };
-        self.literal(literal)
+        self.constant(literal)
     }
 }

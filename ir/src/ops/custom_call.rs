@@ -1,0 +1,140 @@
+//! Custom calls, and the one table of those whose meaning is known.
+
+use super::dimensions::{Transposition, TriangularSolve};
+use crate::attributes::Attributes;
+use crate::ids::FunctionId;
+use crate::types::{Dims, ElementType, TensorType, Type};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct CustomCall {
+    pub call_target_name: String,
+    pub has_side_effect: bool,
+    /// A `backend_config` that is a string.
+    pub backend_config: Vec<u8>,
+    /// One that is a dictionary, sorted by name.
+    pub options: Attributes,
+    /// The attribute that holds `options`, if the call has any.
+    pub options_attribute: Option<&'static str>,
+    pub called_computations: Vec<FunctionId>,
+    /// Each operand's dimensions from minor to major. Empty where the call leaves them row-major.
+    pub operand_layouts: Vec<Dims>,
+    pub result_layouts: Vec<Dims>,
+}
+
+/// What a custom call computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Routine {
+    /// Its result is its operand, with a wish for its layout or its memory.
+    Marker,
+    TopK {
+        k: usize,
+        largest: bool,
+        is_stable: bool,
+    },
+    /// LAPACK's Cholesky factor, which leaves the other triangle alone, and its `info`.
+    Potrf {
+        lower: bool,
+    },
+    Trsm(TriangularSolve),
+    Unknown,
+}
+
+impl CustomCall {
+    pub fn new(call_target_name: &str) -> Self {
+        Self { call_target_name: call_target_name.into(), ..Self::default() }
+    }
+
+    fn option<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
+        let (_, typed) = self.options.iter().find(|(key, _)| key == name)?;
+        typed.split(':').next()?.trim().parse().ok()
+    }
+
+    /// A call whose types or layouts its routine does not take is [`Routine::Unknown`].
+    pub fn routine(&self, operands: &[&Type], results: &[&Type]) -> Routine {
+        fn tensors<'a>(types: &[&'a Type]) -> Option<Vec<&'a TensorType>> {
+            types.iter().map(|ty| ty.as_tensor()).collect()
+        }
+        let known =
+            || match (&*self.call_target_name, &tensors(operands)?[..], &tensors(results)?[..]) {
+                (
+                    "annotate_device_placement"
+                    | "InspectSharding"
+                    | "LayoutConstraint"
+                    | "MoveToDevice"
+                    | "MoveToHost",
+                    [operand],
+                    [result],
+                ) => (operand == result).then_some(Routine::Marker),
+                ("mhlo.topk", [operand], [values, indices]) => self.top_k(operand, values, indices),
+                (name, operands, results) => {
+                    let routine = name.strip_prefix("lapack_")?.strip_suffix("_ffi")?.get(1..)?;
+                    self.lapack(routine, operands, results)
+                }
+            };
+        known().unwrap_or(Routine::Unknown)
+    }
+
+    fn top_k(
+        &self,
+        operand: &TensorType,
+        values: &TensorType,
+        indices: &TensorType,
+    ) -> Option<Routine> {
+        let (length, rows) = operand.shape.split_last()?;
+        let (&k, kept_rows) = values.shape.split_last()?;
+        let fits = k <= *length
+            && rows == kept_rows
+            && values.element == operand.element
+            && *indices == TensorType::new(&values.shape, ElementType::I32);
+        let [largest, is_stable] =
+            ["largest", "is_stable"].map(|it| self.option(it) != Some(false));
+        fits.then_some(Routine::TopK { k, largest, is_stable })
+    }
+
+    fn lapack(
+        &self,
+        routine: &str,
+        operands: &[&TensorType],
+        results: &[&TensorType],
+    ) -> Option<Routine> {
+        let a = *operands.first()?;
+        let (batch, &[rows, columns]) = a.shape.split_last_chunk()?;
+        // The routine reads memory by columns, so any other layout gives it another matrix.
+        let by_columns: Dims =
+            [batch.len(), batch.len() + 1].into_iter().chain((0..batch.len()).rev()).collect();
+        let layouts = self.operand_layouts.iter().chain(self.result_layouts.first());
+        let matrices = layouts.filter(|&layout| *layout == by_columns).count();
+        if rows != columns || !a.element.part().is_float() || matrices != operands.len() + 1 {
+            return None;
+        }
+        // Each option is the code of LAPACK's letter for it.
+        let flag = |name: &str, yes: u8, no: u8| {
+            self.option(name).filter(|letter| [yes, no].contains(letter)).map(|it: u8| it == yes)
+        };
+        let lower = flag("uplo", b'L', b'U')?;
+        match (routine, &operands[1..], results) {
+            ("potrf", [], [factor, info]) => {
+                let fits = *factor == a && **info == TensorType::new(batch, ElementType::I32);
+                fits.then_some(Routine::Potrf { lower })
+            }
+            ("trsm", [b], [x]) => {
+                let left_side = flag("side", b'L', b'R')?;
+                let unit_diagonal = flag("diag", b'U', b'N')?;
+                let transpose_a = match self.option("trans_x")? {
+                    b'N' => Transposition::None,
+                    b'T' => Transposition::Transpose,
+                    b'C' => Transposition::Adjoint,
+                    _ => return None,
+                };
+                let fits = b == x
+                    && b.element == a.element
+                    && b.rank() == a.rank()
+                    && b.shape.starts_with(batch)
+                    && b.shape[batch.len() + usize::from(!left_side)] == rows;
+                let solve = TriangularSolve { left_side, lower, unit_diagonal, transpose_a };
+                fits.then_some(Routine::Trsm(solve))
+            }
+            _ => None,
+        }
+    }
+}
