@@ -11,10 +11,23 @@ permissions:
 env:
   NIGHT_OUT: night
   NIGHT_SEED: ${{ github.run_number }}
-  NIGHT_TARGETS: engine xla@0.12.1 gspmd@0.12.1 shardy@0.12.1
+  NIGHT_TARGETS: engine xla@0.12.2 gspmd@0.12.2 shardy@0.12.2
+  NIGHT_BASELINE: baseline
 
 jobs:
+  # Pins what the last night left under this run's id, so that a rerun starts from the same.
+  baseline:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/cache@v4
+        with:
+          path: baseline
+          key: before-${{ github.run_id }}
+          restore-keys: after-
+      - run: mkdir -p baseline && touch baseline/.keep
+
   check:
+    needs: baseline
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -29,6 +42,11 @@ jobs:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
       - uses: astral-sh/setup-uv@v6
+      - uses: actions/cache/restore@v4
+        with:
+          path: baseline
+          key: before-${{ github.run_id }}
+          fail-on-cache-miss: true
       - run: scripts/night ${{ matrix.part }}
         env:
           NIGHT_SHARD: ${{ matrix.shard }}
@@ -37,6 +55,7 @@ jobs:
         with:
           name: runs-${{ strategy.job-index }}
           path: night/runs
+          overwrite: true
 
   libfuzzer:
     runs-on: ubuntu-latest
@@ -81,20 +100,23 @@ jobs:
       - uses: actions/cache/restore@v4
         with:
           path: baseline
-          key: baseline-${{ github.run_id }}
-          restore-keys: baseline-
-      - run: scripts/night report
-        env:
-          NIGHT_BASELINE: baseline
+          key: before-${{ github.run_id }}
+          fail-on-cache-miss: true
+      - id: report
+        run: scripts/night report
       - if: ${{ !cancelled() }}
+        run: cat night/report/summary.md >> "$GITHUB_STEP_SUMMARY"
+      # A whole night has run every open finding again, so it can stand for those before it.
+      - id: keep
+        if: ${{ !cancelled() && steps.report.outcome != 'skipped' }}
         run: |
-          cat night/report/summary.md >> "$GITHUB_STEP_SUMMARY"
-          rm -rf baseline && cp -r night/runs baseline
-      - if: ${{ !cancelled() }}
+          if grep -qF '"not_checked":[]' night/report.json; then rm -rf baseline/*; fi
+          cp -r night/runs "baseline/$GITHUB_RUN_ID"
+      - if: ${{ !cancelled() && steps.keep.outcome == 'success' }}
         uses: actions/cache/save@v4
         with:
           path: baseline
-          key: baseline-${{ github.run_id }}
+          key: after-${{ github.run_id }}-${{ github.run_attempt }}
       - if: ${{ !cancelled() }}
         uses: actions/upload-pages-artifact@v3
         with:

@@ -21,6 +21,9 @@ pub enum Error {
     /// The same at one place. `excerpt` is its line, with a mark under the column.
     #[error("{file}:{position}: {cause}\n{excerpt}")]
     Syntax { file: String, position: Position, cause: String, excerpt: String },
+    /// An output would destroy something.
+    #[error("{}: that name is taken by {by}; choose another", path.display())]
+    Occupied { path: PathBuf, by: &'static str },
     #[error("there is no @main, and not exactly one public function")]
     NoEntry,
     /// The oracle refuses the arguments that were given.

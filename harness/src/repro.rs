@@ -1,8 +1,5 @@
 //! Writes what an upstream bug report needs. Nothing is sent anywhere.
 
-use std::fs;
-use std::path::Path;
-
 use serde_json::{Value, json};
 use shardcheck_ir::Module;
 use shardcheck_oracle::{Limits, Signature, Witness};
@@ -10,40 +7,33 @@ use shardcheck_oracle::{Limits, Signature, Witness};
 use crate::check::Outcome;
 use crate::drivers::jaxlib::{Jaxlib, SHARDY_PIPELINE, cuts, unsharded};
 use crate::drivers::{Compiler, Failure, Settings, Spec, Target, xla_options};
-use crate::files::{self, npz};
+use crate::files::{Folder, npz};
 use crate::{Error, Result};
 
 const SCRIPT: &str = include_str!("../python/repro.py");
+const OPTIONAL_FILES: [&str; 5] =
+    ["inputs.npz", "expected.npz", "unsharded.mlir", "case.json", "repro.py"];
 
 /// Writes `report.md` and `program.mlir` for a finding; for a wrong result also `inputs.npz` and
 /// `expected.npz`; and for a compiler in jaxlib, `repro.py` with its `case.json` and, if the program
 /// has such a form, `unsharded.mlir`.
 pub fn write_repro(
-    directory: &Path,
+    folder: &mut Folder,
     program: &Module,
     outcome: &Outcome,
     target: &Spec,
     settings: &Settings,
+    schedules: usize,
 ) -> Result<()> {
-    let write = |name: &str, text: &str| files::write(&directory.join(name), text);
-    fs::create_dir_all(directory).map_err(Error::io(directory))?;
-    let is_empty = directory.read_dir().is_ok_and(|mut files| files.next().is_none());
-    if !is_empty && !directory.join("report.md").exists() {
-        return Err(Error::content(
-            directory.display(),
-            "it holds other files than an earlier report's; name a new directory",
-        ));
-    }
-    let mut command = vec!["shardcheck", "check", "program.mlir", "--target"]
-        .into_iter()
-        .map(String::from)
-        .collect::<Vec<_>>();
+    let mut files = Vec::<(&str, Vec<u8>)>::new();
+    let mut command =
+        ["shardcheck", "check", "program.mlir", "--target"].map(String::from).to_vec();
     command.push(target.to_string());
-    command.extend(settings.pipeline.iter().map(|pipeline| format!("--pipeline={pipeline}")));
+    command.extend(settings.setup(Default::default(), schedules).flags());
     if let Some(witness) = &outcome.witness {
-        npz::write(&directory.join("inputs.npz"), "arg", &witness.inputs)?;
-        let expected = shardcheck_oracle::run(program, &witness.inputs, Limits::default());
-        npz::write(&directory.join("expected.npz"), "out", &expected?)?;
+        let expected = shardcheck_oracle::run(program, &witness.inputs, Limits::default())?;
+        files.push(("inputs.npz", npz::encode("arg", &witness.inputs)?));
+        files.push(("expected.npz", npz::encode("out", &expected)?));
         command.push("--inputs=inputs.npz".into());
     }
     let mut command = shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default();
@@ -66,15 +56,23 @@ pub fn write_repro(
             unsharded.to_string()
         });
         case["unsharded"] = unsharded.is_some().into();
-        unsharded.iter().try_for_each(|text| write("unsharded.mlir", text))?;
-        write("case.json", &format!("{case}\n"))?;
-        write("repro.py", SCRIPT)?;
-        (command, versions) =
-            ("python repro.py".into(), format!("{}; found by {versions}", jaxlib.versions()));
+        files.extend(unsharded.map(|text| ("unsharded.mlir", text.into())));
+        files.push(("case.json", format!("{case}\n").into()));
+        files.push(("repro.py", SCRIPT.into()));
+        command = "python repro.py".into();
+        versions = format!("{}; found by {versions}", jaxlib.versions());
     }
     versions.extend(options.iter().map(|(name, value)| format!("\nwith --{name}={value}")));
-    write("program.mlir", &text)?;
-    write("report.md", &report(outcome, &target.to_string(), &versions, &command, &text))
+    files.push((
+        "report.md",
+        report(outcome, &target.to_string(), &versions, &command, &text).into(),
+    ));
+    files.push(("program.mlir", text.into()));
+    folder.write(&files)?;
+    // What an earlier report left would pass for a part of this one.
+    let is_stale = |name: &&str| files.iter().all(|(written, _)| written != name);
+    OPTIONAL_FILES.into_iter().filter(is_stale).for_each(|name| folder.discard(name));
+    Ok(())
 }
 
 /// What `repro.py` reads.

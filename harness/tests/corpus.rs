@@ -10,7 +10,7 @@ use shardcheck_reports::Standing;
 fn main() -> shardcheck::Result<()> {
     let trial = |case: corpus::Case| {
         Trial::test(case.name.clone(), move || {
-            match Replayer::new(Spec::Engine, &Settings::default()).replay(&case)? {
+            match Replayer::new(Spec::Engine, &Settings::default())?.replay(&case)? {
                 Some(replayed) if replayed.standing == Standing::AsExpected => Ok(()),
                 Some(replayed) => Err(format!(
                     "{:?}: {}\n{}",

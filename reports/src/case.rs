@@ -28,6 +28,8 @@ pub struct Case {
     pub title: String,
     pub standing: Standing,
     pub expected: Option<Verdict>,
+    /// Whether the expected finding shows only in some runs.
+    pub flaky: bool,
     /// `None` if it was skipped.
     pub verdict: Option<Verdict>,
     /// Why it regressed or was skipped.

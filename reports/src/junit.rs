@@ -2,6 +2,7 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use crate::news::Change;
 use crate::text::printable;
 use crate::{Report, Standing};
 
@@ -32,11 +33,25 @@ impl Report {
             suite.add_test_case(test(&class, &name, failure(), said));
         }
         for (name, record) in &self.runs {
-            if record.campaign.is_some() && record.findings.is_empty() {
+            if record.campaign.is_some()
+                && record.findings.is_empty()
+                && record.shortfall().is_none()
+            {
                 suite.add_test_case(test("fuzz", name, TestCaseStatus::success(), ["", ""]));
             }
         }
-        for (name, cause) in &self.damaged {
+        for news in self.news() {
+            if matches!(news.change, Change::Unreduced | Change::NotSeenAgain) {
+                let class = format!("fuzz {}", news.target);
+                suite.add_test_case(test(
+                    &class,
+                    &news.subject,
+                    failure(),
+                    [news.change.label(), &news.detail],
+                ));
+            }
+        }
+        for (name, cause) in &self.gaps() {
             let error = TestCaseStatus::non_success(NonSuccessKind::Error);
             suite.add_test_case(test("records", name, error, [cause, ""]));
         }

@@ -15,7 +15,9 @@
 //! ```
 
 mod atomic;
+mod campaign;
 mod case;
+mod gaps;
 mod html;
 mod junit;
 mod markdown;
@@ -23,16 +25,19 @@ mod news;
 mod outcome;
 mod record;
 mod report;
+mod runs;
 mod setup;
 mod signature;
 mod text;
 mod verdict;
 
 pub use atomic::write_atomically;
+pub use campaign::{Campaign, Covered, Finding, Ranges, Unreduced};
 pub use case::{Case, CaseOutcome, Edge, Graph, Node, Standing};
 pub use outcome::{Outcome, Stage};
-pub use record::{Campaign, Covered, Finding, Record};
+pub use record::Record;
 pub use report::Report;
+pub use runs::Runs;
 pub use setup::{Setup, XlaOptions};
 pub use signature::Signature;
 pub use verdict::Verdict;

@@ -1,23 +1,25 @@
-//! What changed between the baseline and the runs.
+//! What changed between the baseline and the runs, and what is still wrong.
 
 use std::collections::BTreeSet;
 
-use crate::{Case, Record, Report, Signature, Standing, Verdict};
+use crate::{Case, Finding, Record, Report, Signature, Standing, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Change {
     Regressed,
     NewlyFailing,
     NewFinding,
-    Mended,
+    Unreduced,
+    StillThere,
     NotSeenAgain,
+    Mended,
 }
 
 /// One line of "what changed".
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct News {
     pub change: Change,
-    verdict: Verdict,
+    verdict: Option<Verdict>,
     pub subject: String,
     pub target: String,
     pub detail: String,
@@ -29,50 +31,70 @@ impl Change {
             Self::Regressed => "regressed",
             Self::NewlyFailing => "newly failing",
             Self::NewFinding => "new finding",
-            Self::Mended => "mended",
+            Self::Unreduced => "unreduced finding",
+            Self::StillThere => "still there",
             Self::NotSeenAgain => "not seen again",
+            Self::Mended => "mended",
         }
     }
 
     pub(crate) fn is_bad(self) -> bool {
-        self <= Self::NewFinding
+        self != Self::Mended
     }
 }
 
-fn has_signature(records: &[&Record], signature: &Signature) -> bool {
-    records.iter().any(|record| {
-        record.known.contains_key(signature)
-            || record.findings.iter().any(|finding| finding.signature == *signature)
-    })
+impl News {
+    fn of(change: Change, record: &Record, finding: &Finding, detail: String) -> Self {
+        let subject = finding.signature.to_string();
+        Self { change, verdict: Some(finding.verdict), subject, target: record.label(), detail }
+    }
+}
+
+fn has_found(record: &Record, signature: &Signature) -> bool {
+    record.findings.iter().any(|finding| finding.signature == *signature)
 }
 
 impl Report {
-    /// Whether a case regressed or newly fails, or a finding is new.
+    /// Whether a case regressed or newly fails, or a finding is neither mended nor in the corpus.
     pub fn has_bad_news(&self) -> bool {
         self.news().iter().any(|news| news.change.is_bad())
     }
 
     /// The worst first.
     pub(crate) fn news(&self) -> BTreeSet<News> {
-        let cases =
-            self.cases().into_values().filter_map(|(record, case)| self.case_news(record, case));
-        let gone = self.campaigns().flat_map(|record| self.not_seen_again(record));
-        cases.chain(self.new_findings()).chain(gone).collect()
-    }
-
-    /// A compiler is compared with itself in the baseline: in the same release if that is there.
-    fn earlier(&self, record: &Record) -> Vec<&Record> {
-        let same: Vec<_> =
-            self.baseline.iter().filter(|old| old.label() == record.label()).collect();
-        if same.is_empty() {
-            self.baseline.iter().filter(|old| old.compiler() == record.compiler()).collect()
-        } else {
-            same
+        let cases = self.cases().into_values();
+        let mut news =
+            BTreeSet::from_iter(cases.filter_map(|(record, case)| self.case_news(record, case)));
+        for merged in self.merged() {
+            let mut earlier = merged.record.counterparts(&self.baseline).into_iter();
+            let is_old = merged.finding.seed.is_some()
+                || earlier.any(|old| has_found(old, &merged.finding.signature));
+            let change = if is_old { Change::StillThere } else { Change::NewFinding };
+            let detail = match merged.count {
+                0 => "in the program of an earlier run".into(),
+                count => format!("in {count} of the programs"),
+            };
+            news.insert(News::of(change, merged.record, merged.finding, detail));
         }
+        for (position, old) in self.baseline.iter().enumerate() {
+            let between = Vec::from_iter(
+                self.baseline[position + 1..].iter().filter(|it| it.label() == old.label()),
+            );
+            news.extend(fates(old, &between, &old.counterparts(self.campaigns()), true));
+        }
+        for (position, (_, old)) in self.runs.iter().enumerate() {
+            news.extend(fates(
+                old,
+                &[],
+                &Vec::from_iter(self.later_in_its_directory(position)),
+                false,
+            ));
+        }
+        news
     }
 
     fn case_news(&self, record: &Record, case: &Case) -> Option<News> {
-        let before = self.earlier(record).into_iter().rev().find_map(|old| {
+        let before = record.counterparts(&self.baseline).into_iter().rev().find_map(|old| {
             let same = old.cases.iter().find(|other| other.name == case.name)?;
             Some((old, same.verdict?, same.fails()))
         });
@@ -81,6 +103,7 @@ impl Report {
         let change = match case.standing {
             Standing::Regressed => Change::Regressed,
             Standing::Mended => Change::Mended,
+            _ if case.flaky => return None,
             _ if case.fails() && failed == Some(false) => Change::NewlyFailing,
             _ if verdict == Verdict::Agree && failed == Some(true) => Change::Mended,
             _ => return None,
@@ -93,33 +116,50 @@ impl Report {
                 format!("{verdict}; the corpus expects {expected}")
             }
         };
-        Some(News { change, verdict, subject: case.name.clone(), target: record.label(), detail })
-    }
-
-    fn new_findings(&self) -> impl Iterator<Item = News> {
-        let merged = self.merged().into_iter();
-        let new =
-            merged.filter(|it| !has_signature(&self.earlier(it.record), &it.finding.signature));
-        new.map(|it| News {
-            change: Change::NewFinding,
-            verdict: it.finding.verdict,
-            subject: it.finding.signature.to_string(),
-            target: it.record.label(),
-            detail: format!("in {} of the programs", it.count),
+        Some(News {
+            change,
+            verdict: Some(verdict),
+            subject: case.name.clone(),
+            target: record.label(),
+            detail,
         })
     }
+}
 
-    fn not_seen_again(&self, record: &Record) -> Vec<News> {
-        let now: Vec<_> = self.records().filter(|other| other.label() == record.label()).collect();
-        let old = self.earlier(record).into_iter().flat_map(|old| &old.findings);
-        old.filter(|finding| !has_signature(&now, &finding.signature))
-            .map(|finding| News {
-                change: Change::NotSeenAgain,
-                verdict: finding.verdict,
-                subject: finding.signature.to_string(),
-                target: record.label(),
-                detail: "no program showed it, which does not prove it mended".into(),
-            })
-            .collect()
+/// What became of the findings of `old` that the runs of `now` do not have. The runs `between`
+/// have had their own report.
+fn fates(old: &Record, between: &[&Record], now: &[&Record], is_baseline: bool) -> Vec<News> {
+    let mut news = Vec::new();
+    for finding in &old.findings {
+        let is_told =
+            |new: &&Record| has_found(new, &finding.signature) || new.owns(&finding.signature);
+        let settles = |new: &&Record| new.settles(old, finding);
+        if now.iter().any(is_told) || between.iter().any(settles) {
+            continue;
+        }
+        if now.iter().any(settles) {
+            news.push(News::of(
+                Change::Mended,
+                old,
+                finding,
+                "its program no longer shows it".into(),
+            ));
+        } else if is_baseline {
+            let detail =
+                "no program showed it, and its own was not run again; `fuzz --baseline` does that";
+            news.push(News::of(Change::NotSeenAgain, old, finding, detail.into()));
+        }
     }
+    for unreduced in &old.unreduced {
+        if !between.iter().chain(now).any(|new| new.has_rechecked(&unreduced.program)) {
+            news.push(News {
+                change: Change::Unreduced,
+                verdict: None,
+                subject: unreduced.file.clone(),
+                target: old.label(),
+                detail: "the campaign ended before it had a name".into(),
+            });
+        }
+    }
+    news
 }

@@ -7,7 +7,10 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Outcome, Setup, Signature, Verdict, write_atomically};
+use crate::{
+    Campaign, Case, Covered, Finding, Outcome, Setup, Signature, Unreduced, Verdict,
+    write_atomically,
+};
 
 const MAX_RECORD_BYTES: u64 = 128 << 20;
 
@@ -52,59 +55,17 @@ pub struct Record {
     /// What a replay made of each corpus case.
     #[serde(default)]
     pub cases: Vec<Case>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Campaign {
-    pub seed: u64,
-    /// From 1 to `shards`.
-    pub shard: u64,
-    pub shards: u64,
-    /// Programs left out unchecked, because they hold the trigger of a known finding.
-    pub steered: u64,
-    /// Programs on which the target's propagation was compared with the engine's.
-    pub decisions_compared: u64,
-    /// Those of them on which the two differ.
-    pub decisions_differing: u64,
-}
-
-/// How many checked programs had an op with a kind of sharding, and needed a collective.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Covered {
-    /// Without its dialect: `gather`.
-    pub op: String,
-    /// Such as `replicated`, `even` or `uneven`.
-    pub sharding: String,
-    /// Such as `all_reduce`, or `none`.
-    pub collective: String,
-    pub programs: u64,
-}
-
-/// The programs that went wrong in one way. The one with the lowest index stands for them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub verdict: Verdict,
-    pub signature: Signature,
-    pub count: u64,
-    /// The program's place in its campaign.
-    pub index: u64,
-    pub reduced: bool,
-    /// As MLIR.
-    pub program: String,
-    /// Where that text is saved, from the record's directory.
-    pub file: String,
-    /// What `check --json` gives for that file.
-    pub outcome: Outcome,
-    /// Shows it again, when run in the record's directory.
-    pub command: String,
+    /// From the files beside the record, where [`Runs`](crate::Runs) has read it.
+    #[serde(skip)]
+    pub unreduced: Vec<Unreduced>,
 }
 
 impl Record {
     pub const FORMAT: u32 = 1;
     /// Its name in a run's directory.
     pub const FILE: &str = "run.json";
+    /// The file there that a run holds locked.
+    pub const LOCK: &str = "run.lock";
 
     /// Of a run that starts now.
     pub fn new(shardcheck: &str, target: &str) -> Self {
@@ -146,6 +107,42 @@ impl Record {
         name.extend(xla_options.iter().map(|(option, value)| format!(" {option}={value}")));
         name.extend(pipeline.iter().map(|passes| format!(" {passes}")));
         name
+    }
+
+    /// Those of `others` that ran this compiler: in the same release, if any did.
+    pub fn counterparts<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Vec<&'a Self> {
+        let mut alike =
+            Vec::from_iter(others.into_iter().filter(|it| it.compiler() == self.compiler()));
+        if alike.iter().any(|it| it.target_version == self.target_version) {
+            alike.retain(|it| it.target_version == self.target_version);
+        }
+        alike
+    }
+
+    /// Whether the campaign's corpus has a case with this signature.
+    pub fn owns(&self, signature: &Signature) -> bool {
+        self.known.contains_key(signature)
+            || self.campaign.iter().any(|it| it.owned.contains(signature))
+    }
+
+    /// Whether the campaign ran this program of an earlier one again.
+    pub fn has_rechecked(&self, program: &str) -> bool {
+        self.campaign.iter().any(|campaign| campaign.rechecked.contains(program))
+    }
+
+    /// Whether this run takes over from `old` in saying what became of its finding: the corpus has
+    /// it by now, or its program ran again.
+    pub(crate) fn settles(&self, old: &Self, finding: &Finding) -> bool {
+        let drew_it_again = |(new, old): (&Campaign, &Campaign)| {
+            let is_alike = !new.fingerprint.is_empty() && new.fingerprint == old.fingerprint;
+            is_alike && finding.seed.is_none() && new.has_checked(finding.index)
+        };
+        // A crash may stay away by chance, and a record does not say which programs were inconclusive.
+        let is_telling = finding.verdict != Verdict::Crash && self.inconclusive == 0;
+        self.owns(&finding.signature)
+            || self.has_rechecked(&finding.program)
+            || is_telling
+                && self.campaign.as_ref().zip(old.campaign.as_ref()).is_some_and(drew_it_again)
     }
 
     /// The day on which it started, in UTC.

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Case, Finding, Record, Signature, Standing};
+use crate::{Case, Finding, Record, Runs, Signature, Standing};
 
 /// Runs, each under the name of its directory, and the earlier runs to compare them with.
 pub struct Report {
     pub(crate) runs: Vec<(String, Record)>,
     pub(crate) baseline: Vec<Record>,
-    /// What could not be read, and why.
-    pub(crate) damaged: Vec<(String, String)>,
+    /// The runs that have no record to read, and why.
+    pub(crate) lost: Vec<(String, String)>,
 }
 
 /// The findings of one target with one signature.
@@ -42,12 +42,31 @@ impl Report {
     pub fn new(mut runs: Vec<(String, Record)>, mut baseline: Vec<Record>) -> Self {
         runs.sort_by_key(|(_, record)| record.started);
         baseline.sort_by_key(|record| record.started);
-        Self { runs, baseline, damaged: Vec::new() }
+        Self { runs, baseline, lost: Vec::new() }
     }
 
-    /// Names a record that could not be read, so that its absence is not taken for good news.
-    pub fn add_damaged(&mut self, name: String, cause: String) {
-        self.damaged.push((name, cause));
+    /// It names what could not be read, so that its absence is not taken for good news.
+    pub fn of(runs: Runs, baseline: Runs) -> Self {
+        let earlier = baseline.records.into_iter().map(|(_, record)| record);
+        let damaged = runs.damaged.into_iter().chain(baseline.damaged);
+        let damaged =
+            damaged.map(|(name, cause)| (name, format!("its record cannot be read: {cause}")));
+        let unstarted = runs.unstarted.into_iter().map(|name| (name, "it never started".into()));
+        Self {
+            lost: damaged.chain(unstarted).collect(),
+            ..Self::new(runs.records, earlier.collect())
+        }
+    }
+
+    /// The runs on the same target that followed one in its directory.
+    pub(crate) fn later_in_its_directory(&self, position: usize) -> impl Iterator<Item = &Record> {
+        let (name, record) = &self.runs[position];
+        let later = self.runs[position + 1..].iter().filter(move |(other, _)| other == name);
+        let is_alike = |later: &&Record| {
+            later.target == record.target
+                && (later.compiler() == record.compiler() || record.programs == 0)
+        };
+        later.map(|(_, later)| later).filter(is_alike)
     }
 
     /// Each target and signature once, with all counts added up.
@@ -62,15 +81,20 @@ impl Report {
     /// shards give what the whole campaign would.
     pub(crate) fn merged(&self) -> Vec<Merged<'_>> {
         let mut groups = BTreeMap::<(String, &Signature), Vec<Merged>>::new();
-        for (run, record) in &self.runs {
-            for finding in &record.findings {
+        for (position, (run, record)) in self.runs.iter().enumerate() {
+            let is_settled = |finding| {
+                self.later_in_its_directory(position).any(|later| later.settles(record, finding))
+            };
+            for finding in record.findings.iter().filter(|finding| !is_settled(finding)) {
                 let group = groups.entry((record.label(), &finding.signature)).or_default();
                 group.push(Merged { finding, run, record, count: finding.count });
             }
         }
         let mut merged = Vec::from_iter(groups.into_values().filter_map(|group| {
             let count = total(group.iter().map(|it| it.count));
-            let first = group.into_iter().min_by_key(|it| (!it.finding.reduced, it.finding.index));
+            let first = group
+                .into_iter()
+                .min_by_key(|it| (!it.finding.reduced, it.finding.seed, it.finding.index));
             Some(Merged { count, ..first? })
         }));
         merged.sort_by_key(|it| it.finding.verdict);

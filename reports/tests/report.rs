@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use shardcheck_reports::{Record, Report, Verdict};
+use shardcheck_reports::{Record, Report, Runs, Verdict};
 
 const HOSTILE: &str = "</pre><script>document.title='x'</script> ]]> | `a` [b](c) \u{1b}[31m \"&";
 
@@ -104,10 +104,19 @@ fn what_changed_is_said_and_what_did_not_is_not() {
             && summary.contains("| new finding | ` fresh `")
             && summary.contains("| not seen again | ` gone `")
     );
-    assert!(
-        !report(vec![campaign(2, &[("kept", 0)])], vec![campaign(1, &[("kept", 3)])])
-            .has_bad_news()
-    );
+    assert!(summary.contains("| still there | ` kept `"), "{summary}");
+}
+
+#[test]
+fn a_release_may_follow_another_but_none_may_go_missing() {
+    let on = |releases: &[&str]| Vec::from_iter(releases.iter().map(|it| replay(it, &[])));
+    let gaps = |runs, baseline| {
+        let gaps = report(on(runs), on(baseline)).gaps();
+        Vec::from_iter(gaps.into_iter().map(|(what, _)| what))
+    };
+    assert_eq!(gaps(&["0.12.2"], &["0.12.1"]), [""; 0]);
+    assert_eq!(gaps(&["0.5.3", "0.12.2"], &["0.5.3", "0.12.1"]), [""; 0]);
+    assert_eq!(gaps(&["0.12.1"], &["0.5.3", "0.12.1"]), ["xla@0.5.3"]);
 }
 
 /// One of everything, with markup wherever text can stand.
@@ -117,12 +126,13 @@ fn full() -> Report {
     let found = json!({"fault": "race", "function": "f", "buffer": "%a", "element": [3], "first": site(4), "second": site(6)});
     let outcome = json!({"verdict": "race", "functions": ["f"], "findings": [found], "causes": [], "notes": []});
     let race = json!({"name": HOSTILE, "title": HOSTILE, "standing": "regressed", "verdict": "race", "detail": HOSTILE, "graph": graph, "outcome": outcome});
-    let mut report = report(
-        vec![campaign(2, &[(HOSTILE, 0)]), record("engine", "1", 2, json!({"cases": [race]}))],
-        vec![campaign(1, &[])],
-    );
-    report.add_damaged(HOSTILE.into(), HOSTILE.into());
-    report
+    let mut runs = Runs::default();
+    runs.records.push(("a".into(), campaign(2, &[(HOSTILE, 0)])));
+    runs.records.push(("b".into(), record("engine", "1", 2, json!({"cases": [race]}))));
+    runs.damaged.push((HOSTILE.into(), HOSTILE.into()));
+    let mut baseline = Runs::default();
+    baseline.records.push(("c".into(), campaign(1, &[])));
+    Report::of(runs, baseline)
 }
 
 #[test]
@@ -182,7 +192,7 @@ fn the_page_works_in_a_narrow_browser_in_light_and_dark() {
         )
         .unwrap();
         let expected = format!(
-            "first changes scripts 0 wrong 2 missing 1 nights 2 heat 2 overflows false bright {colours}"
+            "first gaps scripts 0 wrong 2 missing 1 nights 2 heat 2 overflows false bright {colours}"
         );
         assert!(page.contains(&expected), "{page}");
     }

@@ -1,22 +1,21 @@
 //! What one thread of a campaign does with its programs.
 
-use std::fs;
 use std::sync::Mutex;
 
 use shardcheck_ir::Module;
 
 use super::checker::{Checker, Examined};
 use super::known::{Drawn, Steering};
-use super::ledger::{Ledger, lock};
+use super::ledger::{Ledger, Provenance, lock};
 use super::{Campaign, batch};
-use crate::check::{Outcome, Signature, Verdict};
+use crate::Result;
+use crate::check::{Outcome, Signature, Verdict, attempts};
 use crate::decisions::Tagged;
 use crate::drivers::jaxlib::Jaxlib;
 use crate::drivers::xla_options::carrying;
 use crate::drivers::{Compiler, Failure, Target};
 use crate::features::{decided, sharded_ops, signature};
 use crate::reduce::Reduced;
-use crate::{Result, files};
 
 /// A larger batch is more likely to hold a program that ends the compiler.
 const MAX_BATCH: usize = 8;
@@ -40,12 +39,14 @@ impl<'a> Job<'a> {
     pub(super) fn steering(&mut self) -> Result<Steering> {
         let mut steering = Steering::default();
         for known in &self.campaign.known {
-            let outcome = match known.verdict {
-                Verdict::Timeout => {
-                    Outcome::new(Verdict::Timeout, "", Vec::new()).signed(Signature::Timeout)
+            // A hang is taken on trust, since seeing it costs the whole time limit.
+            let mut outcome =
+                Outcome::new(Verdict::Timeout, "", Vec::new()).signed(Signature::Timeout);
+            for _ in 0..if known.is_flaky { attempts(known.verdict) } else { 1 } {
+                if outcome.verdict != known.verdict {
+                    outcome = self.checker.examine(&known.program, None)?.outcome;
                 }
-                _ => self.checker.examine(&known.program, None)?.outcome,
-            };
+            }
             if outcome.verdict != known.verdict {
                 continue;
             }
@@ -109,6 +110,7 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
+    /// A program enters the record at one stroke, so that a campaign can resume from any save.
     fn record(
         &mut self,
         Drawn { index, redraws, program }: Drawn,
@@ -118,33 +120,30 @@ impl<'a> Job<'a> {
     ) -> Result<()> {
         let ops =
             ops.unwrap_or_else(|| sharded_ops(decided(&program).as_ref().unwrap_or(&program)));
-        {
-            let mut ledger = lock(ledger);
-            ledger.record.count(&outcome);
-            ledger.campaign().steered += redraws;
-            if outcome.verdict != Verdict::Inconclusive {
-                ledger.cover(&ops, collectives);
-            }
+        let is_covered = outcome.verdict != Verdict::Inconclusive;
+        let differing = self.decisions_differ(&program)?.map(|it| it.then(|| program.to_string()));
+        let from = Provenance { seed: None, index };
+        let mut finding = None;
+        if outcome.verdict.is_finding() {
+            let program = carrying(&program, &self.checker.target.xla_options(&program));
+            let held = lock(ledger).hold(index, &program.to_string())?;
+            let found = Reduced { program, outcome: outcome.clone() };
+            let is_wanted = |name: &Signature| lock(ledger).is_earliest(name, from);
+            finding = Some((self.checker.name(found, &steering.signatures, is_wanted)?, held));
         }
-        if let Some(differs) = self.decisions_differ(&program)? {
-            lock(ledger).compared(index, differs.then(|| program.to_string()))?;
+
+        let mut ledger = lock(ledger);
+        ledger.record.count(&outcome);
+        ledger.campaign().steered += redraws;
+        ledger.campaign().mark_checked(index);
+        if is_covered {
+            ledger.cover(&ops, collectives);
         }
-        if !outcome.verdict.is_finding() {
-            return Ok(());
+        differing.map_or(Ok(()), |differing| ledger.compared(index, differing))?;
+        if let Some((named, held)) = finding {
+            ledger.add(named, from)?;
+            ledger.remove(&held);
         }
-        let program = carrying(&program, &self.checker.target.xla_options(&program));
-        // Until the record has it, it has a file of its own.
-        let waiting = self.campaign.directory.join(format!("unreduced-{index}.mlir"));
-        files::write(&waiting, program.to_string())?;
-        let is_wanted = |name: &Signature| lock(ledger).is_earliest(name, index);
-        let named =
-            self.checker.name(Reduced { program, outcome }, &steering.signatures, is_wanted)?;
-        if steering.signatures.contains(&named.signature) {
-            *lock(ledger).record.known.entry(named.signature).or_default() += 1;
-        } else {
-            lock(ledger).add(named.signature, index, named.found, named.is_reduced)?;
-        }
-        _ = fs::remove_file(waiting);
         Ok(())
     }
 

@@ -19,6 +19,8 @@ pub struct Known {
     pub verdict: Verdict,
     /// Whether the program is as small as it gets, which saves reducing it at each start.
     pub is_reduced: bool,
+    /// Whether the finding shows only in some checks.
+    pub is_flaky: bool,
 }
 
 /// What a program must have to show a known finding, as far as one example can tell.

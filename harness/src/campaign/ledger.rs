@@ -2,34 +2,49 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use shardcheck_reports::{Covered, Finding, Record, Signature};
+use shardcheck_reports::{Covered, Finding, Record, Signature, Unreduced};
 
+use super::checker::Named;
+use crate::Result;
 use crate::features::Sharded;
-use crate::reduce::Reduced;
-use crate::{Error, Result, files};
+use crate::files::RunDirectory;
 
 /// How many programs on which the propagations differ are saved.
 const SAVED_DIFFERENCES: u64 = 100;
 
-pub(super) struct Ledger<'a> {
+pub(super) struct Ledger {
     pub record: Record,
-    directory: &'a Path,
-    started: Instant,
-    /// By op, then by kind of sharding and collective.
+    directory: RunDirectory,
+    /// When `record` last had the time and the coverage added.
+    saved: Instant,
+    /// Since then: by op, then by kind of sharding and collective.
     coverage: BTreeMap<String, BTreeMap<[&'static str; 2], u64>>,
 }
 
-pub(super) fn lock<'m, 'a>(ledger: &'m Mutex<Ledger<'a>>) -> MutexGuard<'m, Ledger<'a>> {
+/// Which program showed a finding. The least stands for its signature.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Provenance {
+    /// Of the earlier campaign that drew it.
+    pub seed: Option<u64>,
+    pub index: u64,
+}
+
+impl Provenance {
+    fn of(finding: &Finding) -> Self {
+        Self { seed: finding.seed, index: finding.index }
+    }
+}
+
+pub(super) fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
     ledger.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<'a> Ledger<'a> {
-    pub(super) fn new(record: Record, directory: &'a Path) -> Self {
-        Self { record, directory, started: Instant::now(), coverage: BTreeMap::new() }
+impl Ledger {
+    pub(super) fn new(record: Record, directory: RunDirectory) -> Self {
+        Self { record, directory, saved: Instant::now(), coverage: BTreeMap::new() }
     }
 
     pub(super) fn campaign(&mut self) -> &mut shardcheck_reports::Campaign {
@@ -50,46 +65,62 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Whether the program at `index` is the earliest so far with this signature.
-    pub(super) fn is_earliest(&self, signature: &Signature, index: u64) -> bool {
-        !self.record.findings.iter().any(|it| it.signature == *signature && it.index < index)
+    /// Keeps a finding in a file of its own until the record has it.
+    pub(super) fn hold(&self, index: u64, program: &str) -> Result<String> {
+        self.directory.add_program(&format!("{}{index}", Unreduced::PREFIX), program, true)
     }
 
-    /// Counts a finding, and saves its program unless an earlier one stands for it.
-    pub(super) fn add(
-        &mut self,
-        signature: Signature,
-        index: u64,
-        found: Reduced,
-        reduced: bool,
-    ) -> Result<()> {
-        let file =
-            format!("findings/{}-{}-{index}.mlir", found.outcome.verdict, self.campaign().seed);
-        let check =
-            ["shardcheck", "check", &file, "--target", &self.record.target].map(String::from);
-        let words = [&check[..], &self.record.setup.flags()].concat();
-        let findings = &mut self.record.findings;
-        let same = findings.iter().position(|it| it.signature == signature);
-        if let Some(earlier) = same.filter(|&at| findings[at].index < index) {
-            findings[earlier].count += 1;
+    pub(super) fn remove(&self, file: &str) {
+        _ = fs::remove_file(self.directory.path.join(file));
+    }
+
+    /// Whether this program would stand for the signature.
+    pub(super) fn is_earliest(&self, signature: &Signature, from: Provenance) -> bool {
+        !self
+            .record
+            .findings
+            .iter()
+            .any(|it| it.signature == *signature && Provenance::of(it) <= from)
+    }
+
+    /// Counts a finding, and saves its program unless the corpus or an earlier program stands for it.
+    pub(super) fn add(&mut self, named: Named, from: Provenance) -> Result<()> {
+        let Named { signature, found, is_reduced } = named;
+        // The program of an earlier campaign is none of this one's.
+        let count = u64::from(from.seed.is_none());
+        if self.record.owns(&signature) {
+            if count > 0 {
+                *self.record.known.entry(signature).or_default() += count;
+            }
             return Ok(());
         }
+        let same = self.record.findings.iter().position(|it| it.signature == signature);
+        if let Some(earlier) = same.filter(|_| !self.is_earliest(&signature, from)) {
+            self.record.findings[earlier].count += count;
+            return Ok(());
+        }
+        let seed = from.seed.unwrap_or(self.campaign().seed);
         let program = found.program.to_string();
-        files::write(&self.directory.join(&file), &program)?;
-        let replaced = same.map(|at| findings.remove(at));
-        findings.push(Finding {
+        let stem = format!("findings/{}-{seed}-{}", found.outcome.verdict, from.index);
+        let file = self.directory.add_program(&stem, &program, false)?;
+        let check = ["shardcheck", "check", &file, "--target", &self.record.target];
+        let flags = self.record.setup.flags();
+        let command = shlex::try_join(check.into_iter().chain(flags.iter().map(String::as_str)));
+        let replaced = same.map(|at| self.record.findings.remove(at));
+        self.record.findings.push(Finding {
             verdict: found.outcome.verdict,
             signature,
-            count: 1 + replaced.as_ref().map_or(0, |replaced| replaced.count),
-            index,
-            reduced,
+            count: count + replaced.as_ref().map_or(0, |replaced| replaced.count),
+            seed: from.seed,
+            index: from.index,
+            reduced: is_reduced,
             program,
-            outcome: found.outcome,
-            command: shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
             file,
+            outcome: found.outcome,
+            command: command.unwrap_or_default(),
         });
         self.save()?;
-        replaced.inspect(|replaced| _ = fs::remove_file(self.directory.join(&replaced.file)));
+        replaced.inspect(|replaced| self.remove(&replaced.file));
         Ok(())
     }
 
@@ -102,22 +133,29 @@ impl<'a> Ledger<'a> {
         else {
             return Ok(());
         };
-        let file = format!("decisions/{}-{index}.mlir", campaign.seed);
-        files::write(&self.directory.join(file), text)
+        let stem = format!("decisions/{}-{index}", campaign.seed);
+        self.directory.add_program(&stem, &text, true).map(drop)
     }
 
     pub(super) fn save(&mut self) -> Result<()> {
-        let rows = self.coverage.iter().flat_map(|(op, row)| {
-            row.iter().map(move |(&[kind, collective], &programs)| Covered {
-                op: op.clone(),
-                sharding: kind.into(),
-                collective: collective.into(),
-                programs,
-            })
-        });
-        self.record.coverage = rows.collect();
-        self.record.seconds = self.started.elapsed().as_secs_f64();
-        self.record.findings.sort_by_key(|finding| finding.index);
-        self.record.write(self.directory).map_err(Error::io(self.directory))
+        let cells = self.record.coverage.drain(..);
+        let mut cells =
+            BTreeMap::from_iter(cells.map(|it| ([it.op, it.sharding, it.collective], it.programs)));
+        for (op, row) in std::mem::take(&mut self.coverage) {
+            for ([kind, collective], programs) in row {
+                *cells.entry([op.clone(), kind.into(), collective.into()]).or_default() += programs;
+            }
+        }
+        let covered = |([op, sharding, collective], programs): ([String; 3], u64)| Covered {
+            op,
+            sharding,
+            collective,
+            programs,
+        };
+        self.record.coverage.extend(cells.into_iter().map(covered));
+        self.record.seconds +=
+            std::mem::replace(&mut self.saved, Instant::now()).elapsed().as_secs_f64();
+        self.record.findings.sort_by_key(Provenance::of);
+        self.directory.save(&self.record)
     }
 }

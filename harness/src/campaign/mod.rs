@@ -15,10 +15,12 @@
 
 mod batch;
 mod checker;
+mod earlier;
 mod job;
 mod known;
 mod ledger;
 mod programs;
+mod start;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -28,10 +30,10 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use shardcheck_ir::Module;
-use shardcheck_reports::Record;
+use shardcheck_reports::{Record, Runs};
 
 use crate::drivers::{Compiler, Settings, Spec, Target};
+use crate::files::RunDirectory;
 use crate::{Error, Result};
 use job::Job;
 pub use known::Known;
@@ -61,7 +63,7 @@ pub struct Campaign {
     pub target: Spec,
     pub settings: Settings,
     pub limit: Limit,
-    /// Gets the record and the findings.
+    /// Gets the record and the findings. If it holds this campaign unfinished, that goes on.
     pub directory: PathBuf,
     pub programs: Programs,
     pub shard: Shard,
@@ -72,6 +74,8 @@ pub struct Campaign {
     /// Whether real Shardy's decisions on each program are compared with the engine's.
     pub compare_propagation: bool,
     pub known: Vec<Known>,
+    /// Earlier runs, beside those in `directory`, whose findings on this compiler are run again.
+    pub baseline: Vec<Record>,
 }
 
 impl Campaign {
@@ -88,6 +92,7 @@ impl Campaign {
             schedules: 0,
             compare_propagation: false,
             known: Vec::new(),
+            baseline: Vec::new(),
         }
     }
 
@@ -116,21 +121,43 @@ impl Campaign {
         open: &(dyn Fn() -> Result<Box<dyn Target + Send>> + Sync),
         mut progress: impl FnMut(&Record),
     ) -> Result<Record> {
+        let (directory, latest) = RunDirectory::take(&self.directory)?;
         let target = open()?;
-        let mut record = Record::new(env!("CARGO_PKG_VERSION"), &target.name());
-        record.target_version = target.version();
-        record.setup = self.settings.setup(target.xla_options(&Module::default()), self.schedules);
-        let mut ledger = Ledger::new(record, &self.directory);
-        let about = ledger.campaign();
-        about.seed = self.programs.seed;
-        about.shard = self.shard.number;
-        about.shards = self.shard.count;
-        ledger.save()?;
+        let mut record = self.new_record(&*target);
         let mut first = Job::new(self, target)?;
+        let mut history = Runs::of_directory(&self.directory).records;
+        match latest.filter(|latest| start::resumes(&record, latest)) {
+            Some(interrupted) => {
+                anstream::eprintln!(
+                    "resuming the campaign in {} after {} programs",
+                    self.directory.display(),
+                    interrupted.programs
+                );
+                history.pop();
+                record = interrupted;
+            }
+            None => directory.keep_latest()?,
+        }
+        let mut earlier = record.counterparts(&self.baseline);
+        earlier.extend(record.counterparts(
+            history.iter().map(|(_, old)| old).filter(|old| old.target == record.target),
+        ));
+        let spent = Duration::try_from_secs_f64(record.seconds).unwrap_or_default();
+        let mut ledger = Ledger::new(record, directory);
+        ledger.save()?;
         let steering = first.steering()?;
+        ledger.campaign().owned.clone_from(&steering.signatures);
+        let resumed = ledger.campaign().clone();
         let ledger = Mutex::new(ledger);
+        for old in earlier {
+            earlier::recheck(old, &mut first.checker, &steering, &ledger)?;
+        }
         let (end, programs) = match self.limit {
-            Limit::Time(time) => (Instant::now().checked_add(time), u64::MAX),
+            // However little is left, a program that was cut short gets another turn.
+            Limit::Time(time) => (
+                Instant::now().checked_add(time.saturating_sub(spent).max(time.min(GRACE))),
+                u64::MAX,
+            ),
             Limit::Programs(programs) => (None, programs),
         };
         let turns = AtomicU64::new(0);
@@ -144,10 +171,12 @@ impl Campaign {
             while goes_on() {
                 let first = turns.fetch_add(window, Ordering::Relaxed);
                 let indices = (first..first + window).map_while(|turn| self.shard.index(turn));
-                let batches = job.batches(indices.take_while(|&index| index < programs), &steering);
-                if batches.is_empty() {
+                let mut indices = indices.take_while(|&index| index < programs).peekable();
+                if indices.peek().is_none() {
                     break;
                 }
+                let batches =
+                    job.batches(indices.filter(|&index| !resumed.has_checked(index)), &steering);
                 for batch in batches.into_iter().take_while(|_| goes_on()) {
                     job.run(batch, &steering, &ledger)?;
                 }

@@ -44,6 +44,12 @@ pub(crate) struct Checked {
     pub partition: Option<PerDevice>,
 }
 
+/// How many checks in a row must agree before a finding counts as gone. A crash that comes of stray
+/// memory shows only in some.
+pub(crate) fn attempts(finding: Verdict) -> usize {
+    if finding == Verdict::Crash { 32 } else { 4 }
+}
+
 /// Calls `judge` unless the oracle cannot run the program at all.
 fn with_reference(
     program: &Module,

@@ -2,22 +2,25 @@
 
 mod add;
 mod buffers;
+mod load;
 mod replay;
 mod run;
 mod tensors;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-pub use add::Addition;
-pub use replay::Replayer;
+pub use add::{Added, Addition};
+pub use load::load;
+pub use replay::{Replayer, replay};
 use serde::{Deserialize, Serialize};
+use shardcheck_ir::Module;
+use shardcheck_reports::XlaOptions;
 
 use crate::campaign::Known;
 use crate::check::Verdict;
-use crate::drivers::{Compiler, Release, Spec};
-use crate::files::yaml;
-use crate::{Error, Result, Source};
+use crate::drivers::{Compiler, Release, Spec, xla_options};
+use crate::{Result, Source};
 
 /// The tag of a case that a campaign need not reduce.
 const REDUCED: &str = "reduced";
@@ -63,11 +66,13 @@ impl From<Version> for u32 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Subject {
-    /// Also what any `cmd:` target is held to, as far as the verdict goes.
+    /// Also what a `cmd:` target that the case does not name is held to, as far as the verdict goes.
     Engine,
     Xla,
     Gspmd,
     Shardy,
+    /// The expectation's `command`.
+    Cmd,
     /// No compiler: a buffer program as it is written, or the given `per_device` program.
     Oracle,
 }
@@ -76,6 +81,9 @@ enum Subject {
 #[serde(deny_unknown_fields)]
 struct Expectation {
     pub target: Subject,
+    /// What follows `cmd:`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// The first release of jaxlib for which this holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<Release>,
@@ -83,6 +91,19 @@ struct Expectation {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub to: Option<Release>,
     pub verdict: Verdict,
+    /// Whether the finding shows only in some runs, so that `agree` says nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub flaky: bool,
+    /// They override the program's own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub xla_options: XlaOptions,
+    /// This and the next two are as the flags of `check`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pipeline: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedules: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub per_device: Option<PathBuf>,
     /// For `arg0`, ..., `out0`, ...: the dimensions as Shardy writes them, or `replicated`.
@@ -105,25 +126,46 @@ impl Subject {
             Spec::Jaxlib(Compiler::Xla, _) => Self::Xla,
             Spec::Jaxlib(Compiler::Gspmd, _) => Self::Gspmd,
             Spec::Jaxlib(Compiler::Shardy, _) => Self::Shardy,
-            Spec::Engine | Spec::Command(_) => Self::Engine,
+            Spec::Command(_) => Self::Cmd,
+            Spec::Engine => Self::Engine,
         }
     }
 }
 
 impl Expectation {
     pub fn new(target: Subject, verdict: Verdict) -> Self {
-        let (shardings, edges, no_edges) = Default::default();
         Self {
             target,
+            command: None,
             from: None,
             to: None,
             verdict,
+            flaky: false,
+            xla_options: XlaOptions::new(),
+            pipeline: None,
+            timeout: None,
+            schedules: None,
             per_device: None,
-            shardings,
+            shardings: BTreeMap::new(),
             collectives: None,
-            edges,
-            no_edges,
+            edges: Vec::new(),
+            no_edges: Vec::new(),
         }
+    }
+
+    fn is_about(&self, target: &Spec) -> bool {
+        let is_named =
+            |words| self.command.as_deref().and_then(shlex::split).as_ref() == Some(words);
+        self.target == Subject::of(target)
+            && if let Spec::Command(words) = target { is_named(words) } else { true }
+    }
+
+    /// The program with this expectation's options on it.
+    fn program(&self, source: &Source) -> Result<Module> {
+        let program = source.program()?;
+        let mut options = xla_options::of_program(&program);
+        options.extend(self.xla_options.clone());
+        Ok(xla_options::carrying(&program, &options))
     }
 }
 
@@ -138,41 +180,35 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn program_path(&self) -> PathBuf {
-        self.path.with_extension("mlir")
+    fn program_path(&self) -> PathBuf {
+        // `with_extension` would take all of `.yaml` for a name.
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        self.path.with_file_name(format!("{}.mlir", name.rsplit_once('.').unwrap_or_default().0))
     }
 
-    /// Its program, if some release of this compiler is expected to go wrong on it.
-    pub fn known_on(&self, target: &Spec) -> Result<Option<Known>> {
-        let mut own = self.description.expect.iter().filter(|it| it.target == Subject::of(target));
-        let Some(expected) = own.find(|it| it.verdict.is_finding()) else { return Ok(None) };
-        let program = Source::read(&self.program_path())?.program()?;
-        let is_reduced = self.description.tags.iter().any(|tag| tag == REDUCED);
-        Ok(Some(Known { program, verdict: expected.verdict, is_reduced }))
-    }
-}
-
-/// Every case in a directory and below it, by name; or the one case that `root` is.
-pub fn load(root: &Path) -> Result<Vec<Case>> {
-    let mut cases = Vec::new();
-    // Such as `.github/`, or the `._case.yaml` that macOS puts in an archive.
-    let is_hidden = |entry: &walkdir::DirEntry| {
-        entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
-    for entry in entries.filter_entry(|entry| !is_hidden(entry)) {
-        let path = entry.map_err(|error| Error::content(root.display(), error))?.into_path();
-        if path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") {
-            let within = path
-                .strip_prefix(if root == path { root.parent().unwrap_or(root) } else { root })
-                .unwrap_or(&path);
-            let name = within.with_extension("").to_string_lossy().replace('\\', "/");
-            cases.push(Case { name, description: yaml::parse(&Source::read(&path)?)?, path });
+    /// What it expects of a compiler, in any release.
+    fn expectations(&self, target: &Spec) -> Vec<Expectation> {
+        let of = |target| self.description.expect.iter().filter(move |it| it.is_about(target));
+        let own = Vec::from_iter(of(target).cloned());
+        if !own.is_empty() || Subject::of(target) != Subject::Cmd {
+            return own;
         }
+        of(&Spec::Engine).map(|engines| Expectation::new(Subject::Cmd, engines.verdict)).collect()
     }
-    if cases.is_empty() {
-        Err(Error::content(root.display(), "there is no case (NAME.yaml beside NAME.mlir) here"))
-    } else {
-        Ok(cases)
+
+    /// Its program, for each way in which some release of this compiler is expected to go wrong on it.
+    pub fn known_on(&self, target: &Spec) -> Result<Vec<Known>> {
+        let mut findings = self.expectations(target);
+        findings.retain(|expected| expected.verdict.is_finding());
+        findings.dedup_by_key(|it| (it.verdict, it.flaky, it.xla_options.clone()));
+        let known = |expected: Expectation| {
+            Ok(Known {
+                program: expected.program(&Source::read(&self.program_path())?)?,
+                verdict: expected.verdict,
+                is_reduced: self.description.tags.iter().any(|tag| tag == REDUCED),
+                is_flaky: expected.flaky,
+            })
+        };
+        findings.into_iter().map(known).collect()
     }
 }

@@ -1,56 +1,103 @@
-//! Runs a case on a target, and compares with what the case expects.
+//! Runs cases on a target, and compares with what they expect.
 
-use shardcheck_reports::{self as reports, Standing};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use shardcheck_ir::Module;
+use shardcheck_reports::{self as reports, Record, Standing};
 
 use super::run::Run;
 use super::{Case, Expectation, Subject, buffers, tensors};
-use crate::check::Verdict;
+use crate::check::{Verdict, attempts};
 use crate::drivers::{Release, Settings, Spec, Target};
+use crate::files::RunDirectory;
 use crate::{Error, Result, Source};
+
+/// Stray memory can hold the same for as long as a process lives, so the target starts anew after
+/// this many attempts.
+const ATTEMPTS_PER_PROCESS: usize = 8;
+
+/// Shows each case's result to `seen`, and keeps the record in `directory`. A case that cannot be
+/// read leaves the record unfinished.
+pub fn replay(
+    cases: &[Case],
+    target: &Spec,
+    settings: &Settings,
+    directory: Option<&Path>,
+    mut seen: impl FnMut(Result<&reports::Case>) -> Result<()>,
+) -> Result<Record> {
+    let started = Instant::now();
+    let directory = directory.map(RunDirectory::take).transpose()?.map(|(taken, _)| taken);
+    let mut replayer = Replayer::new(target.clone(), settings)?;
+    let mut record = Record::new(env!("CARGO_PKG_VERSION"), &target.to_string());
+    if let Ok(target) = &replayer.target {
+        record.target_version = target.version();
+        record.setup = settings.setup(target.xla_options(&Module::default()), 0);
+    }
+    directory.iter().try_for_each(|it| it.keep_latest().and_then(|()| it.save(&record)))?;
+    let mut finished = true;
+    for case in cases {
+        match replayer.replay(case) {
+            Ok(None) => {}
+            Ok(Some(case)) => {
+                seen(Ok(&case))?;
+                record.programs += u64::from(case.verdict.is_some());
+                record.inconclusive += u64::from(case.verdict == Some(Verdict::Inconclusive));
+                let is_news = case.standing == Standing::Regressed;
+                record.cases.push(case);
+                directory.iter().filter(|_| is_news).try_for_each(|it| it.save(&record))?;
+            }
+            Err(error) => {
+                finished = false;
+                seen(Err(error))?;
+            }
+        }
+    }
+    record.seconds = started.elapsed().as_secs_f64();
+    record.finished = finished;
+    directory.iter().try_for_each(|directory| directory.save(&record))?;
+    Ok(record)
+}
 
 pub struct Replayer {
     spec: Spec,
+    settings: Settings,
     /// Or why it is missing.
     target: Result<Box<dyn Target + Send>>,
 }
 
 impl Replayer {
-    pub fn new(spec: Spec, settings: &Settings) -> Self {
-        Self { target: spec.open(settings), spec }
-    }
-
-    /// Why every case will be skipped, if it will.
-    pub fn missing(&self) -> Option<&Error> {
-        self.target.as_ref().err()
-    }
-
-    /// The target's release of jaxlib.
-    pub fn version(&self) -> Option<String> {
-        self.target.as_ref().ok()?.version()
+    /// A target that is missing has its cases skipped. One that is wrongly set up is an error.
+    pub fn new(spec: Spec, settings: &Settings) -> Result<Self> {
+        // As `check` does, so that a fault of the back end shows.
+        let settings = Settings { execute: true, ..settings.clone() };
+        match spec.open(&settings) {
+            Err(misused @ (Error::Flag { .. } | Error::XlaOption { .. } | Error::Word { .. })) => {
+                Err(misused)
+            }
+            target => Ok(Self { spec, settings, target }),
+        }
     }
 
     /// The first that fits the release. A compiler that the case names must be right in all other releases.
     fn expectations(&self, case: &Case) -> Vec<Expectation> {
-        let subject = Subject::of(&self.spec);
-        let release = self.version().and_then(|version| version.parse::<Release>().ok());
-        let of = |subject| {
-            case.description.expect.iter().filter(move |expected| expected.target == subject)
-        };
-        let in_range = |expected: &&Expectation| {
+        let version = self.target.as_ref().ok().and_then(|target| target.version());
+        let release = version.and_then(|version| Release::leading(&version));
+        let fits = |expected: &&Expectation| {
             release.as_ref().is_none_or(|release| {
                 expected.from.iter().all(|from| from <= release)
                     && expected.to.iter().all(|to| release <= to)
             })
         };
-        let own = of(subject).next().map(|_| match of(subject).find(in_range) {
-            Some(expected) if matches!(self.spec, Spec::Command(_)) => {
-                Expectation::new(subject, expected.verdict)
-            }
-            found => found.cloned().unwrap_or(Expectation::new(subject, Verdict::Agree)),
+        let own = case.expectations(&self.spec);
+        let otherwise = own.first().map(|named| Expectation {
+            xla_options: named.xla_options.clone(),
+            pipeline: named.pipeline.clone(),
+            ..Expectation::new(named.target, Verdict::Agree)
         });
-        own.into_iter()
-            .chain(of(Subject::Oracle).filter(|_| self.spec == Spec::Engine).cloned())
-            .collect()
+        let oracles = case.description.expect.iter().filter(|it| it.target == Subject::Oracle);
+        let oracles = oracles.filter(|_| self.spec == Spec::Engine).cloned();
+        own.iter().find(fits).cloned().or(otherwise).into_iter().chain(oracles).collect()
     }
 
     /// `None` if the case expects nothing of this target. Of several expectations, the worst outcome stands.
@@ -58,49 +105,93 @@ impl Replayer {
         let mut records = Vec::new();
         for expected in self.expectations(case) {
             let source = Source::read(&case.program_path())?;
-            let run = match &mut self.target {
-                Err(_) => None,
-                Ok(target) if source.is_tensor_program() => {
-                    Some(tensors::run(case, &source, &expected, &mut **target)?)
+            let mut record = match &self.target {
+                Err(why) => reports::Case {
+                    detail: format!("{} is missing: {why}", self.spec),
+                    ..Default::default()
+                },
+                Ok(_) if source.is_tensor_program() => {
+                    let run = self.run(case, &source, &expected)?;
+                    self.judged(run, &expected, source.text)
                 }
-                Ok(_) if self.spec == Spec::Engine => Some(buffers::run(&source, &expected)?),
+                Ok(_) if self.spec == Spec::Engine => {
+                    self.judged(buffers::run(&source, &expected)?, &expected, source.text)
+                }
                 Ok(_) => continue,
             };
-            let mut record =
-                run.map_or_else(reports::Case::default, |run| judged(run, &expected, source.text));
-            if record.standing == Standing::Skipped {
-                record.detail = format!("{} is missing", self.spec);
-            }
             record.name = case.name.clone();
             record.title = case.description.title.clone();
             record.expected = Some(expected.verdict);
+            record.flaky = expected.flaky;
             records.push(record);
         }
         Ok(records.into_iter().rev().max_by_key(|record| record.standing))
     }
-}
 
-fn judged(
-    Run { verdict, mut unmet, mut record }: Run,
-    expected: &Expectation,
-    program: String,
-) -> reports::Case {
-    // A fault that the oracle stops seeing is no one's mending.
-    let mended = verdict == Verdict::Agree
-        && expected.verdict.is_finding()
-        && expected.target != Subject::Oracle;
-    if verdict != expected.verdict && !mended {
-        unmet.insert(0, format!("{verdict}, where {} is expected", expected.verdict));
+    /// A finding that does not show gets further attempts.
+    fn run(&mut self, case: &Case, source: &Source, expected: &Expectation) -> Result<Run> {
+        let mut settings = self.settings.clone();
+        settings.pipeline = settings.pipeline.or(expected.pipeline.clone());
+        settings.timeout = expected.timeout.map_or(settings.timeout, Duration::from_secs);
+        let is_usual = settings.pipeline == self.settings.pipeline
+            && settings.timeout == self.settings.timeout;
+        let mut fresh = None;
+        let mut attempt = 0;
+        loop {
+            if attempt % ATTEMPTS_PER_PROCESS == 0 && (attempt > 0 || !is_usual) {
+                fresh = Some(self.spec.open(&settings)?);
+            }
+            let target = fresh.as_mut().or(self.target.as_mut().ok()).expect("it is not missing");
+            let run = tensors::run(case, source, expected, &mut **target, &settings)?;
+            attempt += 1;
+            let is_excused = expected.flaky && run.verdict == Verdict::Agree;
+            let may_show = expected.verdict.is_finding()
+                && !matches!(run.verdict, Verdict::Timeout | Verdict::Inconclusive);
+            if run.verdict == expected.verdict
+                || is_excused
+                || !may_show
+                || attempt == attempts(expected.verdict)
+            {
+                return Ok(run);
+            }
+        }
     }
-    record.standing = match () {
-        () if !unmet.is_empty() => Standing::Regressed,
-        () if mended => Standing::Mended,
-        () => Standing::AsExpected,
-    };
-    if verdict.is_finding() || !unmet.is_empty() {
-        record.program = program;
+
+    fn judged(&self, run: Run, expected: &Expectation, program: String) -> reports::Case {
+        let Run { verdict, mut unmet, mut record } = run;
+        // A fault that the oracle stops seeing is no one's mending.
+        let is_gone = verdict == Verdict::Agree
+            && expected.verdict.is_finding()
+            && expected.target != Subject::Oracle;
+        if verdict != expected.verdict && !is_gone {
+            unmet.insert(0, format!("{verdict}, where {} is expected", expected.verdict));
+        }
+        if verdict.is_finding() || !unmet.is_empty() {
+            record.program = program;
+        }
+        record.verdict = Some(verdict);
+        (record.standing, record.detail) = if !unmet.is_empty() {
+            (Standing::Regressed, unmet.join("; "))
+        } else if is_gone && !expected.flaky {
+            (Standing::Mended, self.advice(expected))
+        } else {
+            (Standing::AsExpected, String::new())
+        };
+        record
     }
-    record.verdict = Some(verdict);
-    record.detail = unmet.join("; ");
-    record
+
+    /// What to do about a finding that is gone.
+    fn advice(&self, expected: &Expectation) -> String {
+        let mut options =
+            self.target.iter().flat_map(|target| target.xla_options(&Module::default()));
+        match options.find(|(name, value)| expected.xla_options.get(name) != Some(value)) {
+            Some((name, value)) => {
+                format!("it agrees with {name}={value}, which may only hide the fault")
+            }
+            None if matches!(self.spec, Spec::Jaxlib(..)) => {
+                "give its expectation a last release (`to`)".into()
+            }
+            None => "make its expectation `agree`".into(),
+        }
+    }
 }

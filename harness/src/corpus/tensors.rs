@@ -6,7 +6,7 @@ use shardcheck_reports::{self as reports, CaseOutcome};
 use super::run::{Run, command};
 use super::{Case, Expectation, Subject};
 use crate::check::{Checked, Options, check_observed, verify};
-use crate::drivers::Target;
+use crate::drivers::{Settings, Target};
 use crate::files::npz;
 use crate::{Error, Result, Source};
 
@@ -15,8 +15,9 @@ pub(super) fn run(
     source: &Source,
     expected: &Expectation,
     target: &mut dyn Target,
+    settings: &Settings,
 ) -> Result<Run> {
-    let program = source.program()?;
+    let program = expected.program(source)?;
     let mut options = Options::default();
     let inputs = case.description.inputs.as_ref().map(|inputs| case.path.with_file_name(inputs));
     options.inputs = npz::read_inputs(inputs.as_deref(), source, &program, options.limits)?;
@@ -33,11 +34,14 @@ pub(super) fn run(
             vec!["verify".into(), source.name.clone(), given.name],
         )
     } else {
+        let schedules = expected.schedules.unwrap_or(0);
         let Checked { outcome, partition } =
-            check_observed(&program, target, &options, 0, &mut |_| {})?;
+            check_observed(&program, target, &options, schedules, &mut |_| {})?;
         let release = target.version().filter(|_| !target.name().contains('@'));
         let name = release.map_or(target.name(), |release| format!("{}@{release}", target.name()));
-        (outcome, partition, vec!["check".into(), source.name.clone(), "--target".into(), name])
+        let mut words = vec!["check".into(), source.name.clone(), "--target".into(), name];
+        words.extend(settings.setup(target.xla_options(&program), schedules).flags());
+        (outcome, partition, words)
     };
     words.extend(
         inputs.into_iter().flat_map(|path| ["--inputs".into(), path.display().to_string()]),

@@ -85,6 +85,9 @@ impl Spec {
                 Box::new(jaxlib::Jaxlib::start(*compiler, release.clone(), settings)?)
             }
             Self::Command(words) => {
+                // A mistyped name must fail before any run starts.
+                which::which(&words[0])
+                    .map_err(|_| Error::word(&words[0], "a program that can be run"))?;
                 Box::new(command::CommandTarget { words: words.clone(), timeout: settings.timeout })
             }
         })

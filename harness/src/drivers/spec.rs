@@ -82,6 +82,15 @@ impl fmt::Display for Spec {
     }
 }
 
+impl Release {
+    /// The release that a version starts with, such as that of `0.12.3.dev20261201`.
+    pub(crate) fn leading(version: &str) -> Option<Self> {
+        let end =
+            version.find(|it: char| !it.is_ascii_digit() && it != '.').unwrap_or(version.len());
+        version[..end].trim_end_matches('.').parse().ok()
+    }
+}
+
 impl FromStr for Release {
     type Err = Error;
 

@@ -4,7 +4,7 @@
 
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use npyz::{DType, Endianness, NpyHeader, TypeChar, TypeStr, WriterBuilder};
 use shardcheck_ir::limits::MAX_ELEMENTS;
@@ -12,13 +12,16 @@ use shardcheck_ir::{ElementType, Literal, Module, TensorType};
 use shardcheck_oracle::{Limits, Signature};
 use zip::write::SimpleFileOptions;
 
-use super::Source;
+use super::{Source, output};
 use crate::{Error, Result};
 
 type Fallible<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// NumPy's own reader has the same limit.
 const MAX_HEADER_BYTES: u32 = 10_000;
+
+/// The archive's comment, by which one that may be replaced is known.
+const COMMENT: &str = "written by shardcheck";
 
 const NUMPY_TYPES: [(ElementType, &str); 14] = [
     (ElementType::Bool, "|b1"),
@@ -71,19 +74,45 @@ fn convert(from: &Literal, element: ElementType) -> Fallible<Literal> {
     }
 }
 
-fn stored_type(stored: &TypeStr, wanted: ElementType) -> Option<ElementType> {
-    // NumPy saves the types of `ml_dtypes`, bfloat16 among them, as raw bytes.
-    if stored.type_char() == TypeChar::RawData {
-        return (stored.num_bytes() == Some(part_bytes(wanted)) && !wanted.is_complex())
-            .then_some(wanted);
-    }
+fn is_numpys(element: ElementType) -> bool {
+    NUMPY_TYPES.iter().any(|(known, _)| *known == element)
+}
+
+/// NumPy saves the types of `ml_dtypes`, bfloat16 among them, as raw bytes; but f8E5M2 as `<f1`.
+fn stored_type(stored: &TypeStr, is_e5m2: bool, wanted: ElementType) -> Fallible<ElementType> {
     let name = stored.to_string();
-    NUMPY_TYPES.iter().find(|(_, known)| known[1..] == name[1..]).map(|(element, _)| *element)
+    if is_e5m2 {
+        Ok(ElementType::F8E5M2)
+    } else if stored.type_char() != TypeChar::RawData {
+        let known = NUMPY_TYPES.iter().find(|(_, known)| known[1..] == name[1..]);
+        Ok(known.ok_or(format!("its dtype is '{name}', and the program takes {wanted}"))?.0)
+    } else if stored.num_bytes() == Some(part_bytes(wanted))
+        && !is_numpys(wanted)
+        && wanted != ElementType::F8E5M2
+    {
+        Ok(wanted)
+    } else {
+        Err(format!("it holds raw bytes ('{name}') of another type than the program's {wanted}; convert it with astype").into())
+    }
+}
+
+/// Integers as wide as the floats that are wanted are likelier their bits than their values, but
+/// for small signed ones beside f32 or f64.
+fn may_be_bits(array: &Literal, wanted: ElementType) -> bool {
+    let stored = array.ty().element;
+    let Some(format) = wanted.float_format() else { return false };
+    let is_large =
+        |index| array.integer(index).is_some_and(|value| value.abs() >> format.mantissa_bits() > 0);
+    stored.is_integer()
+        && stored != ElementType::Bool
+        && part_bytes(stored) == part_bytes(wanted)
+        && (stored.is_unsigned() || stored.bits() < 32 || (0..array.patterns().len()).any(is_large))
 }
 
 /// `npyz` believes the length that a header claims, multiplies its sizes unchecked, and takes
 /// exponential time over nested brackets. So it sees only what could describe an array of numbers.
-fn read_header(entry: &mut impl Read) -> Fallible<NpyHeader> {
+/// It knows no `<f1`, which it is shown as a raw byte; the flag says whether that was done.
+fn read_header(entry: &mut impl Read) -> Fallible<(NpyHeader, bool)> {
     let mut start = [0; 12];
     entry.read_exact(&mut start)?;
     let (length, text_start) = match start {
@@ -113,18 +142,21 @@ fn read_header(entry: &mut impl Read) -> Fallible<NpyHeader> {
         let limit = MAX_ELEMENTS.ilog2();
         return Err(format!("its shape ({shape}) is past the limit of 2^{limit} elements").into());
     }
-    Ok(NpyHeader::from_reader(&bytes[..])?)
+    let e5m2 =
+        bytes.windows(4).position(|it| matches!(it, [b'<' | b'>' | b'|', b'f', b'1', b'\'']));
+    e5m2.inspect(|&at| bytes[at..at + 2].copy_from_slice(b"|V"));
+    Ok((NpyHeader::from_reader(&bytes[..])?, e5m2.is_some()))
 }
 
 fn read_array(mut entry: impl Read, ty: &TensorType) -> Fallible<Literal> {
-    let header = read_header(&mut entry)?;
+    let (header, is_e5m2) = read_header(&mut entry)?;
     if !header.shape().iter().copied().eq(ty.shape.iter().map(|&size| size as u64)) {
         return Err(format!("its shape is {:?}, and the program takes {ty}", header.shape()).into());
     }
     let not_numbers =
         || format!("its dtype is {}, and the program takes {ty}", header.dtype().descr());
     let DType::Plain(dtype) = header.dtype() else { return Err(not_numbers().into()) };
-    let stored = stored_type(&dtype, ty.element).ok_or_else(not_numbers)?;
+    let stored = stored_type(&dtype, is_e5m2, ty.element)?;
     let width = part_bytes(stored);
     let parts = parts(stored);
     let length = ty.elements() * parts * width;
@@ -148,23 +180,57 @@ fn read_array(mut entry: impl Read, ty: &TensorType) -> Fallible<Literal> {
             bytes.rfold(0, append)
         }
     };
-    let patterns = (0..ty.elements() * parts).map(pattern).collect();
-    convert(&Literal::from_patterns(TensorType::new(&ty.shape, stored), patterns), ty.element)
+    let patterns: Vec<u64> = (0..ty.elements() * parts).map(pattern).collect();
+    if stored.is_float()
+        && stored.bits() < 8
+        && patterns.iter().any(|bits| bits >> stored.bits() > 0)
+    {
+        return Err(
+            format!("it holds raw bytes of a wider type than the program's {stored}").into()
+        );
+    }
+    let array = Literal::from_patterns(TensorType::new(&ty.shape, stored), patterns);
+    if may_be_bits(&array, ty.element) {
+        let advice = "if they are its bits, use view; if its values, astype";
+        return Err(format!(
+            "it holds {stored} integers, and the program takes {}; {advice}",
+            ty.element
+        )
+        .into());
+    }
+    convert(&array, ty.element)
 }
 
 /// The arrays `{prefix}0`, `{prefix}1`, ... in the given types. The archive may hold no others.
+/// They may instead all be `arr_0`, `arr_1`, ..., as `numpy.savez(path, *arrays)` names them.
 pub fn read(path: &Path, prefix: &str, types: &[TensorType]) -> Result<Vec<Literal>> {
+    read_advising(path, prefix, types, |_| String::new())
+}
+
+/// `advice` says why the arrays may not fit, given how many there are.
+fn read_advising(
+    path: &Path,
+    prefix: &str,
+    types: &[TensorType],
+    advice: impl Fn(usize) -> String,
+) -> Result<Vec<Literal>> {
     let fail = |cause: String| Error::content(path.display(), cause);
     let file = File::open(path).map_err(Error::io(path))?;
     let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(|error| {
         fail(format!("this is not a whole .npz archive ({error}); save it with numpy.savez(path, {prefix}0=..., ...)"))
     })?;
-    let keys: Vec<String> = (0..types.len()).map(|index| format!("{prefix}{index}")).collect();
     let mut held = Vec::new();
     for index in 0..archive.len() {
         let entry = archive.by_index(index).map_err(|error| fail(error.to_string()))?;
         held.push(String::from_utf8_lossy(entry.name_raw()).trim_end_matches(".npy").to_owned());
     }
+    let prefix = if !held.is_empty() && held.iter().all(|name| name.starts_with("arr_")) {
+        "arr_"
+    } else {
+        prefix
+    };
+    let keys: Vec<String> = (0..types.len()).map(|index| format!("{prefix}{index}")).collect();
+    let fail = |cause: String| fail(cause + &advice(held.len()));
     if let Some(stray) = held.iter().find(|name| !keys.contains(name)) {
         let count = keys.len();
         return Err(fail(format!(
@@ -193,7 +259,31 @@ pub fn read_inputs(
 ) -> Result<Option<Vec<Literal>>> {
     let signature = Signature::of(program).map_err(|stop| Error::content(&source.name, stop))?;
     let path = path.filter(|_| shardcheck_oracle::admit(program, limits).is_ok());
-    path.map(|path| read(path, "arg", &signature.arguments)).transpose()
+    let advice = |arrays| lowering_advice(program, arrays, signature.arguments.len());
+    let inputs =
+        path.map(|path| read_advising(path, "arg", &signature.arguments, advice)).transpose()?;
+    // With one argument hoisted and another dropped, the Python function's arrays may fit all the same.
+    if let Some(note) = advice(0).strip_prefix("; ").filter(|_| inputs.is_some()) {
+        anstream::eprintln!("note: {note}");
+    }
+    Ok(inputs)
+}
+
+/// How JAX may have made the program's `arguments` differ from those of the Python function.
+fn lowering_advice(program: &Module, arrays: usize, arguments: usize) -> String {
+    let attributes =
+        program.entry().into_iter().flat_map(|entry| &program.function(entry).argument_attributes);
+    let hoisted = attributes.filter(|all| all.iter().any(|(name, _)| name == "jax.const")).count();
+    let mut advice = String::new();
+    if hoisted > 0 {
+        advice += &format!(
+            "; JAX has hoisted {hoisted} captured array(s) into the first argument(s), marked jax.const, and those come before the function's own"
+        );
+    }
+    if arrays > arguments || hoisted > 0 && arrays > arguments - hoisted {
+        advice += "; JAX drops an argument that is unused, so leave its array out, or lower with jax.jit(f, keep_unused=True)";
+    }
+    advice
 }
 
 fn write_array(to: &mut impl Write, array: &Literal) -> Fallible<()> {
@@ -211,10 +301,11 @@ fn write_array(to: &mut impl Write, array: &Literal) -> Fallible<()> {
     Ok(to.write_all(&bytes.collect::<Vec<_>>())?)
 }
 
-/// Saves the arrays as `{prefix}0`, `{prefix}1`, ...
-pub fn write(path: &Path, prefix: &str, arrays: &[Literal]) -> Result<()> {
-    let save = || -> Fallible<()> {
+/// An archive of the arrays as `{prefix}0`, `{prefix}1`, ...
+pub(crate) fn encode(prefix: &str, arrays: &[Literal]) -> Result<Vec<u8>> {
+    let encode = || -> Fallible<Vec<u8>> {
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        archive.set_comment(COMMENT)?;
         for (index, array) in arrays.iter().enumerate() {
             let options =
                 SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
@@ -224,7 +315,19 @@ pub fn write(path: &Path, prefix: &str, arrays: &[Literal]) -> Result<()> {
             )?;
             write_array(&mut archive, array)?;
         }
-        Ok(std::fs::write(path, archive.finish()?.into_inner())?)
+        Ok(archive.finish()?.into_inner())
     };
-    save().map_err(|error| Error::content(path.display(), error))
+    encode().map_err(|error| Error::content(".npz", error))
+}
+
+/// Whether an archive may be saved here. It replaces only an earlier one that is none of `inputs`.
+pub fn admit(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let archive = || zip::ZipArchive::new(File::open(path).ok()?).ok();
+    output::admit(path, inputs, || archive().is_some_and(|it| it.comment() == COMMENT.as_bytes()))
+}
+
+/// Saves the arrays as `{prefix}0`, `{prefix}1`, ...
+pub fn write(path: &Path, prefix: &str, arrays: &[Literal]) -> Result<()> {
+    admit(path, &[])?;
+    output::write(path, encode(prefix, arrays)?)
 }

@@ -77,6 +77,7 @@ fn known_findings_are_counted_and_steered_around() {
         program: shardcheck_ir::parse(&finding.program).unwrap(),
         verdict: Verdict::WrongResult,
         is_reduced: false,
+        is_flaky: false,
     });
     let second = campaign(|it| {
         reductions(it);

@@ -2,6 +2,8 @@
 
 mod corpus_and_reports;
 mod limits;
+mod nights;
+mod outputs;
 mod run_and_verify;
 mod saved_files;
 mod terminal;
@@ -51,6 +53,28 @@ fn folder_with(files: &[(&str, impl AsRef<[u8]>)]) -> tempfile::TempDir {
     for (name, bytes) in files {
         std::fs::write(folder.path().join(name), bytes).unwrap();
     }
+    folder
+}
+
+#[track_caller]
+fn assert_exits(folder: &Path, arguments: &str, code: i32, said: &str) {
+    let (found, text) = shardcheck(folder, arguments);
+    assert!(found == code && text.contains(said), "{arguments}: {found}: {text}");
+}
+
+/// `./part` is the engine, with its output put through this script of `sed`.
+fn set_partitioner(folder: &Path, edit: &str) {
+    let script = format!("#!/bin/sh\n'{BINARY}' partition - | sed '{edit}'\n");
+    // A file that this process holds open cannot be run, and another test's fork may keep it open.
+    let mut write = Command::new("sh");
+    write.current_dir(folder).args(["-c", r#"printf %s "$0" >part && chmod +x part"#, &script]);
+    assert!(write.status().unwrap().success());
+}
+
+/// It also holds `a.mlir`.
+fn folder_with_partitioner(edit: &str) -> tempfile::TempDir {
+    let folder = folder_with(&[("a.mlir", TENSORS)]);
+    set_partitioner(folder.path(), edit);
     folder
 }
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use shardcheck::files::npz;
 use shardcheck_ir::{ElementType, Literal, TensorType};
 
-use crate::shardcheck;
+use crate::{assert_exits, shardcheck};
 
 const GLOBAL: &str = r#"sdy.mesh @mesh = <["x"=2, "y"=2]>
 func.func @main(%a: tensor<4xbf16> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>})
@@ -96,14 +96,14 @@ fn bad_input_exits_2_with_its_cause() {
     let folder = folder();
     let short = [floats(&[3], ElementType::F32, &[0.0])];
     npz::write(&folder.path().join("short.npz"), "arg", &short).unwrap();
-    npz::write(&folder.path().join("unnamed.npz"), "arr_", &short).unwrap();
+    npz::write(&folder.path().join("unnamed.npz"), "x", &short).unwrap();
     for (arguments, cause) in [
         ("run global", "give them with --inputs"),
         (
             "run global --inputs short.npz",
             "arg0: its shape is [3], and the program takes tensor<4xbf16>",
         ),
-        ("run global --inputs unnamed.npz", "it has an array \"arr_0\""),
+        ("run global --inputs unnamed.npz", "it has an array \"x0\""),
         ("run global --inputs right", "not a whole .npz archive"),
         ("verify global whole", "a device's piece of tensor<4xbf16> is tensor<2xbf16>"),
     ] {
@@ -137,5 +137,40 @@ fn arrays_are_read_in_any_order_of_bytes_and_dimensions() {
     let raw = [0x80, 0x3F, 0, 0x40, 0x40, 0x40, 0x80, 0x40];
     assert_eq!(read("|V2", &raw, ElementType::BF16), expected(ElementType::BF16));
     assert!(read("|u1", &[1, 2, 3, 9], ElementType::I4).unwrap_err().contains("it holds 9"));
+    let e5m2 = [0x3C, 0x40, 0x42, 0x44];
+    for element in [ElementType::F8E5M2, ElementType::F8E4M3FN, ElementType::F32] {
+        assert_eq!(read("<f1", &e5m2, element), expected(element));
+    }
+    let integers = [1, 2, 3, 4].map(i32::to_le_bytes).concat();
+    for element in [ElementType::F32, ElementType::BF16] {
+        assert_eq!(read("<i4", &integers, element), expected(element));
+    }
+    let bits = [1f32, 2.0, 3.0, 4.0].map(f32::to_le_bytes).concat();
+    for (descr, data, element, said) in [
+        ("|V2", &raw[..], ElementType::F16, "raw bytes"),
+        ("|V2", &raw, ElementType::I16, "raw bytes"),
+        ("|V1", &e5m2, ElementType::F8E5M2, "raw bytes"),
+        ("|V1", &e5m2, ElementType::F4E2M1FN, "raw bytes"),
+        ("<u2", &raw, ElementType::BF16, "its bits"),
+        ("|i1", &e5m2, ElementType::F8E4M3FN, "its bits"),
+        ("<i4", &bits, ElementType::F32, "its bits"),
+    ] {
+        assert!(read(descr, data, element).unwrap_err().contains(said), "{descr} as {element}");
+    }
     assert!(read("|u1", &[1, 2, 3], ElementType::U8).is_err());
+}
+
+#[test]
+fn arrays_go_by_position_and_what_jax_did_to_the_arguments_is_said() {
+    let folder = folder();
+    let path = folder.path();
+    let array = floats(&[4], ElementType::F32, &[1.0, 2.0, 3.0, 4.0]);
+    npz::write(&path.join("one.npz"), "arr_", std::slice::from_ref(&array)).unwrap();
+    npz::write(&path.join("two.npz"), "arr_", &[array.clone(), array]).unwrap();
+    assert_exits(path, "run global --inputs one.npz", 0, "[-1.0, -2.0, -3.0, -4.0]");
+    assert_exits(path, "run global --inputs two.npz", 2, "keep_unused=True");
+    let hoisted = GLOBAL.replace("@main(", "@main(%c: tensor<4xbf16> {jax.const = true}, ");
+    std::fs::write(path.join("hoisted"), hoisted).unwrap();
+    assert_exits(path, "run hoisted --inputs one.npz", 2, "JAX has hoisted 1 captured array");
+    assert_exits(path, "run hoisted --inputs two.npz", 0, "hoisted 1 captured array");
 }

@@ -183,3 +183,32 @@ fn the_options_in_force_travel_with_a_finding() {
         assert!(code == 2 && said.contains(bad.split('=').next().unwrap()), "{said}");
     }
 }
+
+#[test]
+#[ignore = "needs Python with jaxlib 0.12.1"]
+fn a_case_keeps_the_options_the_passes_and_the_stage_of_its_crash() {
+    let folder = tempfile::tempdir().unwrap();
+    let corpus = folder.path().display().to_string();
+    for (file, target, flag) in [
+        ("needs_an_option", "xla", "--xla-option=xla_enable_enzyme_comms_opt=true"),
+        ("back_end_crash", "xla", "--tag=fft"),
+        ("matmul", "shardy", "--pipeline=sdy-propagation-pipeline"),
+    ] {
+        let add = [
+            "add",
+            &format!("{file}.mlir"),
+            "--target",
+            target,
+            flag,
+            "--to",
+            &format!("{corpus}/"),
+        ];
+        let (code, said) = text(&mut shardcheck(&add));
+        assert!(code == 0 && said.contains(&format!("on {target}: crash")), "{said}");
+        let replay = ["replay", &format!("{corpus}/{file}.yaml"), "--target", target, "--json"];
+        let case: serde_json::Value =
+            serde_json::from_str(&text(&mut shardcheck(&replay)).1).unwrap();
+        assert_eq!([&case["standing"], &case["verdict"]], ["as-expected", "crash"], "{case}");
+    }
+    assert_eq!(verdicts("xla", &[&format!("{corpus}/needs_an_option.mlir")]), ["crash"]);
+}

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use shardcheck::Result;
-use shardcheck::corpus::Addition;
+use shardcheck::corpus::{Added, Addition};
 use shardcheck::target::Spec;
 
 use crate::flags::TargetFlags;
@@ -17,7 +17,7 @@ use crate::output::{Status, print};
 pub struct Arguments {
     /// A finding brings its target, title and source from its run's record
     file: PathBuf,
-    /// The new case, without an extension
+    /// The new case, without an extension; or a folder, with a slash, in which it is named after FILE
     #[arg(long, value_name = "CASE")]
     to: PathBuf,
     /// The compiler that it is about [default: the finding's, else engine]
@@ -33,13 +33,18 @@ pub struct Arguments {
     /// Inputs to keep with the case, in place of drawn ones
     #[arg(long, value_name = "X.npz")]
     inputs: Option<PathBuf>,
+    /// Also run the partition in N orders of its dependency graph, as `check` does
+    #[arg(long, value_name = "N")]
+    schedules: Option<usize>,
     #[command(flatten)]
     targets: TargetFlags,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let Arguments { file, to, target, title, source, tags, inputs, targets } = arguments;
-    let addition = Addition { file, to, target, title, source, tags, inputs };
-    let path = addition.write(&targets.settings())?;
+    let Arguments { file, to, target, title, source, tags, inputs, schedules, targets } = arguments;
+    let addition = Addition { file, to, target, title, source, tags, inputs, schedules };
+    let Added { path, target, outcome, note } = addition.write(&targets.settings())?;
+    eprint!("on {target}: {outcome}");
+    note.inspect(|note| eprintln!("  {note}"));
     print(format_args!("{}\n", path.display())).map(|()| Status::Agree)
 }

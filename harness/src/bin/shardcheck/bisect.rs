@@ -33,6 +33,7 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
+    arguments.judging.guard(std::slice::from_ref(&arguments.file))?;
     let source = Source::read(&arguments.file)?;
     let program = source.program()?;
     let options = arguments.judging.options(&source, &program)?;

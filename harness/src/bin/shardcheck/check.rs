@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use shardcheck::check::check_scheduled;
+use shardcheck::files::Folder;
 use shardcheck::repro::write_repro;
 use shardcheck::target::{Spec, Target};
 use shardcheck::{Error, Result, Source};
@@ -41,7 +42,12 @@ pub struct Arguments {
     propagation: PropagationFlags,
 }
 
-fn check_file(path: &Path, target: &mut dyn Target, arguments: &mut Arguments) -> Result<Status> {
+fn check_file(
+    path: &Path,
+    target: &mut dyn Target,
+    arguments: &mut Arguments,
+    inputs: &[PathBuf],
+) -> Result<Status> {
     let source = Source::read(path)?;
     let mut worst = Status::Agree;
     for program in source.programs()? {
@@ -51,11 +57,12 @@ fn check_file(path: &Path, target: &mut dyn Target, arguments: &mut Arguments) -
             worst.max(arguments.judging.report(&source.name, Some(&target.name()), &outcome)?);
         if let Some(directory) = arguments.repro.take_if(|_| outcome.verdict.is_finding()) {
             write_repro(
-                &directory,
+                &mut Folder::open(&directory, inputs)?,
                 &program,
                 &outcome,
                 &arguments.target,
                 &arguments.targets.settings(),
+                arguments.schedules,
             )?;
             eprintln!("wrote a report of the fault in {} to {}", source.name, directory.display());
         }
@@ -71,9 +78,11 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         let cause = "are for the target engine".into();
         return Err(Error::Flag { flag: "--level, --conservative and --schedule", cause });
     }
+    let inputs = arguments.judging.guard(&arguments.files)?;
     let mut target = arguments.target.open(&settings)?;
     let statuses = std::mem::take(&mut arguments.files).into_iter().map(|path| {
-        check_file(&path, &mut *target, &mut arguments).unwrap_or_else(|error| bad_input(&error))
+        check_file(&path, &mut *target, &mut arguments, &inputs)
+            .unwrap_or_else(|error| bad_input(&error))
     });
     Ok(statuses.max().unwrap_or(Status::Agree))
 }

@@ -9,8 +9,8 @@ use indicatif::ProgressBar;
 use serde_json::json;
 use shardcheck::campaign::{Campaign, Limit, Shard};
 use shardcheck::target::Spec;
-use shardcheck::{Result, corpus};
-use shardcheck_reports::{Finding, Record, Verdict};
+use shardcheck::{Error, Result, corpus};
+use shardcheck_reports::{Finding, Record, Runs, Verdict};
 
 use crate::flags::{ProgramFlags, TargetFlags};
 use crate::output::{Status, print};
@@ -28,7 +28,7 @@ pub struct Arguments {
     /// The compiler under test, as for `check`
     #[arg(long, value_name = "T", default_value = "engine")]
     target: Spec,
-    /// Gets the run record and the findings
+    /// Gets the run record and the findings. An interrupted campaign there goes on, and any other run is kept
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Stop after this long
@@ -46,6 +46,9 @@ pub struct Arguments {
     /// Count the findings that its cases show as known, and steer around them
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
+    /// Earlier runs, as for `report`, whose findings are run again first; may be repeated
+    #[arg(long, value_name = "RUN")]
+    baseline: Vec<PathBuf>,
     /// Keep findings as they were generated
     #[arg(long)]
     no_reduce: bool,
@@ -110,6 +113,16 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     for case in arguments.corpus.as_deref().map(corpus::load).transpose()?.unwrap_or_default() {
         campaign.known.extend(case.known_on(&campaign.target)?);
     }
+    arguments
+        .baseline
+        .iter()
+        .try_for_each(|path| path.metadata().map(drop).map_err(Error::io(path)))?;
+    let baseline = Runs::read(&arguments.baseline);
+    // Failing for it is the report's job, and must not cost the night its campaigns.
+    for (name, cause) in &baseline.damaged {
+        eprintln!("{name}: left out, since its record cannot be read: {cause}");
+    }
+    campaign.baseline = baseline.records.into_iter().map(|(_, record)| record).collect();
     campaign.settings = arguments.targets.settings();
     campaign.settings.execute = arguments.execute;
     campaign.settings.skip_back_end = !arguments.execute;
@@ -123,9 +136,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let line = ProgressBar::new_spinner();
     let started = Instant::now();
     let mut logged = Instant::now();
+    let mut resumed_after = None;
     let record = campaign.run(|record| {
         let seconds = started.elapsed().as_secs_f64();
-        let rate = record.programs as f64 / seconds;
+        let rate =
+            (record.programs - *resumed_after.get_or_insert(record.programs)) as f64 / seconds;
         line.set_message(format!("{seconds:.0} s: {} ({rate:.0} a second)", totals(record)));
         if line.is_hidden() && logged.elapsed() > LOG_EVERY {
             eprintln!("{}", line.message());
@@ -136,7 +151,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let mut record = record?;
     let verdict = match record.findings.first() {
         Some(finding) => finding.verdict,
-        None if record.inconclusive == record.programs => Verdict::Inconclusive,
+        None if record.shortfall().is_some() => Verdict::Inconclusive,
         None => Verdict::Agree,
     };
     let status = Status::of(verdict);

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use shardcheck::{Result, files};
+use shardcheck::Result;
+use shardcheck::files::Folder;
 
 use crate::flags::ProgramFlags;
 use crate::output::{Status, is_closed, print};
@@ -28,11 +29,13 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let programs = arguments.programs.programs()?;
+    let open = |directory| Folder::open(directory, &arguments.programs.from);
+    let mut folder = arguments.out.as_deref().map(open).transpose()?;
     let indices = arguments.start..arguments.start.saturating_add(arguments.count);
     for index in indices.take_while(|_| !is_closed()) {
         let text = programs.get(index).to_string();
-        match arguments.out.as_ref().map(|directory| directory.join(format!("{index:06}.mlir"))) {
-            Some(path) => files::write(&path, text)?,
+        match &mut folder {
+            Some(folder) => folder.write(&[(&format!("{index:06}.mlir"), text)])?,
             None if index == arguments.start => print(text)?,
             None => print(format_args!("\n// -----\n\n{text}"))?,
         }

@@ -1,10 +1,11 @@
 //! `shardcheck report`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
-use shardcheck::{Error, Result, files};
-use shardcheck_reports::{Record, Report};
+use shardcheck::files::Folder;
+use shardcheck::{Error, Result};
+use shardcheck_reports::{Report, Runs};
 
 use crate::output::{Status, print};
 
@@ -14,7 +15,7 @@ use crate::output::{Status, print};
     after_help = "Example:\n  shardcheck report tonight/* --baseline last-night --out report/"
 )]
 pub struct Arguments {
-    /// A run's directory, its run.json, or a directory of runs
+    /// A run's directory, its run.json, or a directory with runs at any depth
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<PathBuf>,
     /// Earlier runs to compare with, given in the same way
@@ -22,7 +23,8 @@ pub struct Arguments {
     baseline: Vec<PathBuf>,
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Exit with 1 if a case regressed or newly fails, or a finding is new
+    /// Exit with 1 if a case regressed or newly fails, or a finding is neither mended nor in the
+    /// corpus; and otherwise with 3 if something that should have run did not
     #[arg(long)]
     fail_on_news: bool,
     /// Print the merged findings as one JSON object
@@ -30,61 +32,37 @@ pub struct Arguments {
     json: bool,
 }
 
-/// The path itself, unless it is a directory that only holds runs.
-fn runs_in(path: &Path) -> Vec<PathBuf> {
-    let children = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut runs: Vec<_> = children.filter(|child| child.join(Record::FILE).exists()).collect();
-    runs.sort();
-    if runs.is_empty() || path.join(Record::FILE).exists() { vec![path.into()] } else { runs }
-}
-
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let mut damaged = Vec::new();
-    let mut read = |paths: &[PathBuf]| {
-        let mut records = Vec::new();
-        for path in paths.iter().flat_map(|path| runs_in(path)) {
-            let name = path.display().to_string();
-            match Record::read(&path) {
-                Ok(record) => records.push((name, record)),
-                Err(error) => damaged.push((name, error.to_string())),
-            }
-        }
-        records
-    };
-    let runs = read(&arguments.runs);
-    let baseline = read(&arguments.baseline);
-    damaged.iter().for_each(|(name, cause)| {
-        eprintln!("{name}: left out, since its record cannot be read: {cause}")
-    });
-    if runs.is_empty() {
+    let runs = Runs::read(&arguments.runs);
+    let is_empty = runs.records.is_empty();
+    let report = Report::of(runs, Runs::read(&arguments.baseline));
+    let gaps = report.gaps();
+    gaps.iter().for_each(|(what, why)| eprintln!("not checked: {what}: {why}"));
+    if is_empty {
         return Err(Error::content(
             arguments.runs[0].display(),
             "no run has a record that can be read",
         ));
     }
-    let mut report = Report::new(runs, baseline.into_iter().map(|(_, record)| record).collect());
-    damaged.into_iter().for_each(|(name, cause)| report.add_damaged(name, cause));
-    for (name, text) in [
+    let pages = [
         ("index.html", report.html()),
         ("junit.xml", report.junit()),
         ("summary.md", report.markdown()),
-    ] {
-        files::write(&arguments.out.join(name), text)?;
-    }
+    ];
+    Folder::open(&arguments.out, &[arguments.runs, arguments.baseline].concat())?.write(&pages)?;
     eprintln!("wrote {}", arguments.out.join("index.html").display());
+    let bad_news = report.has_bad_news();
     if arguments.json {
-        let findings = report
-            .findings()
-            .into_iter()
-            .map(|(target, finding)| json!({ "target": target, "finding": finding }));
-        print(format_args!(
-            "{}\n",
-            json!({ "bad_news": report.has_bad_news(), "findings": findings.collect::<Vec<_>>() })
-        ))?;
+        let findings = report.findings().into_iter();
+        let findings =
+            findings.map(|(target, finding)| json!({"target": target, "finding": finding}));
+        let gaps = gaps.iter().map(|(what, why)| json!({"what": what, "why": why}));
+        let object = json!({"bad_news": bad_news, "findings": Vec::from_iter(findings), "not_checked": Vec::from_iter(gaps)});
+        print(format_args!("{object}\n"))?;
     }
-    Ok(if arguments.fail_on_news && report.has_bad_news() {
-        Status::Finding
-    } else {
-        Status::Agree
+    Ok(match arguments.fail_on_news {
+        true if bad_news => Status::Finding,
+        true if !gaps.is_empty() => Status::Inconclusive,
+        _ => Status::Agree,
     })
 }

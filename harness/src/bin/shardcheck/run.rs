@@ -24,7 +24,7 @@ const SHOWN: usize = 8;
 pub struct Arguments {
     /// StableHLO text; `-` is standard input
     file: PathBuf,
-    /// The arguments, as arg0, arg1, ...
+    /// The arguments, as arg0, arg1, ... or by position
     #[arg(long, value_name = "X.npz")]
     inputs: Option<PathBuf>,
     /// Save the results, as out0, out1, ...
@@ -111,6 +111,8 @@ fn run_one(arguments: &Arguments, source: &Source, program: &Module) -> Result<S
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
+    let inputs = Vec::from_iter(arguments.inputs.iter().chain([&arguments.file]).cloned());
+    arguments.output.iter().try_for_each(|path| npz::admit(path, &inputs))?;
     let source = Source::read(&arguments.file)?;
     let programs = source.programs()?;
     if programs.len() > 1 && arguments.output.is_some() {

@@ -25,6 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
+    arguments.judging.guard(&[arguments.global.clone(), arguments.per_device.clone()])?;
     let global = Source::read(&arguments.global)?;
     let per_device = Source::read(&arguments.per_device)?;
     let program = global.program()?;

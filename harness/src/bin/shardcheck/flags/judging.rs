@@ -39,6 +39,13 @@ struct Line<'a> {
 }
 
 impl JudgingFlags {
+    /// The files that the command reads, given its programs. Refuses a `--save-inputs` that would destroy a file.
+    pub fn guard(&self, programs: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let inputs = Vec::from_iter(programs.iter().chain(&self.inputs).cloned());
+        self.save_inputs.iter().try_for_each(|path| npz::admit(path, &inputs))?;
+        Ok(inputs)
+    }
+
     pub fn options(&self, source: &Source, program: &Module) -> Result<Options> {
         let mut options = Options::default();
         options.seed = self.seed;

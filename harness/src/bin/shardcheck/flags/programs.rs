@@ -25,7 +25,7 @@ pub struct ProgramFlags {
     max_devices: u16,
     /// Generate no ops, but give this program other meshes and shardings; may be repeated
     #[arg(long, value_name = "FILE")]
-    from: Vec<PathBuf>,
+    pub from: Vec<PathBuf>,
 }
 
 impl ProgramFlags {
