@@ -4,3 +4,4 @@ tags: [jax]
 expect:
   - {target: engine, verdict: agree, collectives: 79}
   - {target: xla, verdict: agree}
+  - {target: gspmd, verdict: agree}

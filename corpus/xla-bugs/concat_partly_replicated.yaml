@@ -4,3 +4,4 @@ source: https://github.com/jax-ml/jax/issues/24576
 expect:
   - {target: engine, verdict: agree}
   - {target: xla, to: 0.4.38, verdict: wrong-result}
+  - {target: gspmd, verdict: agree}

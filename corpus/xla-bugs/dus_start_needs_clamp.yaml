@@ -4,3 +4,4 @@ source: https://github.com/openxla/xla/issues/49118
 expect:
   - {target: engine, verdict: agree}
   - {target: xla, verdict: wrong-result}
+  - {target: gspmd, verdict: wrong-result}

@@ -4,3 +4,4 @@ source: https://github.com/openxla/xla/issues/49122
 expect:
   - {target: engine, verdict: agree}
   - {target: xla, to: 0.11.2, verdict: wrong-result}
+  - {target: gspmd, verdict: agree}

@@ -3,3 +3,4 @@ title: An identity gather with an explicit and an implicit batch dimension retur
 expect:
   - {target: engine, verdict: agree}
   - {target: xla, verdict: wrong-result}
+  - {target: gspmd, verdict: wrong-result}

@@ -4,3 +4,4 @@ expect:
   - {target: engine, verdict: agree}
   - {target: xla, to: 0.4.38, verdict: inconclusive}
   - {target: xla, verdict: agree}
+  - {target: gspmd, verdict: agree}

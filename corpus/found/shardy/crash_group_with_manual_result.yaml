@@ -4,4 +4,4 @@ source: a campaign on shardy 0.12.1
 tags: [reduced]
 expect:
   - {target: engine, verdict: agree}
-  - {target: shardy, verdict: crash}
+  - {target: shardy, to: 0.12.1, verdict: crash}

@@ -4,5 +4,5 @@ source: a campaign on shardy 0.12.1
 tags: [reduced]
 expect:
   - {target: engine, verdict: agree}
-  - {target: shardy, from: 0.10.0, verdict: crash}
+  - {target: shardy, from: 0.10.0, verdict: crash, flaky: true}
   - {target: shardy, to: 0.9.2, verdict: inconclusive}

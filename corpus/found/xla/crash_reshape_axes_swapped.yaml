@@ -6,3 +6,4 @@ expect:
   - {target: engine, verdict: agree}
   - {target: xla, from: 0.11.2, verdict: crash}
   - {target: xla, from: 0.10.1, to: 0.10.1, verdict: wrong-result}
+  - {target: gspmd, verdict: agree}

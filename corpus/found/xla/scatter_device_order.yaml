@@ -5,3 +5,4 @@ tags: [reduced]
 expect:
   - {target: engine, verdict: agree}
   - {target: xla, from: 0.11.2, verdict: wrong-result}
+  - {target: gspmd, verdict: agree}

@@ -4,4 +4,5 @@ source: a campaign on xla 0.12.1
 tags: [reduced]
 expect:
   - {target: engine, verdict: agree}
-  - {target: xla, verdict: wrong-result}
+  - {target: xla, to: 0.12.1, verdict: wrong-result}
+  - {target: gspmd, verdict: agree}

@@ -5,3 +5,4 @@ tags: [reduced]
 expect:
   - {target: engine, verdict: agree}
   - {target: xla, verdict: wrong-result}
+  - {target: gspmd, verdict: agree}
