@@ -36,9 +36,8 @@ impl Report {
     pub fn gaps(&self) -> BTreeSet<(String, String)> {
         let mut gaps = BTreeSet::from_iter(self.lost.iter().cloned());
         for (position, (name, record)) in self.runs.iter().enumerate() {
-            let is_redone =
-                self.later_in_its_directory(position).any(|later| later.shard() == record.shard());
-            gaps.extend(record.shortfall().filter(|_| !is_redone).map(|why| (name.clone(), why)));
+            let shortfall = record.shortfall().filter(|_| !self.is_redone(position));
+            gaps.extend(shortfall.map(|why| (name.clone(), why)));
         }
         gaps.extend(self.missing_shards());
         let absent = self.baseline.iter().filter(|old| !self.is_repeated(old));
@@ -51,14 +50,23 @@ impl Report {
         gaps
     }
 
+    /// Whether a later run in its directory has done its work.
+    fn is_redone(&self, position: usize) -> bool {
+        let shard = self.runs[position].1.shard();
+        self.later_in_its_directory(position).any(|later| later.shard() == shard)
+    }
+
     fn missing_shards(&self) -> impl Iterator<Item = (String, String)> {
-        let mut campaigns = BTreeMap::<_, BTreeSet<u64>>::new();
-        for record in self.records() {
+        let mut campaigns = BTreeMap::<_, (BTreeSet<u64>, bool)>::new();
+        for (position, record) in self.records().enumerate() {
             let Some(campaign) = &record.campaign else { continue };
-            let key = (record.label(), campaign.seed, campaign.shards);
-            campaigns.entry(key).or_default().insert(campaign.shard);
+            let key = (record.label(), campaign.seed, campaign.shards, &campaign.fingerprint);
+            let (present, is_current) = campaigns.entry(key).or_default();
+            present.insert(campaign.shard);
+            *is_current |= !self.is_redone(position);
         }
-        campaigns.into_iter().filter_map(|((target, seed, shards), present)| {
+        let current = campaigns.into_iter().filter(|(_, (_, is_current))| *is_current);
+        current.filter_map(|((target, seed, shards, _), (present, _))| {
             let missing = (1..=shards).filter(|shard| !present.contains(shard));
             let mut named = Vec::from_iter(missing.take(SHARDS_NAMED + 1).map(|it| it.to_string()));
             named.iter_mut().skip(SHARDS_NAMED).for_each(|last| *last = "...".into());

@@ -109,8 +109,20 @@ impl Report {
         self.records().filter(|record| record.campaign.is_some())
     }
 
+    /// A regression gives way only to a later run in its own directory, since another directory
+    /// may be of another corpus.
     pub(crate) fn cases(&self) -> Cases<'_> {
-        latest_cases(self.records())
+        let mut cases = latest_cases(self.records());
+        for (position, record) in self.records().enumerate() {
+            for case in record.cases.iter().filter(|case| case.standing == Standing::Regressed) {
+                let mut later =
+                    self.later_in_its_directory(position).flat_map(|later| &later.cases);
+                if !later.any(|again| again.name == case.name && again.verdict.is_some()) {
+                    cases.insert((&case.name, record.label()), (record, case));
+                }
+            }
+        }
+        cases
     }
 
     /// One sentence of totals.

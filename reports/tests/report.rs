@@ -119,6 +119,16 @@ fn a_release_may_follow_another_but_none_may_go_missing() {
     assert_eq!(gaps(&["0.12.1"], &["0.5.3", "0.12.1"]), ["xla@0.5.3"]);
 }
 
+#[test]
+fn a_case_of_the_same_name_elsewhere_hides_no_regression() {
+    let has_bad_news = |second: &str| {
+        let regressed = replay("0.12.1", &[("a", "regressed", "crash")]);
+        let right = replay("0.12.1", &[("a", "as-expected", "agree")]);
+        Report::new(vec![("one".into(), regressed), (second.into(), right)], vec![]).has_bad_news()
+    };
+    assert!(has_bad_news("other") && !has_bad_news("one"));
+}
+
 /// One of everything, with markup wherever text can stand.
 fn full() -> Report {
     let graph = json!({"nodes": [{"id": 0, "op": "memref.alloc", "line": 2}, {"id": 1, "op": HOSTILE, "line": 4}, {"id": 2, "op": "memref.copy", "line": 6}], "edges": [{"from": 0, "to": 1}, {"from": 0, "to": 2}]});

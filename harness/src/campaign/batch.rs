@@ -4,17 +4,8 @@
 
 use std::ops::Range;
 
-use shardcheck_ir::{Function, Module, OpKind, PerDevice, Region, Sharding, Value};
-
-/// Adds `offset` to every value that a region names.
-fn shift(region: &mut Region, offset: u32) {
-    let add = |value: &mut Value| value.0 += offset;
-    region.arguments.iter_mut().chain(&mut region.returns).for_each(add);
-    for op in &mut region.ops {
-        op.operands.iter_mut().chain(&mut op.results).for_each(add);
-        op.regions.iter_mut().for_each(|inner| shift(inner, offset));
-    }
-}
+use shardcheck_ir::{Function, Module, OpKind, PerDevice, Region, Value};
+use shardcheck_passes::copy_region;
 
 /// A module whose entry function has each program's arguments, ops and results, in turn. The
 /// programs are generated ones, for one number of devices.
@@ -24,19 +15,16 @@ pub(super) fn merged(programs: &[&Module]) -> Module {
     all.partitions = programs[0].partitions;
     all.replicas = programs[0].replicas;
     for (number, program) in programs.iter().enumerate() {
-        let first_mesh = all.meshes.len() as u32;
-        let place = |sharding: &mut Sharding| sharding.mesh.0 += first_mesh;
-        for mut mesh in program.meshes.iter().cloned() {
+        let mut program = (*program).clone();
+        program.walk_mesh_ids_mut(&mut |id| id.0 += all.meshes.len() as u32);
+        for mut mesh in program.meshes {
             mesh.name += &format!("_{number}");
             all.meshes.push(mesh);
         }
         // The entry function comes last, so leaving it out renumbers no other.
         let first_function = all.functions.len() as u32;
-        for mut function in program.functions.iter().cloned() {
-            function.values.iter_mut().flat_map(|value| &mut value.sharding).for_each(place);
-            function.results.iter_mut().flat_map(|result| &mut result.sharding).for_each(place);
+        for mut function in program.functions {
             function.body.walk_mut(&mut |op| match &mut op.kind {
-                OpKind::ManualComputation(manual) => manual.in_shardings.iter_mut().for_each(place),
                 OpKind::ShardingGroup { group_id } => {
                     *group_id = *group_id * programs.len() as u64 + number as u64;
                 }
@@ -47,12 +35,13 @@ pub(super) fn merged(programs: &[&Module]) -> Module {
                 all.functions.push(function);
                 continue;
             }
-            shift(&mut function.body, main.values.len() as u32);
+            let body =
+                copy_region(&function.body, |value| Value(value.0 + main.values.len() as u32));
             main.values.extend(function.values);
             main.results.extend(function.results);
-            main.body.arguments.extend(function.body.arguments);
-            main.body.ops.extend(function.body.ops);
-            main.body.returns.extend(function.body.returns);
+            main.body.arguments.extend(body.arguments);
+            main.body.ops.extend(body.ops);
+            main.body.returns.extend(body.returns);
         }
     }
     all.functions.push(main);
@@ -60,52 +49,61 @@ pub(super) fn merged(programs: &[&Module]) -> Module {
 }
 
 /// Each program's part of the partition of [`merged`]. `None` for a part that cannot stand alone.
-pub(super) fn parts(partition: &PerDevice, programs: &[&Module]) -> Vec<Option<PerDevice>> {
+pub(super) fn parts(mut partition: PerDevice, programs: &[&Module]) -> Vec<Option<PerDevice>> {
+    let Some(entry) = partition.module.entry() else { return Vec::new() };
+    // Each part copies only its own share of it.
+    let main = &mut partition.module.functions[entry.0 as usize];
+    let main = std::mem::replace(main, Function::new(&main.name, main.public));
     let mut arguments = 0..0;
     let mut results = 0..0;
     let next = |program: &&Module| {
         let entry = program.function(program.entry()?);
         arguments = arguments.end..arguments.end + entry.body.arguments.len();
         results = results.end..results.end + entry.results.len();
-        part(partition, arguments.clone(), results.clone())
+        part(&partition, &main, arguments.clone(), results.clone())
     };
     programs.iter().map(next).collect()
 }
 
-fn part(whole: &PerDevice, arguments: Range<usize>, results: Range<usize>) -> Option<PerDevice> {
-    let mut module = whole.module.clone();
-    let mut layouts = whole.layouts.clone();
-    layouts.arguments = layouts.arguments.get(arguments.clone())?.to_vec();
-    layouts.results = layouts.results.get(results.clone())?.to_vec();
-    let main = &mut module.functions[whole.module.entry()?.0 as usize];
-    main.results = main.results.get(results.clone())?.to_vec();
-    main.body.returns = main.body.returns.get(results)?.to_vec();
-    main.argument_attributes.clear();
-
+/// `shell` is the partition with an empty function in place of `main`.
+fn part(
+    shell: &PerDevice,
+    main: &Function,
+    arguments: Range<usize>,
+    results: Range<usize>,
+) -> Option<PerDevice> {
+    let own = main.body.arguments.get(arguments.clone())?;
+    let returns = main.body.returns.get(results.clone())?;
     let mut needed = vec![false; main.values.len()];
-    main.body.returns.iter().for_each(|value| needed[value.index()] = true);
-    main.body.ops.reverse();
-    main.body.ops.retain(|op| {
-        let stays = op.results.iter().any(|value| needed[value.index()]);
-        if stays {
-            op.operands.iter().for_each(|value| needed[value.index()] = true);
-            op.regions.iter().for_each(|region| mark_uses(region, &mut needed));
+    returns.iter().for_each(|value| needed[value.index()] = true);
+    let mut ops = Vec::new();
+    for op in main.body.ops.iter().rev() {
+        if op.results.iter().any(|value| needed[value.index()]) {
+            op.walk_uses(&mut |value| needed[value.index()] = true);
+            ops.push(op.clone());
         }
-        stays
+    }
+    ops.reverse();
+    if main
+        .body
+        .arguments
+        .iter()
+        .any(|argument| needed[argument.index()] && !own.contains(argument))
+    {
+        return None;
+    }
+
+    let mut part = shell.clone();
+    part.layouts.arguments = shell.layouts.arguments.get(arguments)?.to_vec();
+    part.layouts.results = shell.layouts.results.get(results.clone())?.to_vec();
+    let entry = &mut part.module.functions[shell.module.entry()?.0 as usize];
+    entry.results = main.results.get(results)?.to_vec();
+    let slice = Region { arguments: own.into(), ops, returns: returns.into() };
+    entry.body = copy_region(&slice, |value| {
+        entry.values.push(main.values[value.index()].clone());
+        Value(entry.values.len() as u32 - 1)
     });
-    main.body.ops.reverse();
-
-    let own = main.body.arguments.get(arguments)?.to_vec();
-    let mut others = main.body.arguments.iter().filter(|argument| !own.contains(argument));
-    others.all(|argument| !needed[argument.index()]).then_some(())?;
-    main.body.arguments = own;
-    Some(PerDevice::new(module, layouts))
-}
-
-fn mark_uses(region: &Region, needed: &mut [bool]) {
-    let operands = region.ops.iter().flat_map(|op| &op.operands);
-    operands.chain(&region.returns).for_each(|value| needed[value.index()] = true);
-    region.ops.iter().flat_map(|op| &op.regions).for_each(|inner| mark_uses(inner, needed));
+    Some(PerDevice::new(part.module, part.layouts))
 }
 
 #[cfg(test)]
@@ -122,7 +120,7 @@ mod tests {
         let programs: Vec<_> = all.iter().collect();
         let module = shardcheck_ir::parse(&merged(&programs).to_string()).unwrap();
         let partition = Spec::Engine.open(&Settings::default()).unwrap().compile(&module).unwrap();
-        let parts: Vec<_> = parts(&partition, &programs).into_iter().flatten().collect();
+        let parts: Vec<_> = parts(partition, &programs).into_iter().flatten().collect();
         assert_eq!(parts.len(), 16);
         let verdict = |program, part| verify(program, part, &Options::default()).unwrap().verdict;
         for (number, part) in parts.iter().enumerate() {

@@ -92,7 +92,7 @@ impl<'a> Job<'a> {
         let mut parts = vec![];
         if programs.len() > 1 {
             match self.checker.target.compile(&batch::merged(&programs)) {
-                Ok(partition) => parts = batch::parts(&partition, &programs),
+                Ok(partition) => parts = batch::parts(partition, &programs),
                 Err(Failure::Unavailable(error)) => return Err(error),
                 Err(_) if batch.len() > MAX_BATCH / 2 => {
                     let second_half = batch.split_off(batch.len() / 2);

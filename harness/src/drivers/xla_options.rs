@@ -28,6 +28,12 @@ pub fn parse_xla_option(text: &str) -> Result<(String, String)> {
             "an option of XLA: NAME=VALUE, without quotes or backslashes",
         ));
     }
+    if is_the_drivers(name) {
+        return Err(Error::word(
+            text,
+            "yours to set: shardcheck decides on XLA's dump and its devices",
+        ));
+    }
     Ok((name.into(), value.into()))
 }
 
@@ -40,11 +46,13 @@ pub(super) fn of_environment() -> Result<XlaOptions> {
             .map_err(|error| invalid(format!("names {flags}: {error}")))?;
     }
     let words = shlex::split(&flags).ok_or_else(|| invalid("has an open quote".into()))?;
-    let kept = words.iter().filter(|word| {
-        !word.split('=').next().is_some_and(|name| is_the_drivers(name.trim_start_matches('-')))
-    });
-    kept.map(|word| parse_xla_option(word).map_err(|error| invalid(format!("is refused: {error}"))))
-        .collect()
+    let is_kept = |word: &&String| {
+        !is_the_drivers(word.trim_start_matches('-').split('=').next().unwrap_or(word))
+    };
+    let parse = |word: &String| {
+        parse_xla_option(word).map_err(|error| invalid(format!("is refused: {error}")))
+    };
+    words.iter().filter(is_kept).map(parse).collect()
 }
 
 pub(crate) fn of_program(program: &Module) -> XlaOptions {

@@ -15,9 +15,9 @@ impl<'a> Cases<'a> {
     /// With the baseline's, under a target that the runs do not have.
     pub(super) fn new(report: &'a Report) -> Self {
         let mut table = Self { targets: Vec::new(), rows: BTreeMap::new() };
-        for ((name, target), (_, case)) in
-            latest_cases(report.baseline.iter().chain(report.records()))
-        {
+        let mut cases = latest_cases(&report.baseline);
+        cases.extend(report.cases());
+        for ((name, target), (_, case)) in cases {
             table.targets.push(target.clone());
             table.rows.entry(name).or_insert((&case.title, BTreeMap::new())).1.insert(target, case);
         }

@@ -53,8 +53,8 @@ fn check_file(
     for program in source.programs()? {
         let options = arguments.judging.options(&source, &program)?;
         let outcome = check_scheduled(&program, target, &options, arguments.schedules)?;
-        worst =
-            worst.max(arguments.judging.report(&source.name, Some(&target.name()), &outcome)?);
+        let compiler = (&*target.name(), target.xla_options(&program));
+        worst = worst.max(arguments.judging.report(&source.name, Some(compiler), &outcome)?);
         if let Some(directory) = arguments.repro.take_if(|_| outcome.verdict.is_finding()) {
             write_repro(
                 &mut Folder::open(&directory, inputs)?,

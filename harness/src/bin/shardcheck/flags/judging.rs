@@ -7,6 +7,7 @@ use shardcheck::check::{Options, Outcome};
 use shardcheck::files::npz;
 use shardcheck::{Error, Result, Source};
 use shardcheck_ir::Module;
+use shardcheck_reports::XlaOptions;
 
 use super::LimitFlags;
 use crate::output::{Status, print, print_verdict};
@@ -34,6 +35,8 @@ struct Line<'a> {
     file: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     target: Option<&'a str>,
+    #[serde(skip_serializing_if = "XlaOptions::is_empty")]
+    xla_options: XlaOptions,
     #[serde(flatten)]
     outcome: &'a Outcome,
 }
@@ -68,16 +71,24 @@ impl JudgingFlags {
     pub fn report(
         &mut self,
         file: &str,
-        target: Option<&str>,
+        target: Option<(&str, XlaOptions)>,
         outcome: &Outcome,
     ) -> Result<Status> {
         let status = Status::of(outcome.verdict);
+        let (target, xla_options) = target.unzip();
+        let xla_options = xla_options.unwrap_or_default();
         if self.json {
-            let line = serde_json::to_string(&Line { file, target, outcome })
+            let line = serde_json::to_string(&Line { file, target, xla_options, outcome })
                 .map_err(|error| Error::content(file, error))?;
             print(line + "\n")?;
         } else {
-            print_verdict(file, status, &outcome.to_string())?;
+            let mut text = outcome.to_string();
+            text.extend(
+                xla_options
+                    .iter()
+                    .map(|(name, value)| format!("  with the option {name}={value}\n")),
+            );
+            print_verdict(file, status, &text)?;
         }
         self.save_witness(file, outcome)?;
         Ok(status)
