@@ -28,7 +28,8 @@ fn main() {
             let small = reduce(&program, &outcome, Effort::default(), &mut |it| target.check(it))
                 .expect(name);
             reduced = reduced.max(start.elapsed().as_secs_f64());
-            (programs, ops) = (programs.max(index + 1), ops.max(op_count(&small.program)));
+            programs = programs.max(index + 1);
+            ops = ops.max(op_count(&small.program));
         }
         println!("{name:36} {programs:8} {found:8.2} {reduced:14.2} {ops:4}");
     }

@@ -43,7 +43,10 @@ fn show(module: &Module, sharding: Option<&Sharding>) -> String {
         one.dims.iter().any(|dim| !dim.axes.is_empty()) || !one.unreduced.is_empty()
     };
     let Some(mut sharding) = sharding.filter(splits).cloned() else { return "replicated".into() };
-    sharding.dims.iter_mut().for_each(|dim| (dim.open, dim.priority) = (false, None));
+    for dim in &mut sharding.dims {
+        dim.open = false;
+        dim.priority = None;
+    }
     sharding.replicated.clear();
     module.show(&sharding).to_string()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, Signature, Verdict};
+use crate::{Outcome, Setup, Signature, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -63,6 +63,9 @@ pub struct Finding {
     /// Of the earlier campaign that drew the program, if this one only ran it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    /// Of the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<Setup>,
     /// The program's place in its campaign.
     pub index: u64,
     pub reduced: bool,

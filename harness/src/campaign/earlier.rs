@@ -1,41 +1,86 @@
 //! Runs the findings of earlier campaigns again, so that none is forgotten before it is mended.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
-use shardcheck_reports::{Finding, Record};
+use shardcheck_reports::{Finding, Record, Setup};
 
 use super::checker::{Checker, Named};
 use super::known::Steering;
 use super::ledger::{Ledger, Provenance, lock};
-use crate::check::{Outcome, Verdict, attempts};
+use super::{Campaign, Open};
+use crate::check::{Verdict, attempts};
+use crate::drivers::Settings;
 use crate::features::signature;
 use crate::reduce::Reduced;
 use crate::{Result, Source};
 
+/// A program to run again.
+struct Earlier<'a> {
+    program: &'a str,
+    /// `None` if its campaign ended before it had a name.
+    finding: Option<&'a Finding>,
+    from: Provenance,
+    setup: &'a Setup,
+}
+
+fn programs_of(record: &Record) -> impl Iterator<Item = Earlier<'_>> {
+    let seed = record.campaign.as_ref().map(|campaign| campaign.seed);
+    let named = record.findings.iter().map(|finding| (&finding.program, Some(finding)));
+    let unnamed = record.unreduced.iter().map(|unreduced| (&unreduced.program, None));
+    named.chain(unnamed).map(move |(program, finding)| Earlier {
+        program,
+        finding,
+        from: Provenance {
+            seed: finding.and_then(|it| it.seed).or(seed),
+            index: finding.map_or(0, |it| it.index),
+        },
+        setup: finding.and_then(|it| it.setup.as_ref()).unwrap_or(&record.setup),
+    })
+}
+
 /// Those that still show become findings of this campaign, unless the corpus has them by now.
 pub(super) fn recheck(
-    earlier: &Record,
-    checker: &mut Checker,
+    campaign: &Campaign,
+    records: &[&Record],
+    open: Open,
     steering: &Steering,
     ledger: &Mutex<Ledger>,
 ) -> Result<()> {
-    let seed = earlier.campaign.as_ref().map_or(0, |campaign| campaign.seed);
-    let named = earlier.findings.iter().map(|it| (&it.file, &it.program, Some(it)));
-    for (file, text, finding) in
-        named.chain(earlier.unreduced.iter().map(|it| (&it.file, &it.program, None)))
-    {
-        if lock(ledger).record.has_rechecked(text) {
-            continue;
-        }
+    let all = Vec::from_iter(records.iter().copied().flat_map(programs_of));
+    for alike in all.chunk_by(|one, other| one.setup == other.setup) {
+        // As the finding's own command does. A weaker check would take it for mended.
+        let setup = alike[0].setup;
+        let mut campaign = campaign.clone();
+        campaign.schedules = setup.schedules.unwrap_or(0);
+        campaign.settings.timeout =
+            setup.timeout.map_or(Settings::default().timeout, Duration::from_secs);
+        campaign.settings.execute = true;
+        let mut checker =
+            Checker { campaign: &campaign, target: open(&campaign.settings)?, deadline: None };
+        alike.iter().try_for_each(|earlier| earlier.recheck(&mut checker, steering, ledger))?;
+    }
+    Ok(())
+}
+
+impl Earlier<'_> {
+    fn recheck(
+        &self,
+        checker: &mut Checker,
+        steering: &Steering,
+        ledger: &Mutex<Ledger>,
+    ) -> Result<()> {
         // What cannot be run again stays open in the report.
-        let Ok(program) = Source::new(file, text).program() else { continue };
-        let seed = Some(finding.and_then(|it| it.seed).unwrap_or(seed));
-        let from = Provenance { seed, index: finding.map_or(0, |it| it.index) };
-        let mut outcome = Outcome::inconclusive("");
-        for _ in 0..attempts(finding.map_or(Verdict::Crash, |it| it.verdict)) {
-            outcome = checker.examine(&program, None)?.outcome;
-            if outcome.verdict != Verdict::Agree {
-                break;
+        let program = Source::new("", self.program).program();
+        let Some(program) =
+            program.ok().filter(|_| !lock(ledger).record.has_rechecked(self.program))
+        else {
+            return Ok(());
+        };
+        let mut outcome = checker.examine(&program, None)?.outcome;
+        for _ in 1..attempts(self.finding.map_or(Verdict::Crash, |it| it.verdict)) {
+            if outcome.verdict == Verdict::Agree {
+                outcome = checker.examine(&program, None)?.outcome;
             }
         }
         let as_before = |old: &Finding, program, outcome| Named {
@@ -43,9 +88,9 @@ pub(super) fn recheck(
             found: Reduced { program, outcome },
             is_reduced: old.reduced,
         };
-        let named = match (outcome.verdict, finding) {
+        let named = match (outcome.verdict, self.finding) {
             (Verdict::Agree, _) => None,
-            (Verdict::Inconclusive, None) => continue,
+            (Verdict::Inconclusive, None) => return Ok(()),
             (Verdict::Inconclusive, Some(old)) => {
                 Some(as_before(old, program, old.outcome.clone()))
             }
@@ -53,13 +98,13 @@ pub(super) fn recheck(
                 Some(as_before(old, program, outcome))
             }
             _ => {
-                let is_wanted = |name: &_| lock(ledger).is_earliest(name, from);
+                let is_wanted = |name: &_| lock(ledger).is_earliest(name, self.from);
                 Some(checker.name(Reduced { program, outcome }, &steering.signatures, is_wanted)?)
             }
         };
         let mut ledger = lock(ledger);
-        named.map_or(Ok(()), |named| ledger.add(named, from))?;
-        ledger.campaign().rechecked.insert(text.clone());
+        named.map_or(Ok(()), |named| ledger.add(named, self.from, Some(self.setup)))?;
+        ledger.campaign().rechecked.insert(self.program.into());
+        Ok(())
     }
-    Ok(())
 }

@@ -141,7 +141,7 @@ impl<'a> Job<'a> {
         }
         differing.map_or(Ok(()), |differing| ledger.compared(index, differing))?;
         if let Some((named, held)) = finding {
-            ledger.add(named, from)?;
+            ledger.add(named, from, None)?;
             ledger.remove(&held);
         }
         Ok(())

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use shardcheck_reports::{Covered, Finding, Record, Signature, Unreduced};
+use shardcheck_reports::{Covered, Finding, Record, Setup, Signature, Unreduced};
 
 use super::checker::Named;
 use crate::Result;
@@ -17,6 +17,8 @@ const SAVED_DIFFERENCES: u64 = 100;
 
 pub(super) struct Ledger {
     pub record: Record,
+    /// By the run that this one resumes.
+    pub spent_before: Duration,
     directory: RunDirectory,
     /// When `record` last had the time and the coverage added.
     saved: Instant,
@@ -44,7 +46,8 @@ pub(super) fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
 
 impl Ledger {
     pub(super) fn new(record: Record, directory: RunDirectory) -> Self {
-        Self { record, directory, saved: Instant::now(), coverage: BTreeMap::new() }
+        let spent_before = Duration::try_from_secs_f64(record.seconds).unwrap_or_default();
+        Self { record, spent_before, directory, saved: Instant::now(), coverage: BTreeMap::new() }
     }
 
     pub(super) fn campaign(&mut self) -> &mut shardcheck_reports::Campaign {
@@ -84,7 +87,13 @@ impl Ledger {
     }
 
     /// Counts a finding, and saves its program unless the corpus or an earlier program stands for it.
-    pub(super) fn add(&mut self, named: Named, from: Provenance) -> Result<()> {
+    /// `setup` is that of the earlier campaign that found it.
+    pub(super) fn add(
+        &mut self,
+        named: Named,
+        from: Provenance,
+        setup: Option<&Setup>,
+    ) -> Result<()> {
         let Named { signature, found, is_reduced } = named;
         // The program of an earlier campaign is none of this one's.
         let count = u64::from(from.seed.is_none());
@@ -104,7 +113,7 @@ impl Ledger {
         let stem = format!("findings/{}-{seed}-{}", found.outcome.verdict, from.index);
         let file = self.directory.add_program(&stem, &program, false)?;
         let check = ["shardcheck", "check", &file, "--target", &self.record.target];
-        let flags = self.record.setup.flags();
+        let flags = setup.unwrap_or(&self.record.setup).flags();
         let command = shlex::try_join(check.into_iter().chain(flags.iter().map(String::as_str)));
         let replaced = same.map(|at| self.record.findings.remove(at));
         self.record.findings.push(Finding {
@@ -112,6 +121,7 @@ impl Ledger {
             signature,
             count: count + replaced.as_ref().map_or(0, |replaced| replaced.count),
             seed: from.seed,
+            setup: setup.cloned(),
             index: from.index,
             reduced: is_reduced,
             program,

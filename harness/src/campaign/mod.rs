@@ -20,7 +20,7 @@ mod job;
 mod known;
 mod ledger;
 mod programs;
-mod start;
+mod resume;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -37,6 +37,7 @@ use crate::files::RunDirectory;
 use crate::{Error, Result};
 use job::Job;
 pub use known::Known;
+use known::Steering;
 use ledger::{Ledger, lock};
 pub use programs::{Programs, Shard};
 
@@ -48,6 +49,9 @@ const SAVE_EVERY: Duration = Duration::from_secs(5);
 const WINDOW: u64 = 64;
 /// How long reductions may go on once the time is up.
 const GRACE: Duration = Duration::from_secs(20);
+
+/// Starts a target.
+type Open<'a> = &'a (dyn Fn(&Settings) -> Result<Box<dyn Target + Send>> + Sync);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -112,25 +116,30 @@ impl Campaign {
 
     /// `progress` is called a few times a second.
     pub fn run(&self, progress: impl FnMut(&Record)) -> Result<Record> {
-        self.run_on(&|| self.target.open(&self.settings), progress)
+        self.conduct(&|settings| self.target.open(settings), progress)
     }
 
     /// The same on a target of your own, which `open` makes once for each thread.
     pub fn run_on(
         &self,
         open: &(dyn Fn() -> Result<Box<dyn Target + Send>> + Sync),
-        mut progress: impl FnMut(&Record),
+        progress: impl FnMut(&Record),
     ) -> Result<Record> {
+        self.conduct(&|_| open(), progress)
+    }
+
+    /// Takes the directory, and does all that comes before the first program.
+    fn start(&self, open: Open) -> Result<(Job<'_>, Steering, Mutex<Ledger>)> {
         let (directory, latest) = RunDirectory::take(&self.directory)?;
-        let target = open()?;
+        let target = open(&self.settings)?;
         let mut record = self.new_record(&*target);
-        let mut first = Job::new(self, target)?;
+        let mut job = Job::new(self, target)?;
         let mut history = Runs::of_directory(&self.directory).records;
-        match latest.filter(|latest| start::resumes(&record, latest)) {
+        match latest.filter(|latest| resume::resumes(&record, latest)) {
             Some(interrupted) => {
+                let directory = self.directory.display();
                 anstream::eprintln!(
-                    "resuming the campaign in {} after {} programs",
-                    self.directory.display(),
+                    "resuming the campaign in {directory} after {} programs",
                     interrupted.programs
                 );
                 history.pop();
@@ -138,20 +147,21 @@ impl Campaign {
             }
             None => directory.keep_latest()?,
         }
-        let mut earlier = record.counterparts(&self.baseline);
-        earlier.extend(record.counterparts(
-            history.iter().map(|(_, old)| old).filter(|old| old.target == record.target),
-        ));
-        let spent = Duration::try_from_secs_f64(record.seconds).unwrap_or_default();
+        let history = history.iter().map(|(_, old)| old).filter(|old| old.target == record.target);
+        let earlier = [record.counterparts(&self.baseline), record.counterparts(history)].concat();
         let mut ledger = Ledger::new(record, directory);
         ledger.save()?;
-        let steering = first.steering()?;
+        let steering = job.steering()?;
         ledger.campaign().owned.clone_from(&steering.signatures);
-        let resumed = ledger.campaign().clone();
         let ledger = Mutex::new(ledger);
-        for old in earlier {
-            earlier::recheck(old, &mut first.checker, &steering, &ledger)?;
-        }
+        earlier::recheck(self, &earlier, open, &steering, &ledger)?;
+        Ok((job, steering, ledger))
+    }
+
+    fn conduct(&self, open: Open, mut progress: impl FnMut(&Record)) -> Result<Record> {
+        let (first, steering, ledger) = self.start(open)?;
+        let resumed = lock(&ledger).campaign().clone();
+        let spent = lock(&ledger).spent_before;
         let (end, programs) = match self.limit {
             // However little is left, a program that was cut short gets another turn.
             Limit::Time(time) => (
@@ -164,7 +174,7 @@ impl Campaign {
         let failed = AtomicBool::new(false);
         let window = if self.is_batched() { WINDOW } else { 1 };
         let work = |job: Option<Job>| {
-            let mut job = job.map_or_else(|| Job::new(self, open()?), Ok)?;
+            let mut job = job.map_or_else(|| Job::new(self, open(&self.settings)?), Ok)?;
             job.checker.deadline = end.and_then(|end| end.checked_add(GRACE));
             let goes_on =
                 || !failed.load(Ordering::Relaxed) && end.is_none_or(|end| Instant::now() < end);

@@ -77,7 +77,8 @@ impl Trial<'_, '_> {
             // Running is enough where there is no per-device program to simulate, but it does not
             // settle a doubt about one that there is.
             Some(mut agreement) if !self.executable.gave_partition() => {
-                (agreement.rounds, agreement.notes) = (rounds, simulated.causes);
+                agreement.rounds = rounds;
+                agreement.notes = simulated.causes;
                 noted(Judgement::Agree(agreement).into(), note)
             }
             Some(_) => noted(simulated, note),

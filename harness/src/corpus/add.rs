@@ -123,8 +123,10 @@ impl Addition {
         let mut settings = Settings { execute: true, ..settings.clone() };
         let is_same =
             |it: &&Record| it.target.parse().is_ok_and(|it| Subject::of(&it) == Subject::of(&spec));
+        let carried = finding.as_ref().and_then(|finding| finding.setup.clone());
         let found_with =
-            record.as_ref().filter(is_same).map(|it| it.setup.clone()).unwrap_or_default();
+            record.as_ref().filter(is_same).map(|it| carried.unwrap_or(it.setup.clone()));
+        let found_with = found_with.unwrap_or_default();
         settings.pipeline = settings.pipeline.or(found_with.pipeline);
         if settings.timeout == Settings::default().timeout {
             settings.timeout = found_with.timeout.map_or(settings.timeout, Duration::from_secs);

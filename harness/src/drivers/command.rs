@@ -33,7 +33,8 @@ fn with_fixed_layouts(program: &Module) -> Module {
         let Some(tensor) = ty.as_tensor() else { return };
         let whole = || Sharding::replicated(shardcheck_ir::MeshId(mesh as u32), tensor.rank());
         for dim in &mut sharding.get_or_insert_with(whole).dims {
-            (dim.open, dim.priority) = (false, None);
+            dim.open = false;
+            dim.priority = None;
         }
     };
     function.results.iter_mut().for_each(|result| close(&mut result.sharding, &result.ty));

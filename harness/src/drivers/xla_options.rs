@@ -37,7 +37,8 @@ pub fn parse_xla_option(text: &str) -> Result<(String, String)> {
     Ok((name.into(), value.into()))
 }
 
-/// Like XLA, it takes a value that starts with no dash for the name of a file.
+/// Like XLA, it takes a value that starts with no dash for the name of a file, and reads no
+/// further than to such a word.
 pub(super) fn of_environment() -> Result<XlaOptions> {
     let mut flags = env::var("XLA_FLAGS").unwrap_or_default().trim().to_owned();
     let invalid = |cause: String| Error::Flag { flag: "XLA_FLAGS", cause };
@@ -52,7 +53,7 @@ pub(super) fn of_environment() -> Result<XlaOptions> {
     let parse = |word: &String| {
         parse_xla_option(word).map_err(|error| invalid(format!("is refused: {error}")))
     };
-    words.iter().filter(is_kept).map(parse).collect()
+    words.iter().take_while(|word| word.starts_with('-')).filter(is_kept).map(parse).collect()
 }
 
 pub(crate) fn of_program(program: &Module) -> XlaOptions {

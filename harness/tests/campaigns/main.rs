@@ -86,8 +86,8 @@ fn known_findings_are_counted_and_steered_around() {
     let is_new =
         |signature: &Signature| first.findings.iter().all(|old| old.signature != *signature);
     assert!(second.findings.iter().all(|finding| is_new(&finding.signature)));
-    let (before, after): (u64, u64) =
-        (first.findings.iter().map(|it| it.count).sum(), second.known.values().sum());
+    let before: u64 = first.findings.iter().map(|it| it.count).sum();
+    let after: u64 = second.known.values().sum();
     assert!(0 < after && after < before, "{after} of {before}");
     assert_eq!(second.programs, first.programs);
 }

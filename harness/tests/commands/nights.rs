@@ -88,6 +88,21 @@ fn a_finding_stays_red_until_it_is_mended_or_a_case_owns_it() {
 }
 
 #[test]
+fn a_finding_is_run_again_as_it_was_found() {
+    let folder = folder_with_partitioner("");
+    let path = folder.path();
+    // Only a short time limit makes a finding of it.
+    set_partitioner(path, "'; sleep 30; : '");
+    let fuzz = "fuzz --target cmd:./part --from a.mlir --no-reduce";
+    assert_exits(path, &format!("{fuzz} --programs 1 --timeout 1 --out 0"), 1, "timeout");
+    for night in [1, 2] {
+        let again = format!("{fuzz} --programs 0 --baseline {} --out {night}", night - 1);
+        assert_exits(path, &again, 1, "0x timeout");
+    }
+    assert!(record(path, "2")["findings"][0]["command"].as_str().unwrap().ends_with("--timeout 1"));
+}
+
+#[test]
 fn a_second_run_keeps_the_first() {
     let folder = folder_with_partitioner("s/negate/abs/");
     let path = folder.path();

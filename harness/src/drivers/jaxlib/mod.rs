@@ -370,7 +370,8 @@ impl Executable for Jaxlib {
 
     fn unshard(&mut self) -> Result<(), Failure> {
         let Some(Loaded { request, layouts, .. }) = &mut self.loaded else { return Ok(()) };
-        (request["devices"], layouts.device_count) = (1.into(), 1);
+        request["devices"] = 1.into();
+        layouts.device_count = 1;
         layouts.arguments.fill(None);
         layouts.results.fill(None);
         self.worker.ask::<Value>(request).map(drop)

@@ -33,7 +33,8 @@ fn strip(region: &mut Region) -> Option<()> {
     use OpKind::*;
     region.ops.retain(|op| !matches!(op.kind, ShardingGroup { .. }));
     for op in &mut region.ops {
-        (op.placement, op.rule) = (None, None);
+        op.placement = None;
+        op.rule = None;
         match op.kind {
             ManualComputation(_) | NamedComputation { .. } | Collective(_) => return None,
             // A reshape to the same shape hands its operand on, as they do.
