@@ -1,6 +1,6 @@
 //! Programs as data: StableHLO with Shardy's `sdy` dialect, and [`buffer`] programs.
 //!
-//! [`parse`] reads what JAX prints, a [`Module`] prints as MLIR, and [`verify`] checks one that
+//! [`parse`] reads what JAX prints and XLA's [`hlo`], a [`Module`] prints as MLIR, and [`verify`] checks one that
 //! was built in code. Nothing here knows how to shard or to run a program.
 //!
 //! ```
@@ -18,10 +18,13 @@
 //! ```
 
 mod attributes;
+mod batch_slices;
 pub mod buffer;
 mod build;
 mod error;
 mod float;
+mod gspmd;
+pub mod hlo;
 mod ids;
 mod keywords;
 pub mod limits;
@@ -30,14 +33,17 @@ mod location;
 mod module;
 pub mod ops;
 mod per_device;
+mod read;
 mod rule;
 mod sharding;
 mod text;
 mod types;
+mod untuple;
 mod verify;
 mod walk;
 
 pub use attributes::Attributes;
+pub use batch_slices::BatchSlices;
 pub use build::Builder;
 pub use error::{Error, Position};
 pub use float::FloatFormat;
@@ -47,11 +53,11 @@ pub use location::{LocationId, Locations, SourceLine};
 pub use module::{Function, FunctionResult, Module, Op, Origin, Region, ValueInfo};
 pub use ops::OpKind;
 pub use per_device::{Layouts, PerDevice, Piece};
+pub use read::{parse, parse_all};
 pub use rule::{DimFactors, Factor, FactorKind, ShardingRule};
 pub use sharding::{
     Axes, AxisRef, DimSharding, Direction, Mesh, MeshAxis, MeshId, Reduction, Sharding,
 };
-pub use text::parse::{parse, parse_all};
 pub use types::{Dims, ElementType, TensorType, Type};
 pub use verify::verify;
 pub use walk::Definitions;

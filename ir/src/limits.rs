@@ -25,3 +25,9 @@ pub const MAX_ITEMS: usize = 1_000_000;
 pub const MAX_EXPANDED_VALUES: usize = 2_000_000;
 /// The memory that one text's constants, and what its aliases stand for, take once read.
 pub const MAX_CONSTANT_BYTES: usize = 512 << 20;
+/// Attributes of one HLO instruction.
+pub const MAX_HLO_ATTRIBUTES: usize = 64;
+/// Instructions, ops and values of an HLO module, with its fusions and tuples written out.
+pub const MAX_HLO_STEPS: usize = 8_000_000;
+/// XLA's manual regions in one block, times that block's ops.
+pub const MAX_MANUAL_SEARCH: usize = 50_000_000;

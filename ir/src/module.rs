@@ -1,8 +1,9 @@
 //! A tensor program: functions of ops over values.
 
-use crate::attributes::Attributes;
+use crate::attributes::{Attributes, may_change_meaning};
 use crate::error::Position;
 use crate::ids::{FunctionId, Value, Values};
+use crate::limits::MAX_MESHES;
 use crate::location::{LocationId, Locations};
 use crate::ops::{OpKind, Routine};
 use crate::rule::ShardingRule;
@@ -69,6 +70,12 @@ impl Op {
         self.kind.is_pure() && self.regions.iter().flat_map(|region| &region.ops).all(Self::is_pure)
     }
 
+    /// An attribute that may change what the op gives, and that nothing here understands.
+    pub fn unmodelled_attribute(&self) -> Option<&str> {
+        let mut all = self.attributes.iter();
+        all.find(|(name, value)| may_change_meaning(name, value)).map(|(name, _)| name.as_str())
+    }
+
     /// An attribute that has no field of its own, as written.
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
@@ -108,6 +115,8 @@ pub struct Function {
     pub results: Vec<FunctionResult>,
     /// By argument; it may stop before the last one.
     pub argument_attributes: Vec<Attributes>,
+    /// Whether it was read from HLO, whose users know an op by its own name.
+    pub from_hlo: bool,
     pub attributes: Attributes,
     pub origin: Origin,
 }
@@ -121,6 +130,7 @@ impl Function {
             body: Region::default(),
             results: Vec::new(),
             argument_attributes: Vec::new(),
+            from_hlo: false,
             attributes: Vec::new(),
             origin: Origin::default(),
         }
@@ -133,6 +143,14 @@ impl Function {
 
     pub fn ty(&self, value: Value) -> &Type {
         &self.values[value.index()].ty
+    }
+
+    /// What the text that was read calls `op`: `stablehlo.add`, or in HLO `%add.12`.
+    pub fn op_name(&self, op: &Op) -> String {
+        let own =
+            op.results.first().and_then(|result| self.values.get(result.index())?.name.as_ref());
+        own.filter(|_| self.from_hlo)
+            .map_or_else(|| op.kind.name().into(), |name| format!("%{name}"))
     }
 
     /// What `op` computes, if it is a custom call.
@@ -173,6 +191,29 @@ impl Module {
         &self.functions[id.0 as usize]
     }
 
+    /// The mesh with these axes and devices, which is added without a name if it is new.
+    pub(crate) fn intern_mesh(&mut self, mesh: Mesh) -> Result<MeshId, String> {
+        let same = |other: &Mesh| other.axes == mesh.axes && other.device_ids == mesh.device_ids;
+        let index = self.meshes.iter().position(same).unwrap_or(self.meshes.len());
+        if index >= MAX_MESHES {
+            return Err(format!("the program is past the limit of {MAX_MESHES} meshes"));
+        }
+        self.meshes.extend((index == self.meshes.len()).then_some(mesh));
+        Ok(MeshId(index as u32))
+    }
+
+    /// Names the meshes that were written in place, once every other name is known.
+    pub(crate) fn name_meshes(&mut self) {
+        let taken =
+            self.meshes.iter().map(|it| &it.name).chain(self.functions.iter().map(|it| &it.name));
+        let taken: Vec<_> = taken.filter(|name| name.starts_with("mesh")).cloned().collect();
+        let names = ["mesh".into()].into_iter().chain((0..).map(|number| format!("mesh_{number}")));
+        let unnamed = self.meshes.iter_mut().filter(|mesh| mesh.name.is_empty());
+        unnamed
+            .zip(names.filter(|name| !taken.contains(name)))
+            .for_each(|(mesh, name)| mesh.name = name);
+    }
+
     /// `@main`, else the only public function.
     pub fn entry(&self) -> Option<FunctionId> {
         let ids = || (0..self.functions.len() as u32).map(FunctionId);
@@ -182,9 +223,9 @@ impl Module {
         })
     }
 
-    /// The number of devices that the meshes speak of; at least 1.
+    /// The number of devices that the meshes, or `mhlo.num_partitions`, speak of; at least 1.
     pub fn device_count(&self) -> usize {
         let count = |mesh: &Mesh| mesh.device_ids.iter().max().map_or(mesh.size(), |last| last + 1);
-        self.meshes.iter().map(count).max().unwrap_or(1)
+        self.meshes.iter().map(count).chain(self.partitions).max().unwrap_or(1)
     }
 }

@@ -46,6 +46,10 @@ impl Mesh {
         self.axes.is_empty() && self.device_ids.is_empty()
     }
 
+    pub fn all_axes(&self) -> Axes {
+        (0..self.axes.len()).map(|index| self.axis(index)).collect()
+    }
+
     /// The whole of one axis.
     pub fn axis(&self, index: usize) -> AxisRef {
         AxisRef { axis: index as u32, pre_size: 1, size: self.axes[index].size as u32 }

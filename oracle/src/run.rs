@@ -5,6 +5,7 @@ use shardcheck_ir::{Literal, Module};
 use crate::distributed::Distributed;
 use crate::machine::{Grid, Simulator};
 use crate::number::{Arithmetic, Mode};
+use crate::ops::StandIn;
 use crate::signature::Signature;
 use crate::stop::{Limits, Stop};
 use crate::tensor::Tensor;
@@ -13,9 +14,7 @@ use crate::tensor::Tensor;
 ///
 /// Where the specification leaves a result open, this gives one of the allowed values.
 pub fn run(module: &Module, inputs: &[Literal], limits: Limits) -> Result<Vec<Literal>, Stop> {
-    let simulator =
-        Simulator::new(module, Grid { replicas: 1, partitions: module.device_count() }, limits)?;
-    simulator.admit(1.0)?;
+    let simulator = simulator(module, limits)?;
     let signature = Signature::of(module)?;
     signature.accept(inputs)?;
     let mode = Mode { assertions: true, ..Mode::new(Arithmetic::AsWritten, 0) };
@@ -29,5 +28,19 @@ pub fn run(module: &Module, inputs: &[Literal], limits: Limits) -> Result<Vec<Li
 
 /// Whether [`run`] would start: all ops are supported, and the memory is within its limit.
 pub fn admit(module: &Module, limits: Limits) -> Result<(), Stop> {
-    Simulator::new(module, Grid { replicas: 1, partitions: 1 }, limits)?.admit(1.0)
+    simulator(module, limits).map(drop)
+}
+
+fn simulator(module: &Module, limits: Limits) -> Result<Simulator<'_>, Stop> {
+    let grid = Grid { replicas: module.replicas.unwrap_or(1), partitions: module.device_count() };
+    let simulator = Simulator::new(module, grid, limits)?;
+    // A stand-in serves to compare two programs, and its values are not the call's.
+    let unknown = |it: &StandIn| {
+        it.site
+            .cause(format_args!("calls @{}, whose results are not known", it.call.call_target_name))
+    };
+    match &simulator.stand_ins().all[..] {
+        [] => simulator.admit(1.0).map(|()| simulator),
+        calls => Err(Stop::Unsupported(calls.iter().map(unknown).collect())),
+    }
 }

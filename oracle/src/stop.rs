@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use shardcheck_ir::Position;
+use shardcheck_ir::{Module, Position};
 
 /// A statement about one place in a program's text. Line 0 is the program as a whole.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,11 +13,14 @@ pub struct Cause {
     pub line: u32,
     pub column: u32,
     pub message: String,
+    /// The file and line that the op was traced from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 impl Cause {
     pub fn new(at: Position, message: impl Into<String>) -> Self {
-        Self { line: at.line, column: at.column, message: message.into() }
+        Self { line: at.line, column: at.column, message: message.into(), source: None }
     }
 
     pub fn unplaced(message: impl Into<String>) -> Self {
@@ -29,7 +33,8 @@ impl fmt::Display for Cause {
         match self.line {
             0 => f.write_str(&self.message),
             line => write!(f, "line {line}: {}", self.message),
-        }
+        }?;
+        self.source.as_ref().map_or(Ok(()), |source| write!(f, " ({source})"))
     }
 }
 
@@ -97,5 +102,18 @@ impl Limits {
              {limit:.2} GiB; --max-memory raises it"
         );
         Err(Stop::Limit(Cause::new(at, message)))
+    }
+}
+
+/// Gives each cause the Python line of its op in `module`, where that is known.
+pub(crate) fn trace<'a>(module: &Module, causes: impl IntoIterator<Item = &'a mut Cause>) {
+    let mut lines = FxHashMap::default();
+    module.walk(&mut |op| {
+        let source = op.origin.location.and_then(|id| module.locations.source_line(id));
+        lines.extend(source.map(|source| (op.origin.position, source)));
+    });
+    for cause in causes.into_iter().filter(|cause| cause.line > 0) {
+        let at = Position { line: cause.line, column: cause.column };
+        cause.source = lines.get(&at).map(ToString::to_string);
     }
 }

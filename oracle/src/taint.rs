@@ -22,11 +22,17 @@ pub(crate) const RANDOM: Taint = 1 << 11;
 pub(crate) const NAN_BITS: Taint = 1 << 12;
 pub(crate) const PADDED_PRODUCT: Taint = 1 << 13;
 pub(crate) const GROUP_SIZES: Taint = 1 << 14;
+pub(crate) const RAGGED_SLICES: Taint = 1 << 15;
+pub(crate) const REPLACED: Taint = 1 << 16;
+pub(crate) const UNINITIALISED: Taint = 1 << 17;
 
 /// Every way in which the specification leaves a result open.
 pub(crate) const OPEN: Taint = !(POISON | REPLICAS);
 
-const CAUSES: [(Taint, &str); 13] = [
+const CAUSES: [(Taint, &str); 16] = [
+    (RAGGED_SLICES, "slices that overlap, overrun or do not match their receiver's sizes"),
+    (REPLACED, "an unknown custom call that the other program does not make"),
+    (UNINITIALISED, "a buffer that was never written"),
     (GROUP_SIZES, "group sizes that are negative or overrun their dimension"),
     (TRIANGLE, "the other triangle of a Cholesky factor"),
     (INITIAL_VALUE, "a reduction whose initial value is not the identity"),

@@ -97,6 +97,9 @@ fn witness(f: &mut Formatter, witness: &Witness) -> fmt::Result {
             f,
             "  its result {result} at {index:?} is {actual} on device {device}, and {expected} on a replica; is a psum missing?"
         )?;
+    } else if witness.fault == Fault::Effect {
+        writeln!(f, "  a side effect differs: {}", first.unwrap_or_default())?;
+        return writeln!(f, "  device {device} makes {actual}, expected {expected}");
     } else {
         writeln!(
             f,

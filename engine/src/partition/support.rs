@@ -11,11 +11,6 @@ pub(super) fn check(module: &Module, device_count: usize) -> Result<(), Unsuppor
         let mut note = |position: Position, cause: Option<String>| {
             causes.extend(cause.map(|cause| (position, cause)))
         };
-        let attributes = function
-            .argument_attributes
-            .iter()
-            .chain(function.results.iter().map(|result| &result.attributes));
-        note(function.origin.position, gspmd(attributes.flatten()));
         note(
             function.origin.position,
             values(module, function, &function.body.arguments, device_count),
@@ -27,14 +22,14 @@ pub(super) fn check(module: &Module, device_count: usize) -> Result<(), Unsuppor
         );
         function.body.walk(&mut |op| {
             let cause = match &op.kind {
+                OpKind::Unknown { reason: Some(reason), .. } => {
+                    Some(format!("{} {reason}", function.op_name(op)))
+                }
                 OpKind::Unknown { .. }
                 | OpKind::RunParallel { .. }
-                | OpKind::RaggedDot(_)
-                | OpKind::Transfer(_)
                 | OpKind::AsyncStart
                 | OpKind::AsyncDone => Some(format!("the op {} is not known", op.kind.name())),
-                _ => gspmd(op.attributes.iter())
-                    .or_else(|| values(module, function, &op.results, device_count)),
+                _ => values(module, function, &op.results, device_count),
             };
             note(op.origin.position, cause);
         });
@@ -42,16 +37,6 @@ pub(super) fn check(module: &Module, device_count: usize) -> Result<(), Unsuppor
     causes.sort();
     causes.dedup();
     if causes.is_empty() { Ok(()) } else { Err(Unsupported { causes }) }
-}
-
-/// Running such a program replicated would check none of what its author wrote.
-fn gspmd<'a>(mut attributes: impl Iterator<Item = &'a (String, String)>) -> Option<String> {
-    let splits =
-        attributes.any(|(name, value)| name == "mhlo.sharding" && value.contains("devices"));
-    splits.then(|| {
-        "this is a GSPMD sharding; lower the program again with `jax_use_shardy_partitioner` on"
-            .into()
-    })
 }
 
 fn values(

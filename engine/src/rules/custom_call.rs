@@ -1,6 +1,7 @@
 //! The custom calls whose factors are known by name, or written on them.
 
 use shardcheck_ir::FactorKind::{NeedReplication, PassThrough};
+use shardcheck_ir::ops::Routine;
 
 use super::RuleBuilder;
 
@@ -40,7 +41,14 @@ impl RuleBuilder<'_> {
         let batch = operand.len().checked_sub(2).filter(|_| operand.len() == result.len());
         match (name, operands, results) {
             _ if pointwise && MARKERS.contains(&name) => self.factors.pointwise(result),
-            _ if self.partitioning() => return self.written_batch_factors(),
+            _ if self.partitioning() => match self.values.function.routine(self.op)? {
+                Routine::Batched { rank } if self.op.rule.is_none() => {
+                    let mut all = self.op.operands.iter().chain(&self.op.results).map(shape);
+                    all.all(|shape| shape.starts_with(&operand[..rank]))
+                        .then(|| self.factors.pointwise(&operand[..rank]))?
+                }
+                _ => return self.written_batch_factors(),
+            },
             _ if pointwise
                 && (POINTWISE_TO_SHARDY.contains(&name)
                     || name.starts_with("_SPMDInternalOp_")) =>
@@ -97,8 +105,11 @@ impl RuleBuilder<'_> {
                     let dim = dims.iter().position(|dim| dim[..] == [index as u16])?;
                     (self.values.shape(value)[dim] == factor.size).then_some((tensor, dim))
                 };
-            let ranked = tensors.clone().filter(|(_, (dims, _))| !dims.is_empty());
-            if let Some(places) = ranked.map(place).collect::<Option<Vec<_>>>() {
+            let ranked = tensors
+                .clone()
+                .filter(|(tensor, (dims, _))| *tensor >= rule.operands.len() || !dims.is_empty());
+            let places = ranked.map(place).collect::<Option<Vec<_>>>();
+            if let Some(places) = places.filter(|all| all[0].0 < rule.operands.len()) {
                 self.factors.add(factor.size, PassThrough, places);
             }
         }

@@ -177,6 +177,7 @@ impl<'a> RuleBuilder<'a> {
             DynamicUpdateSlice => self.dynamic_update_slice(),
             Gather(_) | Scatter(_) => self.indexing(),
             Dot(dot) => self.dot(dot),
+            RaggedDot(ragged) if partitioning => self.ragged_dot(ragged),
             Convolution(conv) => self.convolution(conv),
             Reduce { dimensions } => self.reduce(dimensions),
             ReduceWindow { window } => {

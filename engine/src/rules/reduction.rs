@@ -1,7 +1,8 @@
 //! The factors of ops that combine many elements into each result.
 
+use shardcheck_ir::Dims;
 use shardcheck_ir::FactorKind::{self, NeedReplication, PassThrough, Permutation, Reduction};
-use shardcheck_ir::ops::{BatchNorm, Dot, Transposition, TriangularSolve, WindowDim};
+use shardcheck_ir::ops::{BatchNorm, Dot, RaggedDot, Transposition, TriangularSolve, WindowDim};
 
 use super::{RuleBuilder, is_pointwise};
 use crate::rewrite::Combiner;
@@ -26,6 +27,43 @@ impl RuleBuilder<'_> {
         }
         for (&lhs, &rhs) in sides[0].1.iter().zip(sides[1].1) {
             self.factors.add(self.operand(0)[lhs], self.summed(), [(0, lhs), (1, rhs)]);
+        }
+    }
+
+    /// A dot's factors, but for the ragged dimension and those that have group sizes of their own.
+    pub(super) fn ragged_dot(&mut self, ragged: &RaggedDot) {
+        let RaggedDot { dot, lhs_ragged_dimension, rhs_group_dimension } = ragged;
+        let splits_lhs = |dim: usize| self.operand(2).len() == 1 && dim != *lhs_ragged_dimension;
+        let free = |side: usize, batching: &Dims, contracting: &Dims| -> Dims {
+            let is_named = |dim: &usize| batching.contains(dim) || contracting.contains(dim);
+            (0..self.operand(side).len())
+                .filter(|dim| !is_named(dim) && (side == 0 || Some(*dim) != *rhs_group_dimension))
+                .collect()
+        };
+        let rows = free(0, &dot.lhs_batching_dimensions, &dot.lhs_contracting_dimensions);
+        let columns = free(1, &dot.rhs_batching_dimensions, &dot.rhs_contracting_dimensions);
+        let mut results =
+            usize::from(dot.lhs_contracting_dimensions.contains(lhs_ragged_dimension))..;
+        let mut factors = Vec::new();
+        for ((&lhs, &rhs), dim) in
+            dot.lhs_batching_dimensions.iter().zip(&dot.rhs_batching_dimensions).zip(&mut results)
+        {
+            factors
+                .extend(splits_lhs(lhs).then(|| (PassThrough, vec![(0, lhs), (1, rhs), (3, dim)])));
+        }
+        for (&lhs, dim) in rows.iter().zip(&mut results) {
+            factors.extend(splits_lhs(lhs).then(|| (PassThrough, vec![(0, lhs), (3, dim)])));
+        }
+        factors.extend(
+            columns.iter().zip(results).map(|(&rhs, dim)| (PassThrough, vec![(1, rhs), (3, dim)])),
+        );
+        for (&lhs, &rhs) in
+            dot.lhs_contracting_dimensions.iter().zip(&dot.rhs_contracting_dimensions)
+        {
+            factors.extend(splits_lhs(lhs).then(|| (self.summed(), vec![(0, lhs), (1, rhs)])));
+        }
+        for (kind, places) in factors {
+            self.factors.add(self.operand(places[0].0)[places[0].1], kind, places);
         }
     }
 

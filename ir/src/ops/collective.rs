@@ -42,6 +42,11 @@ pub enum Collective {
         source_target_pairs: Vec<(usize, usize)>,
         channel_id: i64,
     },
+    /// Its operands are the input, the output to write into, and for each slice to send: where it
+    /// starts, its rows, where it lands, and the rows of the slice that comes back.
+    RaggedAllToAll {
+        participants: Participants,
+    },
     /// Only each group's root gets the result.
     Reduce {
         participants: Participants,
@@ -80,6 +85,7 @@ impl Collective {
             Self::AllGather { .. } => "stablehlo.all_gather",
             Self::AllReduce { .. } => "stablehlo.all_reduce",
             Self::AllToAll { .. } => "stablehlo.all_to_all",
+            Self::RaggedAllToAll { .. } => "ragged_all_to_all",
             Self::Broadcast { .. } => "stablehlo.collective_broadcast",
             Self::Reduce { .. } => "stablehlo.collective_reduce",
             Self::Permute { .. } => "stablehlo.collective_permute",
@@ -93,6 +99,7 @@ impl Collective {
             Self::AllGather { participants, .. }
             | Self::AllReduce { participants }
             | Self::AllToAll { participants, .. }
+            | Self::RaggedAllToAll { participants }
             | Self::Broadcast { participants }
             | Self::Reduce { participants }
             | Self::ReduceScatter { participants, .. } => Some(participants),
@@ -105,6 +112,7 @@ impl Collective {
             Self::AllGather { participants, .. }
             | Self::AllReduce { participants }
             | Self::AllToAll { participants, .. }
+            | Self::RaggedAllToAll { participants }
             | Self::Broadcast { participants }
             | Self::Reduce { participants }
             | Self::ReduceScatter { participants, .. } => Some(participants),

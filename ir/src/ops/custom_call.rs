@@ -1,6 +1,7 @@
 //! Custom calls, and the one table of those whose meaning is known.
 
 use super::dimensions::{Transposition, TriangularSolve};
+use super::elementwise::UnaryOp;
 use crate::attributes::Attributes;
 use crate::ids::FunctionId;
 use crate::types::{Dims, ElementType, TensorType, Type};
@@ -24,8 +25,16 @@ pub struct CustomCall {
 /// What a custom call computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Routine {
-    /// Its result is its operand, with a wish for its layout or its memory.
+    /// Its result is its operand, of which it asks a layout or a kind of memory.
     Marker,
+    /// Its result holds anything at all.
+    Uninitialised,
+    Unary(UnaryOp),
+    /// `ApproxTopK` where it is exact: the first two operands, sorted along a dimension by the called
+    /// comparator and cut short.
+    SortedPrefix {
+        dimension: usize,
+    },
     TopK {
         k: usize,
         largest: bool,
@@ -36,6 +45,10 @@ pub enum Routine {
         lower: bool,
     },
     Trsm(TriangularSolve),
+    /// Some factorisation or solver, of each matrix along the first `rank` dimensions.
+    Batched {
+        rank: usize,
+    },
     Unknown,
 }
 
@@ -44,7 +57,7 @@ impl CustomCall {
         Self { call_target_name: call_target_name.into(), ..Self::default() }
     }
 
-    fn option<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
+    pub(crate) fn option<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
         let (_, typed) = self.options.iter().find(|(key, _)| key == name)?;
         typed.split(':').next()?.trim().parse().ok()
     }
@@ -61,14 +74,31 @@ impl CustomCall {
                     | "InspectSharding"
                     | "LayoutConstraint"
                     | "MoveToDevice"
-                    | "MoveToHost",
+                    | "MoveToHost"
+                    | "Pin"
+                    | "Unpin"
+                    | "Sharding"
+                    | "xla.megascale.provide_metadata",
                     [operand],
                     [result],
                 ) => (operand == result).then_some(Routine::Marker),
                 ("mhlo.topk", [operand], [values, indices]) => self.top_k(operand, values, indices),
+                ("AllocateBuffer" | "CreateBuffer", [], [_]) => Some(Routine::Uninitialised),
+                ("ApproxTopK", [keys, indices, _, _], [top, top_indices]) => {
+                    self.sorted_prefix([keys, indices], [top, top_indices])
+                }
+                (name, [operand], [result]) if name.starts_with("mhlo.") && operand == result => {
+                    let op = UnaryOp::from_hlo(&name["mhlo.".len()..])?;
+                    (op.result_type(operand.element) == Some(result.element))
+                        .then_some(Routine::Unary(op))
+                }
                 (name, operands, results) => {
-                    let routine = name.strip_prefix("lapack_")?.strip_suffix("_ffi")?.get(1..)?;
-                    self.lapack(routine, operands, results)
+                    let lapack = name
+                        .strip_prefix("lapack_")
+                        .and_then(|it| it.strip_suffix("_ffi")?.get(1..));
+                    lapack
+                        .and_then(|routine| self.lapack(routine, operands, results))
+                        .or_else(|| self.batched(operands))
                 }
             };
         known().unwrap_or(Routine::Unknown)
@@ -89,6 +119,50 @@ impl CustomCall {
         let [largest, is_stable] =
             ["largest", "is_stable"].map(|it| self.option(it) != Some(false));
         fits.then_some(Routine::TopK { k, largest, is_stable })
+    }
+
+    fn sorted_prefix(
+        &self,
+        operands: [&TensorType; 2],
+        results: [&TensorType; 2],
+    ) -> Option<Routine> {
+        let dimension = self.option("reduction_dim")?;
+        let mut shape = operands[0].shape.clone();
+        let length = shape.get_mut(dimension)?;
+        *length = *results[0].shape.get(dimension).filter(|&kept| *kept <= *length)?;
+        let fits = operands[0].shape == operands[1].shape
+            && operands
+                .iter()
+                .zip(results)
+                .all(|(from, to)| *to == TensorType::new(&shape, from.element));
+        let is_exact =
+            self.option("is_fallback") == Some(true) && self.called_computations.len() == 1;
+        (fits && is_exact).then_some(Routine::SortedPrefix { dimension })
+    }
+
+    /// The linear algebra of JAX on CPU, CUDA, ROCm and TPU.
+    fn batched(&self, operands: &[&TensorType]) -> Option<Routine> {
+        let name = &*self.call_target_name;
+        let libraries = ["lapack_", "cusolver_", "hipsolver_", "cusparse_gtsv", "hipsparse_gtsv"];
+        let own_rank = match name {
+            "Cholesky"
+            | "Eigh"
+            | "LuDecomposition"
+            | "Qr"
+            | "ProductOfElementaryHouseholderReflectors" => 2,
+            "cu_lu_pivots_to_permutation" | "hip_lu_pivots_to_permutation" => 1,
+            // Calls from before the typed interface have their sizes among the operands.
+            _ if !name.ends_with("_ffi") || !libraries.iter().any(|it| name.starts_with(it)) => {
+                return None;
+            }
+            _ if name.contains("gtsv") => 1,
+            _ => 2,
+        };
+        let rank = operands.first()?.rank().checked_sub(own_rank)?;
+        let mut layouts = self.operand_layouts.iter().chain(&self.result_layouts);
+        let batch_is_major = layouts
+            .all(|layout| layout.iter().rev().copied().take(rank).eq(0..rank.min(layout.len())));
+        batch_is_major.then_some(Routine::Batched { rank })
     }
 
     fn lapack(

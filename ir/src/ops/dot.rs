@@ -48,6 +48,26 @@ pub struct DotAlgorithm {
     pub allow_imprecise_accumulation: bool,
 }
 
+impl DotAlgorithm {
+    /// What is left of an operand, counting the digits of all its components.
+    pub fn operand_format(&self, side: usize) -> Option<FloatFormat> {
+        let format = self.precision_types[side].format()?;
+        // JAX states only the products: 3 of two components, and 6 or 9 of three.
+        let implied = match self.num_primitive_operations {
+            0..3 => 1,
+            3..6 => 2,
+            _ => 3,
+        };
+        Some(match self.component_counts[side].max(implied) {
+            1 => format,
+            count => FloatFormat::ieee(
+                format.exponent_bits(),
+                (count.saturating_mul(format.mantissa_bits() + 1) - 1).min(52),
+            ),
+        })
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dot {
     pub lhs_batching_dimensions: Dims,

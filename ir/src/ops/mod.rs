@@ -186,6 +186,8 @@ pub enum OpKind {
     /// Any other op, read in generic form.
     Unknown {
         name: String,
+        /// Why a reader could not take it for what its name says. It completes "the op ...".
+        reason: Option<String>,
     },
 }
 
@@ -269,7 +271,7 @@ impl OpKind {
             Self::Assert(Assertion::AlmostEqual { .. }) => "check.expect_almost_eq_const",
             Self::Assert(Assertion::Close { .. }) => "check.expect_close",
             Self::RunParallel { .. } => "interpreter.run_parallel",
-            Self::Unknown { name } => name,
+            Self::Unknown { name, .. } => name,
         }
     }
 

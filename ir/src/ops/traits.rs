@@ -104,7 +104,7 @@ impl Collective {
         match self {
             Self::AllReduce { .. } | Self::Reduce { .. } | Self::ReduceScatter { .. } => true,
             Self::AllGather { .. } | Self::AllToAll { .. } => false,
-            Self::Broadcast { .. } | Self::Permute { .. } => false,
+            Self::Broadcast { .. } | Self::Permute { .. } | Self::RaggedAllToAll { .. } => false,
         }
     }
 }

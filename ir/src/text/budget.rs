@@ -2,8 +2,8 @@
 //! alone bounds too little.
 
 use super::cursor::Cursor;
-use crate::error::Result;
-use crate::limits::{MAX_CONSTANT_BYTES, MAX_ITEMS};
+use crate::error::{Error, Position, Result};
+use crate::limits::{MAX_CONSTANT_BYTES, MAX_HLO_STEPS, MAX_ITEMS};
 
 /// How much has been read so far.
 #[derive(Default)]
@@ -11,6 +11,7 @@ pub(crate) struct Budget {
     ops: usize,
     values: usize,
     constant_bytes: usize,
+    lowered: usize,
 }
 
 impl Budget {
@@ -20,6 +21,18 @@ impl Budget {
 
     pub(crate) fn values(&mut self, more: usize, at: &Cursor) -> Result<()> {
         count(&mut self.values, more, "values", at)
+    }
+
+    /// Counts the values and ops that HLO's instructions turn into, each time that they are used.
+    pub(crate) fn lowered(&mut self, more: usize, at: Position) -> Result<()> {
+        self.lowered += more + 1;
+        if self.lowered > MAX_HLO_STEPS {
+            let message = format!(
+                "with its fusions and tuples written out, the module is past the limit of {MAX_HLO_STEPS} ops and values"
+            );
+            return Err(Error::new(at, message));
+        }
+        Ok(())
     }
 
     pub(crate) fn constant(&mut self, bytes: usize, at: &Cursor) -> Result<()> {

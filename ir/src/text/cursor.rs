@@ -17,6 +17,8 @@ pub(crate) struct Cursor<'a> {
     /// Where the last token ended.
     token_end: usize,
     depth: usize,
+    /// Whether `/* ... */` is a comment, as in HLO.
+    block_comments: bool,
     /// The last position asked for, so that positions cost linear time in all.
     counted: Cell<(usize, Position)>,
 }
@@ -29,9 +31,23 @@ fn continues_word(byte: u8) -> bool {
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
+        Self::start(text, false)
+    }
+
+    pub(crate) fn of_hlo(text: &'a str) -> Self {
+        Self::start(text, true)
+    }
+
+    fn start(text: &'a str, block_comments: bool) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let mut cursor =
-            Self { text, offset: 0, token_end: 0, depth: 0, counted: Cell::new((0, START)) };
+        let mut cursor = Self {
+            text,
+            offset: 0,
+            token_end: 0,
+            depth: 0,
+            block_comments,
+            counted: Cell::new((0, START)),
+        };
         cursor.advance(0);
         cursor
     }
@@ -47,6 +63,9 @@ impl<'a> Cursor<'a> {
                 Some(b' ' | b'\t' | b'\r' | b'\n') => at += 1,
                 Some(b'/') if bytes.get(at + 1) == Some(&b'/') => {
                     at += self.text[at..].find(['\n', '\r']).unwrap_or(bytes.len() - at);
+                }
+                Some(b'/') if self.block_comments && bytes.get(at + 1) == Some(&b'*') => {
+                    at = self.text[at + 2..].find("*/").map_or(bytes.len(), |end| at + end + 4);
                 }
                 _ => break,
             }

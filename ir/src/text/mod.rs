@@ -1,8 +1,9 @@
-//! MLIR text, in and out.
+//! MLIR text, in and out, and the lexical rules of XLA's.
 
 pub(crate) mod budget;
 pub(crate) mod cursor;
 pub(crate) mod escape;
 pub(crate) mod lists;
 pub(crate) mod parse;
-mod print;
+pub(crate) mod print;
+pub(crate) mod xla;

@@ -15,8 +15,8 @@ mod sharding;
 pub(crate) use sharding::mesh;
 
 use crate::error::{Error, Result};
-use crate::limits::MAX_CALL_DEPTH;
-use crate::{AxisRef, Function, Module, OpKind, Position, Region, Type, Value};
+use crate::limits::{MAX_CALL_DEPTH, MAX_EXPANDED_VALUES};
+use crate::{AxisRef, Function, FunctionId, Module, OpKind, Position, Region, Type, Value};
 
 /// Why one op is ill formed.
 type Check<T = ()> = std::result::Result<T, String>;
@@ -53,6 +53,40 @@ pub fn verify(module: &Module) -> Result<()> {
     let mut depths = vec![None; module.functions.len()];
     (0..module.functions.len())
         .try_for_each(|index| call_depth(module, index, 0, &mut depths).map(drop))
+}
+
+/// [`verify`], and the limit on what a text may stand for.
+pub(crate) fn readable(module: &Module) -> Result<()> {
+    verify(module)?;
+    let sizes = &mut vec![None; module.functions.len()];
+    match module.entry() {
+        Some(entry) if expanded_size(module, entry, sizes) > MAX_EXPANDED_VALUES => {
+            let message = format!(
+                "with its calls expanded, the program is past the limit of {MAX_EXPANDED_VALUES} values"
+            );
+            Err(Error::new(module.function(entry).origin.position, message))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// An op without results counts as a value. `verify` has bounded the depth of the calls.
+fn expanded_size(module: &Module, id: FunctionId, sizes: &mut [Option<usize>]) -> usize {
+    if let Some(size) = sizes[id.0 as usize] {
+        return size;
+    }
+    let function = module.function(id);
+    let mut size = function.values.len();
+    let mut callees = Vec::new();
+    function.body.walk(&mut |op| {
+        size += usize::from(op.results.is_empty());
+        callees.extend(op.kind.callees());
+    });
+    for callee in callees {
+        size = size.saturating_add(expanded_size(module, callee, sizes));
+    }
+    sizes[id.0 as usize] = Some(size);
+    size
 }
 
 fn signature(module: &Module, function: &Function) -> Check {
@@ -118,9 +152,11 @@ struct Scope<'a> {
 impl Scope<'_> {
     fn region(&mut self, region: &Region, owner: Position) -> Result<()> {
         self.define(&region.arguments).map_err(|message| Error::new(owner, message))?;
+        let function = self.function;
         for op in &region.ops {
-            let at_op =
-                |message| Error::new(op.origin.position, format!("{}: {message}", op.kind.name()));
+            let at_op = |message| {
+                Error::new(op.origin.position, format!("{}: {message}", function.op_name(op)))
+            };
             self.uses(&op.operands).map_err(at_op)?;
             let outer = self.manual.len();
             if let OpKind::ManualComputation(manual) = &op.kind {

@@ -196,9 +196,29 @@ impl OpVerifier<'_> {
         }
     }
 
+    fn ragged_all_to_all(&self, group_size: Option<usize>) -> Check {
+        let [input, output, lists @ ..] = self.operands::<6>()?;
+        require!(
+            input.element == output.element
+                && input.shape.get(1..).is_some_and(|row| Some(row) == output.shape.get(1..)),
+            "the rows of a {input} do not fit a {output}"
+        );
+        let fits = |list: &&TensorType| {
+            list.element.is_integer() && list.shape == lists[0].shape && list.rank() == 1
+        };
+        require!(
+            lists.iter().all(fits) && lists[0].elements().is_multiple_of(group_size.unwrap_or(1)),
+            "its offsets and sizes need as many integers for each device of a group"
+        );
+        self.gives(&output.shape, output.element)
+    }
+
     pub(super) fn collective(&self, collective: &Collective) -> Check {
         let operands = self.tensors(&self.op.operands)?;
         let results = self.tensors(&self.op.results)?;
+        if let Collective::RaggedAllToAll { participants } = collective {
+            return self.ragged_all_to_all(self.groups(&participants.replica_groups)?);
+        }
         let has_root =
             matches!(collective, Collective::Broadcast { .. } | Collective::Reduce { .. })
                 && self.op.attribute("has_dynamic_root").is_some_and(|text| text != "false");
@@ -264,6 +284,7 @@ impl OpVerifier<'_> {
                     devices_once(sources).and(devices_once(targets))?;
                 }
                 Collective::AllReduce { .. }
+                | Collective::RaggedAllToAll { .. }
                 | Collective::Broadcast { .. }
                 | Collective::Reduce { .. } => {}
             }

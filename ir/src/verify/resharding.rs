@@ -88,7 +88,9 @@ fn merged<'a>(parts: impl IntoIterator<Item = &'a AxisRef>) -> Axes {
     for &part in parts {
         match axes.last_mut() {
             Some(last)
-                if last.axis == part.axis && end(last) == part.pre_size.into() && part.size > 1 =>
+                if last.axis == part.axis
+                    && end(last) == u64::from(part.pre_size)
+                    && part.size > 1 =>
             {
                 last.size *= part.size;
             }

@@ -24,7 +24,7 @@ pub(super) fn describe(
 ) -> Divergence {
     let origin = site.op.origin;
     Divergence {
-        op: site.op.kind.name().into(),
+        op: site.function.op_name(site.op),
         line: origin.position.line,
         column: origin.position.column,
         result,

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use shardcheck_ir::Literal;
+use shardcheck_ir::{Literal, Module};
 
 use crate::number::Arithmetic;
-use crate::stop::{Cause, Stop};
+use crate::stop::{Cause, Stop, trace};
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -19,12 +19,28 @@ pub enum Judgement {
     Inconclusive(Vec<Cause>),
 }
 
+const PER_DEVICE: &str = "in the per-device program, ";
+
 /// The per-device program's lines are not the source's, so each cause there says so.
 pub(super) fn per_device(cause: Cause) -> Cause {
-    Cause { message: format!("in the per-device program, {}", cause.message), ..cause }
+    Cause { message: format!("{PER_DEVICE}{}", cause.message), ..cause }
 }
 
 impl Judgement {
+    /// Adds the Python line to each cause.
+    pub(super) fn traced(mut self, source: &Module, per_device: &Module) -> Self {
+        let causes = match &mut self {
+            Self::Deadlock(cause) | Self::Invalid(cause) => std::slice::from_mut(cause),
+            Self::Inconclusive(causes) => causes,
+            Self::Agree(_) | Self::Wrong(_) => return self,
+        };
+        let (theirs, own): (Vec<_>, Vec<_>) =
+            causes.iter_mut().partition(|it| it.message.starts_with(PER_DEVICE));
+        trace(source, own);
+        trace(per_device, theirs);
+        self
+    }
+
     /// For a stop of the per-device program.
     pub(super) fn of_per_device(stop: Stop) -> Self {
         match stop {
@@ -105,6 +121,8 @@ pub enum Fault {
     Precision,
     /// The program's own fault: a manual computation's replicas differ.
     Replicas,
+    /// A call with side effects is missing, repeated or given other operands.
+    Effect,
 }
 
 impl Fault {
@@ -114,6 +132,7 @@ impl Fault {
             Self::Padding => "padding",
             Self::Precision => "precision",
             Self::Replicas => "replicas",
+            Self::Effect => "effect",
         }
     }
 }
@@ -145,7 +164,8 @@ pub struct Divergence {
 /// Inputs on which a program is wrong, and one wrong element.
 ///
 /// For [`Fault::Replicas`], the element is in a result of the manual computation that
-/// `first_divergence` names, and `expected` is another replica's value.
+/// `first_divergence` names, and `expected` is another replica's value. For [`Fault::Effect`]
+/// it names the call, there is no element, and `expected` and `actual` say what happens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Witness {

@@ -10,6 +10,7 @@
 mod coverage;
 mod differences;
 mod divergence;
+mod effects;
 mod judgement;
 mod partition;
 mod reference;
@@ -62,7 +63,8 @@ impl Reference<'_> {
             let partition = Partition::new(self, program, executor)?;
             Trial::new(self, &partition).conclude()
         };
-        judge().map_or_else(|judgement| judgement, Judgement::Agree)
+        judge()
+            .map_or_else(|it| it.traced(self.simulator.module, &program.module), Judgement::Agree)
     }
 }
 
@@ -186,6 +188,24 @@ impl Trial<'_, '_, '_> {
         }
         let open = self.partition.simulator.open_causes(self.marks_on_devices);
         notes.extend(open.into_iter().map(judgement::per_device));
+        let mut named = Vec::new();
+        for call in
+            self.reference.simulator.stand_ins().all.iter().filter(|it| !it.is_replaced.get())
+        {
+            let name = &call.call.call_target_name;
+            let of = if call.slices.count() > 0 {
+                "each batch slice of its operands"
+            } else {
+                "its operands"
+            };
+            if !named.contains(&(name, of)) {
+                named.push((name, of));
+                notes.push(Cause::new(
+                    call.site.op.origin.position,
+                    format!("@{name} is taken on trust, as a fixed function of {of}"),
+                ));
+            }
+        }
         if self.read_poison() {
             notes.push(Cause::unplaced("padding flows into the results, and none of the values that it was given changed them"));
         }

@@ -1,7 +1,8 @@
 //! The per-device program, fed with each device's piece of the inputs.
 
+use rustc_hash::FxHashSet;
 use shardcheck_ir::ops::BinaryOp;
-use shardcheck_ir::{OpKind, PerDevice, Reduction, TensorType};
+use shardcheck_ir::{FloatFormat, OpKind, PerDevice, Reduction, TensorType};
 
 use super::Judgement;
 use super::reference::{Inputs, Placements, Reference};
@@ -12,7 +13,7 @@ use crate::machine::{Degree, Executor, Grid, Run, Simulator};
 use crate::number::reals::float;
 use crate::number::{Domain, Element, Mode, PartialWindows, field};
 use crate::offsets::OUTSIDE;
-use crate::ops::Site;
+use crate::ops::{Site, StandIn, StandIns};
 use crate::random::mix;
 use crate::signature::{Signature, entry};
 use crate::stop::{Cause, Stop};
@@ -42,24 +43,31 @@ pub(super) struct Partition<'m> {
     executor: Option<&'m Executor<'m>>,
 }
 
-/// The f64 bits of a program's float constants that use nearly all of their mantissa.
-fn long_constants(sites: &[Site]) -> Vec<u64> {
-    let mut found = Vec::new();
-    for site in sites {
-        if let OpKind::Constant(literal) = &site.op.kind
-            && let Some(format) = literal.ty().element.part().float_format()
-        {
-            let last_bits = (1 << (format.mantissa_bits() / 2)) - 1;
-            let values = literal
-                .patterns()
-                .iter()
-                .filter(|&pattern| pattern & last_bits != 0)
-                .map(|&p| format.decode(p));
-            found.extend(
-                values.filter(|value| value.is_finite() && value.fract() != 0.0).map(f64::to_bits),
-            );
-        }
-    }
+/// Each finite float in a program's constants, with its format.
+fn floats<'a>(sites: &'a [Site]) -> impl Iterator<Item = (FloatFormat, f64)> + 'a {
+    let literals = sites.iter().filter_map(|site| match &site.op.kind {
+        OpKind::Constant(literal) => Some((literal.ty().element.part().float_format()?, literal)),
+        _ => None,
+    });
+    let all = literals
+        .flat_map(|(format, it)| it.patterns().iter().map(move |&p| (format, format.decode(p))));
+    all.filter(|(_, value)| value.is_finite())
+}
+
+/// The sorted f64 bits of the constants that a compiler has worked out and rounded: new ones that
+/// use nearly all of their mantissa, and reciprocals, which like that of 0.8 may round to a short one.
+fn rounded_constants(source: &[Site], per_device: &[Site]) -> Vec<u64> {
+    let written: FxHashSet<_> = floats(source).map(|(_, value)| value.to_bits()).collect();
+    let inverted = floats(source).map(|(format, value)| (value, format.round(1.0 / value)));
+    let inexact = inverted.filter(|(value, inverse)| value.mul_add(*inverse, -1.0) != 0.0);
+    let reciprocals: FxHashSet<_> = inexact.map(|(_, inverse)| inverse.to_bits()).collect();
+    let is_rounded = |&(format, value): &(FloatFormat, f64)| {
+        let is_long = format.encode(value) & ((1 << (format.mantissa_bits() / 2)) - 1) != 0;
+        !written.contains(&value.to_bits())
+            && (is_long && value.fract() != 0.0 || reciprocals.contains(&value.to_bits()))
+    };
+    let mut found: Vec<_> =
+        floats(per_device).filter(is_rounded).map(|(_, it)| it.to_bits()).collect();
     found.sort_unstable();
     found
 }
@@ -109,9 +117,13 @@ impl<'m> Partition<'m> {
         let module = &program.module;
         let devices = program.layouts.device_count;
         let placements = Placements::new(reference.simulator.module, &program.layouts)?;
-        let replicas =
-            module.replicas.filter(|&replicas| devices.is_multiple_of(replicas)).unwrap_or(1);
+        let replicas = module.replicas.unwrap_or(1);
         let prepare = || {
+            if !devices.is_multiple_of(replicas) {
+                return Err(Stop::Invalid(Cause::unplaced(format!(
+                    "{devices} devices do not make {replicas} replicas"
+                ))));
+            }
             let grid = Grid { replicas, partitions: devices / replicas };
             let simulator = Simulator::new(module, grid, reference.options.limits)?;
             let whole = &reference.signature;
@@ -123,10 +135,25 @@ impl<'m> Partition<'m> {
             simulator.admit(devices.min(COPIES) as f64).map(|()| simulator)
         };
         let mut simulator = prepare().map_err(Judgement::of_per_device)?;
+        let own = reference.simulator.stand_ins();
+        simulator.stand_ins_mut().learn_batches(&own.batches());
+        let has =
+            |calls: &StandIns, call: &StandIn| calls.all.iter().any(|other| other.key == call.key);
+        own.all.iter().for_each(|call| call.is_replaced.set(!has(simulator.stand_ins(), call)));
+        let foreign = simulator.stand_ins().all.iter().filter(|call| !has(own, call));
+        let foreign: Vec<_> = foreign
+            .map(|it| {
+                it.site.cause(format_args!(
+                    "calls @{} as the source does not, and what that does is not known",
+                    it.call.call_target_name
+                ))
+            })
+            .collect();
+        if !foreign.is_empty() {
+            return Err(Judgement::of_per_device(Stop::Unsupported(foreign)));
+        }
         let sites = simulator.sites();
-        let written = long_constants(&reference.sites);
-        simulator.rounded_constants = long_constants(&sites);
-        simulator.rounded_constants.retain(|constant| written.binary_search(constant).is_err());
+        simulator.rounded_constants = rounded_constants(&reference.sites, &sites);
         Ok(Self {
             program,
             simulator,

@@ -67,13 +67,23 @@ impl<'m> Reference<'m> {
         let signature = Signature::of(module)?;
         let sites = simulator.sites();
         options.inputs.as_ref().map_or(Ok(()), |inputs| signature.accept(inputs))?;
-        let to_host = sites
+        let refused = sites
             .iter()
             .filter(|&&site| matches!(&site.op.kind, OpKind::Transfer(it) if !matches!(it.peer, Peer::Devices { .. })));
-        let to_host: Vec<_> =
-            to_host.map(|site| site.cause("talks to the host, which is not compared")).collect();
-        if !to_host.is_empty() {
-            return Err(Stop::Unsupported(to_host));
+        let mut refused: Vec<_> =
+            refused.map(|site| site.cause("talks to the host, which is not compared")).collect();
+        if let Some(replicas @ 2..) = module.replicas {
+            let spans_replicas =
+                |site: &&Site| site.op.kind.communicates() || site.op.kind == OpKind::ReplicaId;
+            let cause = |site: &Site| {
+                site.cause(format_args!(
+                    "runs on {replicas} replicas, which have no one unsharded meaning"
+                ))
+            };
+            refused.extend(sites.iter().filter(spans_replicas).map(cause));
+        }
+        if !refused.is_empty() {
+            return Err(Stop::Unsupported(refused));
         }
         let roles = roles(module, entry(module)?, &sites);
         Ok(Self { simulator, signature, sites, roles, options })

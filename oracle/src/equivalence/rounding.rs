@@ -53,8 +53,11 @@ pub(super) fn check_precision(
     let written = float_types(&reference.sites);
     let used = float_types(&partition.sites);
     let new_type = used.iter().any(|element| !written.contains(element));
-    let reduces =
-        partition.sites.iter().any(|site| matches!(site.op.kind, OpKind::ReducePrecision { .. }));
+    let rounds = |site: &Site| match &site.op.kind {
+        OpKind::Dot(dot) => dot.algorithm.is_some(),
+        kind => matches!(kind, OpKind::ReducePrecision { .. }),
+    };
+    let reduces = partition.sites.iter().any(rounds);
     if !new_type && !reduces && written.len() < 2 {
         return Ok(false);
     }
@@ -125,6 +128,8 @@ impl Reference<'_> {
         results: &[Vec<Literal>],
     ) -> Result<Judgement, Judgement> {
         self.signature.accept(inputs)?;
+        // The compiler ran the real functions.
+        self.simulator.stand_ins().all.iter().for_each(|call| call.is_replaced.set(true));
         let types = &self.signature.results;
         let placements = Placements::new(self.simulator.module, layouts)?.results;
         let fits = |pieces: &Vec<Literal>| {

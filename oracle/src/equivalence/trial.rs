@@ -1,19 +1,22 @@
 //! Compares the two programs on one set of inputs after another, and keeps what was learnt.
 
 use std::cell::LazyCell;
+use std::mem::take;
 
 use shardcheck_ir::OpKind;
 
 use super::coverage::Coverage;
 use super::differences::{Differences, NOISY_RUNS, describe};
+use super::effects::{Lapse, first_lapse};
 use super::partition::{Choices, POISONS, Partition};
 use super::reference::{Inputs, Origin, Reference, mesh_map};
 use super::{Fault, Judgement, Witness, divergence};
 use crate::distributed::Distributed;
 use crate::inputs::Values;
-use crate::machine::{Dependence, Mismatch};
+use crate::machine::{Dependence, Effect, Mismatch};
 use crate::number::{Arithmetic, PartialWindows};
 use crate::offsets::unravel;
+use crate::ops::Site;
 use crate::stop::{Cause, Stop};
 use crate::taint::{self, Taint};
 
@@ -35,6 +38,9 @@ pub(super) struct Trial<'a, 'm, 'p> {
     pub(super) exact: Exact,
     pub(super) wide_rounds: usize,
     pub(super) loops: Loops,
+    /// Those of the last unsharded run, and how the last run on the devices fell short of them.
+    effects: Vec<Effect<'m>>,
+    lapse: Option<Lapse<'m>>,
     /// On the devices' elements that were compared.
     pub(super) marks_on_devices: Taint,
     /// The reading under which the rounds so far agreed.
@@ -71,6 +77,8 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             exact: Exact::Silent,
             wide_rounds: 0,
             loops: Loops::Ran,
+            effects: Vec::new(),
+            lapse: None,
             marks_on_devices: 0,
             partial_windows: PartialWindows::default(),
         }
@@ -92,6 +100,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             }
             results => results?,
         };
+        self.effects = run.effects.take();
         let replicas_differ = results.iter().any(|result| result.taint() & taint::REPLICAS != 0);
         match run.mismatch.take().filter(|_| replicas_differ) {
             Some(_) if inputs.mode.arithmetic == Arithmetic::Exact => Ok(None),
@@ -102,20 +111,48 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
 
     fn own_fault(&self, mismatch: Mismatch, inputs: &Inputs) -> Witness {
         let Mismatch { site, result, offset, device, values, differing, mut devices } = mismatch;
-        let reference = self.reference;
         let ty = site.result(result);
         let [expected, actual] = values.map(|value| inputs.mode.domain(ty.element).show(value));
         devices.sort_unstable();
         Witness {
-            fault: Fault::Replicas,
-            result,
-            device,
             index: unravel(offset, &ty.shape),
             expected,
             actual,
             differing,
             elements: ty.elements(),
             wrong_devices: devices,
+            ..self.witness_at(Fault::Replicas, site, result, device, inputs)
+        }
+    }
+
+    fn lapsed(&self, Lapse { site, device, expected, actual }: Lapse, inputs: &Inputs) -> Witness {
+        Witness {
+            expected: expected.into(),
+            actual: actual.into(),
+            ..self.witness_at(Fault::Effect, site, 0, device, inputs)
+        }
+    }
+
+    /// A witness of a fault at an op of the source, as yet without an element.
+    fn witness_at(
+        &self,
+        fault: Fault,
+        site: Site,
+        result: usize,
+        device: usize,
+        inputs: &Inputs,
+    ) -> Witness {
+        let reference = self.reference;
+        Witness {
+            fault,
+            result,
+            device,
+            index: Vec::new(),
+            expected: String::new(),
+            actual: String::new(),
+            differing: 0,
+            elements: 0,
+            wrong_devices: vec![device],
             mesh: mesh_map(&self.partition.program.layouts, usize::MAX),
             arithmetic: inputs.mode.arithmetic,
             round: describe(reference, inputs),
@@ -139,6 +176,10 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         let actual = self.partition.finish(&run, inputs, choices);
         self.dependence = self.dependence.max(run.dependence.get());
         let actual = actual?;
+        let calls = &self.reference.simulator.stand_ins().all;
+        let known = |key: u64| Some(calls.iter().find(|call| call.key == key)?.site);
+        let devices = self.partition.program.layouts.device_count;
+        self.lapse = first_lapse(inputs.mode, &self.effects, &run.effects.take(), devices, known);
         let highest = |results: &[Distributed]| {
             results.iter().map(|result| result.degree.total()).fold(0.0, f64::max)
         };
@@ -162,7 +203,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             .differences(&inputs, &expected, choices)
             .ok()
             .filter(|found| found.unexplained.is_empty());
-        let Some(differences) = differences else {
+        let Some(differences) = differences.filter(|_| self.lapse.is_none()) else {
             self.exact = Exact::Differed;
             return Ok(false);
         };
@@ -198,6 +239,8 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
                 if other.unexplained.is_empty() {
                     // Earlier rounds were judged by the other reading, and count no longer.
                     *self = Self {
+                        effects: take(&mut self.effects),
+                        lapse: self.lapse.take(),
                         partial_windows: PartialWindows::Dropped,
                         wide_rounds: 1,
                         ..Self::new(self.reference, self.partition)
@@ -211,6 +254,9 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
                 witness.first_divergence =
                     divergence::first(self.reference, self.partition, &inputs, choices);
                 return Err(Judgement::Wrong(witness));
+            }
+            if let Some(lapse) = self.lapse.take() {
+                return Err(Judgement::Wrong(Box::new(self.lapsed(lapse, &inputs))));
             }
             self.coverage.record(&expected, &differences);
             if differences.taint & taint::POISON == 0 {

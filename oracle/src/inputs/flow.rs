@@ -102,7 +102,9 @@ impl<'m> Flow<'m> {
                     | OpKind::NamedComputation { .. } => {
                         op.regions.iter().for_each(|region| follow(at, &region.returns, index));
                     }
-                    kind if forwards(kind) => follow(at, &op.operands, index),
+                    _ if forwards(Site { function: &self.module.functions[at], op }) => {
+                        follow(at, &op.operands, index)
+                    }
                     _ => {
                         let site = Site { function: &self.module.functions[at], op };
                         let is_tensor = |which: usize| {

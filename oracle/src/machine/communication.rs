@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use shardcheck_ir::ops::Collective;
 use shardcheck_ir::{OpKind, TensorType};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::exchange::Exchange;
 use super::frame::{Cohort, Frame};
 use super::plan::Step;
-use super::{Degree, Results, Run, join};
+use super::{Degree, Results, Run, join, ragged};
 use crate::distributed::{Classes, Distributed};
 use crate::layout::Groups;
 use crate::number::Element;
@@ -73,6 +73,18 @@ impl<'m> Run<'_, 'm> {
                     .map(|operand| operand.degree.of_sum(self.devices() as f32))
                     .chain([degree]),
             );
+        }
+        if let Collective::RaggedAllToAll { .. } = collective {
+            self.spend(step, self.devices())?;
+            let Groups { seats, members, .. } = &exchange.groups;
+            let piece = |device: usize| match seats[device] {
+                Some((group, place)) => {
+                    ragged::receive(site, self.mode, &operands, &members[group], place)
+                }
+                None => operands[1].on(device).clone(),
+            };
+            let each = Rc::new(Classes::by_key(self.devices(), |device| device as u64));
+            return Ok(smallvec![Distributed::from_fn(Some(each), piece).of_degree(degree)]);
         }
         let result = |(which, kernel): (usize, &Option<Kernel>)| {
             let groups = &exchange.groups;

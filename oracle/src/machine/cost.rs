@@ -33,7 +33,8 @@ pub(super) fn terms(site: Site) -> f64 {
         }
         OpKind::Fft { fft_length, .. } => fft_length.iter().sum::<usize>() as f64,
         OpKind::Cholesky { .. } | OpKind::TriangularSolve(_) | OpKind::CustomCall(_) => {
-            site.operand(0).shape.last().map_or(1.0, |&order| order as f64)
+            let first = site.op.operands.first().map(|&it| site.function.ty(it).shape());
+            first.and_then(<[_]>::last).map_or(1.0, |&order| order as f64)
         }
         OpKind::RaggedDot(ragged) => product(&ragged.dot.lhs_contracting_dimensions),
         _ => 1.0,

@@ -168,6 +168,7 @@ pub(super) fn classify(site: Site, operands: &[Degree], devices: usize) -> (Degr
             indexed_by(1..count)
         }
         OpKind::DynamicUpdateSlice => indexed_by(2..count),
+        OpKind::Collective(Collective::RaggedAllToAll { .. }) => indexed_by(2..count),
         OpKind::Collective(Collective::Reduce { .. }) => steered(),
         OpKind::Collective(Collective::Broadcast { .. }) => {
             indexed_by(site.op.results.len()..count)

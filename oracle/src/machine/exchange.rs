@@ -43,6 +43,7 @@ fn process_groups(
         && matches!(
             collective,
             Collective::AllToAll { .. }
+                | Collective::RaggedAllToAll { .. }
                 | Collective::Broadcast { .. }
                 | Collective::Reduce { .. }
                 | Collective::Permute { .. }

@@ -9,7 +9,7 @@ use super::frame::{Cohort, Frame};
 use super::join::{self, Task};
 use super::messages::{Channel, Message};
 use super::plan::{Action, Block, Step};
-use super::{Dependence, Event, Grid, Results, Run, Simulator};
+use super::{Dependence, Effect, Event, Grid, Results, Run, Simulator};
 use crate::distributed::{Classes, Distributed};
 use crate::ops::Site;
 use crate::stop::{Cause, Stop};
@@ -86,6 +86,19 @@ impl<'m> Run<'_, 'm> {
         cohort: &Cohort,
     ) -> Result<Results, Stop> {
         let op = step.site.op;
+        if matches!(&op.kind, OpKind::CustomCall(call) if call.has_side_effect)
+            && let Some(call) = self.simulator.stand_ins().of(op)
+        {
+            let operands = frame.all(&op.operands);
+            let Cohort { devices, is_manual, .. } = cohort.clone();
+            self.effects.borrow_mut().push(Effect {
+                site: step.site,
+                key: call.key,
+                operands,
+                devices,
+                is_manual,
+            });
+        }
         let results = match &step.action {
             Action::Forward => frame.all(&op.operands[..op.results.len()]),
             Action::Compute { make, kernel: Some(kept) } => {

@@ -41,16 +41,27 @@ pub(super) struct Cohort {
     /// In increasing order.
     pub(super) devices: Rc<[u32]>,
     pub(super) depth: usize,
+    pub(super) is_manual: bool,
     pub(super) iterations: SmallVec<[u64; 2]>,
 }
 
 impl Cohort {
     pub(super) fn all(devices: usize) -> Self {
-        Self { devices: (0..devices as u32).collect(), depth: 0, iterations: SmallVec::new() }
+        Self {
+            devices: (0..devices as u32).collect(),
+            depth: 0,
+            is_manual: false,
+            iterations: SmallVec::new(),
+        }
     }
 
     pub(super) fn only(device: usize) -> Self {
-        Self { devices: [device as u32].into(), depth: 0, iterations: SmallVec::new() }
+        Self {
+            devices: [device as u32].into(),
+            depth: 0,
+            is_manual: false,
+            iterations: SmallVec::new(),
+        }
     }
 
     pub(super) fn has(&self, device: usize) -> bool {

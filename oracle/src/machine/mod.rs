@@ -15,6 +15,7 @@ mod join;
 mod manual;
 mod messages;
 mod plan;
+mod ragged;
 
 use std::cell::{Cell, RefCell};
 
@@ -23,7 +24,7 @@ use smallvec::SmallVec;
 
 use crate::distributed::{Classes, Distributed};
 use crate::number::Mode;
-use crate::ops::{Context, Kernel, Outcome, Site};
+use crate::ops::{Context, Kernel, Outcome, Site, StandIns};
 use crate::signature::{self, pack, unpack};
 use crate::stop::{Cause, Limits, Stop};
 use crate::taint::{self, Taint};
@@ -98,6 +99,14 @@ impl<'m> Simulator<'m> {
         self.plan.oversized.clone().map_or(Ok(()), |cause| Err(Stop::Limit(cause)))
     }
 
+    pub(crate) fn stand_ins(&self) -> &StandIns<'m> {
+        &self.plan.stand_ins
+    }
+
+    pub(crate) fn stand_ins_mut(&mut self) -> &mut StandIns<'m> {
+        &mut self.plan.stand_ins
+    }
+
     /// Every op that the entry function reaches, apart from the one op of a plain reducer.
     pub(crate) fn sites(&self) -> Vec<Site<'m>> {
         let mut sites = Vec::new();
@@ -144,6 +153,7 @@ impl<'m> Simulator<'m> {
             receiver: Cell::new(None),
             has_host: false,
             mismatch: RefCell::default(),
+            effects: RefCell::default(),
             trace: None,
             unbounded_product: None,
         }
@@ -157,6 +167,16 @@ pub(crate) struct Event<'m> {
     /// The iteration of each loop around it, from the outermost.
     pub(crate) iterations: Vec<u64>,
     pub(crate) devices: std::rc::Rc<[u32]>,
+}
+
+/// One execution of an unknown call that has side effects.
+pub(crate) struct Effect<'m> {
+    pub(crate) site: Site<'m>,
+    pub(crate) key: u64,
+    pub(crate) operands: Results,
+    pub(crate) devices: std::rc::Rc<[u32]>,
+    /// Whether it stands in a manual computation, so that each device makes its own.
+    pub(crate) is_manual: bool,
 }
 
 /// One run of a per-device program, for a caller that chooses the order of its ops.
@@ -179,6 +199,7 @@ pub struct Run<'s, 'm> {
     receiver: Cell<Option<(Site<'m>, usize)>>,
     has_host: bool,
     pub(crate) mismatch: RefCell<Option<Mismatch<'m>>>,
+    pub(crate) effects: RefCell<Vec<Effect<'m>>>,
     pub(crate) trace: Option<RefCell<Vec<Event<'m>>>>,
     /// If asked for: whether an infinity or NaN came out of an op that does more than add or pick.
     pub(crate) unbounded_product: Option<Cell<bool>>,
@@ -302,6 +323,7 @@ impl<'m> Run<'_, 'm> {
                 captured: &captured,
                 interpret: &interpret,
                 rounded_constants,
+                stand_ins: self.simulator.stand_ins(),
             },
             operands,
         )
@@ -355,7 +377,10 @@ impl<'m> Run<'_, 'm> {
 
     fn is_unbounded_product(&self, site: Site, results: &[Distributed]) -> bool {
         let is_unbounded = |(which, result): (usize, &Distributed)| {
-            let domain = self.mode.domain(site.result(which).element);
+            let Some(ty) = site.function.ty(site.op.results[which]).as_tensor() else {
+                return false;
+            };
+            let domain = self.mode.domain(ty.element);
             result.tensors().iter().flat_map(Tensor::elements).any(|value| !domain.is_finite(value))
         };
         !dependence::only_adds_or_picks(site.op) && results.iter().enumerate().any(is_unbounded)

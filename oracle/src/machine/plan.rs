@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 
-use shardcheck_ir::ops::{Transfer, UnaryOp};
+use shardcheck_ir::ops::{Routine, Transfer, UnaryOp};
 use shardcheck_ir::{Function, FunctionId, Module, Op, OpKind, Region, Value, Values};
 
 use super::boundary::Boundary;
@@ -10,8 +10,8 @@ use super::cost;
 use super::exchange::Exchange;
 use crate::distributed::Distributed;
 use crate::ops::combiner::commutative_op;
-use crate::ops::{self, Kernel, Site};
-use crate::stop::{Cause, Stop};
+use crate::ops::{self, Kernel, Maker, Site, StandIns};
+use crate::stop::{Cause, Stop, trace};
 
 /// Kernels and constants of more words than this are made again each time, and not kept.
 const KEPT_WORDS: f64 = (1 << 20) as f64;
@@ -22,7 +22,7 @@ pub(super) enum Action<'m> {
     /// Its results are its operands.
     Forward,
     Compute {
-        make: fn(Site<'m>) -> Kernel<'m>,
+        make: Maker<'m>,
         kernel: Option<OnceCell<Kernel<'m>>>,
     },
     Communicate(OnceCell<Box<Exchange<'m>>>),
@@ -63,6 +63,7 @@ pub(super) struct Plan<'m> {
     functions: Vec<Option<Block<'m>>>,
     unsupported: Vec<Cause>,
     pub(super) oversized: Option<Cause>,
+    pub(super) stand_ins: StandIns<'m>,
 }
 
 /// What is known of each value of the function being planned.
@@ -74,24 +75,25 @@ struct Fact {
     used_later: bool,
 }
 
-pub(crate) fn forwards(kind: &OpKind) -> bool {
-    matches!(
-        kind,
-        OpKind::Reshape
-            | OpKind::Unary(UnaryOp::Copy)
-            | OpKind::OptimizationBarrier
-            | OpKind::AsyncDone
-            | OpKind::ShardingConstraint
-            | OpKind::Reshard
-            | OpKind::SdyCollective(_)
-            | OpKind::ShardingGroup { .. }
-            | OpKind::PropagationBarrier { .. }
-    )
+pub(crate) fn forwards(site: Site) -> bool {
+    site.routine() == Some(Routine::Marker)
+        || matches!(
+            site.op.kind,
+            OpKind::Reshape
+                | OpKind::Unary(UnaryOp::Copy)
+                | OpKind::OptimizationBarrier
+                | OpKind::AsyncDone
+                | OpKind::ShardingConstraint
+                | OpKind::Reshard
+                | OpKind::SdyCollective(_)
+                | OpKind::ShardingGroup { .. }
+                | OpKind::PropagationBarrier { .. }
+        )
 }
 
-fn action(site: Site) -> Option<Action> {
+fn action<'m>(module: &Module, site: Site<'m>) -> Option<Action<'m>> {
     Some(match &site.op.kind {
-        kind if forwards(kind) => Action::Forward,
+        _ if forwards(site) => Action::Forward,
         OpKind::Collective(_) => Action::Communicate(OnceCell::new()),
         OpKind::ManualComputation(_) => Action::Manual(OnceCell::new()),
         OpKind::Tuple
@@ -108,30 +110,39 @@ fn action(site: Site) -> Option<Action> {
         | OpKind::ReplicaId
         | OpKind::RunParallel { .. } => Action::Structure,
         OpKind::Transfer(transfer) => Action::Transfer(transfer),
-        _ => Action::Compute { make: ops::maker(site)?, kernel: None },
+        _ => Action::Compute { make: ops::maker(module, site)?, kernel: None },
     })
 }
 
-fn unsupported(op: &Op) -> String {
-    match &op.kind {
-        OpKind::CustomCall(call) => {
-            format!("the custom call @{} is not supported", call.call_target_name)
+fn unsupported(site: Site) -> Cause {
+    match (&site.op.kind, site.op.unmodelled_attribute()) {
+        (OpKind::Unknown { reason: Some(reason), .. }, _) => site.cause(reason),
+        (OpKind::Unknown { .. }, _) | (_, None) => site.cause("is not supported"),
+        (_, Some(name)) => {
+            site.cause(format_args!("has the attribute `{name}`, which is not modelled"))
         }
-        kind => format!("{} is not supported", kind.name()),
     }
 }
 
 impl<'m> Plan<'m> {
     pub(super) fn new(module: &'m Module, roots: &[FunctionId]) -> Result<Self, Stop> {
         let functions = module.functions.iter().map(|_| None).collect();
-        let mut plan = Self { module, functions, unsupported: Vec::new(), oversized: None };
+        let mut plan = Self {
+            module,
+            functions,
+            unsupported: Vec::new(),
+            oversized: None,
+            stand_ins: StandIns::default(),
+        };
         for &root in roots {
             plan.add(root);
         }
+        plan.stand_ins.learn_batches(&plan.stand_ins.batches());
         plan.unsupported.sort_by_key(|cause| (cause.line, cause.column));
         if plan.unsupported.is_empty() {
             Ok(plan)
         } else {
+            trace(module, &mut plan.unsupported);
             Err(Stop::Unsupported(plan.unsupported))
         }
     }
@@ -193,14 +204,19 @@ impl<'m> Plan<'m> {
             regions.map(|region| self.block(function, region, facts, depth + 1)).collect();
         let callees = op.kind.callees().into_iter().map(|callee| self.add(callee));
         let inner = callees.chain(blocks.iter().map(|block| block.peak)).fold(0.0, f64::max);
-        let opaque = op.operands.iter().any(|&value| function.ty(value).is_opaque());
-        if self.refuse_types(function, &op.results, op.origin.position) {
+        let is_known = !matches!(op.kind, OpKind::Unknown { reason: Some(_), .. });
+        if is_known && self.refuse_types(function, &op.results, op.origin.position) {
             return None;
         }
-        let Some(mut action) = (!opaque).then(|| action(site)).flatten() else {
-            self.unsupported.push(Cause::new(op.origin.position, unsupported(op)));
+        let opaque = op.operands.iter().any(|&value| function.ty(value).is_opaque());
+        let modelled = !opaque && op.unmodelled_attribute().is_none();
+        let Some(mut action) = modelled.then(|| action(self.module, site)).flatten() else {
+            self.unsupported.push(unsupported(site));
             return None;
         };
+        if ops::is_unknown_call(self.module, site) {
+            self.stand_ins.add(self.module, site);
+        }
         let size = |values: &[Value]| {
             values.iter().map(|&value| cost::words(function.ty(value))).sum::<f64>()
         };
@@ -216,6 +232,7 @@ impl<'m> Plan<'m> {
         };
         let constant = matches!(op.results[..], [result] if is_integer(result))
             && op.regions.is_empty()
+            && !matches!(op.kind, OpKind::CustomCall(_))
             && words < KEPT_WORDS / 64.0
             && op.operands.iter().all(|value| facts[value.index()].constant)
             && (matches!(action, Action::Forward | Action::Compute { .. })

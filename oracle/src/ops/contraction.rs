@@ -1,11 +1,12 @@
 //! Dots and convolutions. Both lay their operands out as stacks of matrices and multiply those.
 
-use shardcheck_ir::Dims;
 use shardcheck_ir::ops::{Convolution, Dot};
+use shardcheck_ir::{Dims, FloatFormat};
 
 use super::fast::{self, Matrices};
 use super::{Context, Kernel, Site, simple};
-use crate::number::Domain;
+use crate::number::reals::float;
+use crate::number::{Domain, Element, Reals};
 use crate::offsets::{OUTSIDE, Sliding, along, other_dims, strides, windows};
 use crate::taint::{self, Taint};
 use crate::tensor::Tensor;
@@ -46,6 +47,20 @@ fn arrange(
     offsets.map_or_else(|| converted.clone(), |offsets| converted.take(offsets))
 }
 
+/// `tensor` after a trip through `format`, in the arithmetic where types round.
+fn narrowed(domain: &Domain, tensor: Tensor, format: Option<FloatFormat>) -> Tensor {
+    let narrow = match (domain.reals, format.filter(|_| !domain.is_integer())) {
+        (Reals::Noisy(_, key), Some(format)) => Reals::Noisy(format, key),
+        (Reals::Rounded(_) | Reals::Single | Reals::Double, Some(format)) => Reals::Rounded(format),
+        _ => return tensor,
+    };
+    let round = |word: u64| domain.reals.number(float(narrow.approximation(float(word))));
+    Tensor::from_fn(domain.is_complex(), tensor.len(), |at| {
+        let element = tensor.get(at);
+        Element { re: round(element.re), im: round(element.im), ..element }
+    })
+}
+
 pub(super) fn dot_general<'m>(site: Site<'m>, dot: &Dot) -> Kernel<'m> {
     let lhs = &site.operand(0).shape;
     let rhs = &site.operand(1).shape;
@@ -65,11 +80,16 @@ pub(super) fn dot_general<'m>(site: Site<'m>, dot: &Dot) -> Kernel<'m> {
     let layout =
         |shape: &[usize], order: Vec<usize>| (!order.is_sorted()).then(|| along(shape, &order));
     let lhs_offsets = layout(lhs, [lhs_batching, &lhs_result, lhs_contracting].concat());
+    let algorithm = dot.algorithm;
     let rhs_offsets = layout(rhs, [rhs_batching, rhs_contracting, &rhs_result].concat());
     simple(move |context, operands| {
+        let domain = context.domain(site.result(0));
         let lhs = arrange(context, site, 0, operands[0], lhs_offsets.as_deref());
         let rhs = arrange(context, site, 1, operands[1], rhs_offsets.as_deref());
-        shape.product(&context.domain(site.result(0)), &lhs, &rhs)
+        let Some(algorithm) = &algorithm else { return shape.product(&domain, &lhs, &rhs) };
+        let [lhs, rhs] = [(0, lhs), (1, rhs)]
+            .map(|(side, it)| narrowed(&domain, it, algorithm.operand_format(side)));
+        narrowed(&domain, shape.product(&domain, &lhs, &rhs), algorithm.accumulation_type.format())
     })
 }
 

@@ -1,6 +1,6 @@
 //! An element-wise op on single elements.
 
-use shardcheck_ir::ops::{BinaryOp, CompareType, Comparison, UnaryOp};
+use shardcheck_ir::ops::{BinaryOp, CompareType, Comparison, Routine, UnaryOp};
 use shardcheck_ir::{ElementType, OpKind};
 
 use super::Site;
@@ -62,6 +62,10 @@ impl Formula {
             OpKind::ReducePrecision { exponent_bits, mantissa_bits } => {
                 Function::ReducePrecision { exponent_bits, mantissa_bits }
             }
+            OpKind::CustomCall(_) => match site.routine()? {
+                Routine::Unary(op) => Function::Unary(op),
+                _ => return None,
+            },
             _ => return None,
         };
         let from = site.function.ty(*site.op.operands.last()?).as_tensor()?.element;

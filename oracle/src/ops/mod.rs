@@ -20,18 +20,24 @@ mod random;
 mod reduction;
 mod sort;
 mod source;
+mod stand_in;
+
+use std::cmp::Ordering;
 
 use shardcheck_ir::ops::Routine;
-use shardcheck_ir::{ElementType, Function, Op, OpKind, TensorType, Value};
+use shardcheck_ir::{ElementType, Function, Module, Op, OpKind, TensorType, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::number::{Domain, Mode};
 use crate::stop::{Cause, Stop};
 use crate::tensor::Tensor;
+pub(crate) use stand_in::{StandIn, StandIns};
 
 pub(crate) type Tensors = SmallVec<[Tensor; 1]>;
 pub(crate) type Outcome = Result<Tensors, Stop>;
 pub(crate) type Kernel<'m> = Box<dyn Fn(&Context, &[&Tensor]) -> Outcome + 'm>;
+
+pub(crate) type Maker<'m> = fn(Site<'m>) -> Kernel<'m>;
 
 /// What a kernel may know of the run.
 pub(crate) struct Context<'a> {
@@ -42,6 +48,7 @@ pub(crate) struct Context<'a> {
     pub(crate) interpret: &'a dyn Fn(usize, &[Tensor]) -> Outcome,
     /// Sorted f64 bits of the constants that a compiler rounded.
     pub(crate) rounded_constants: &'a [u64],
+    pub(crate) stand_ins: &'a StandIns<'a>,
 }
 
 impl Context<'_> {
@@ -75,7 +82,7 @@ impl<'m> Site<'m> {
     }
 
     pub(crate) fn cause(self, message: impl std::fmt::Display) -> Cause {
-        Cause::new(self.op.origin.position, format!("{} {message}", self.op.kind.name()))
+        Cause::new(self.op.origin.position, format!("{} {message}", self.function.op_name(self.op)))
     }
 
     /// The element types of the op's tensor operands and results.
@@ -94,8 +101,38 @@ fn simple<'m>(run: impl Fn(&Context, &[&Tensor]) -> Tensor + 'm) -> Kernel<'m> {
     Box::new(move |context, operands| Ok(smallvec![run(context, operands)]))
 }
 
+/// Whether the op is a custom call that runs as a [`StandIn`].
+pub(crate) fn is_unknown_call(module: &Module, site: Site) -> bool {
+    match site.routine() {
+        Some(Routine::SortedPrefix { .. }) => sort::prefix_direction(module, site).is_none(),
+        routine => matches!(routine, Some(Routine::Batched { .. } | Routine::Unknown)),
+    }
+}
+
+fn custom_call<'m>(module: &Module, site: Site<'m>) -> Option<Maker<'m>> {
+    let mut types = site.op.operands.iter().chain(&site.op.results).map(|&it| site.function.ty(it));
+    types.all(|ty| matches!(ty, Type::Tensor(_) | Type::Token)).then_some(())?;
+    Some(match sort::prefix_direction(module, site) {
+        Some(Ordering::Greater) => |site| sort::prefix(site, Ordering::Greater),
+        Some(_) => |site| sort::prefix(site, Ordering::Less),
+        None => |site| match site.routine() {
+            Some(Routine::Uninitialised) => source::uninitialised(site),
+            Some(Routine::TopK { k, largest, is_stable }) => {
+                sort::top_k(site, k, largest, is_stable)
+            }
+            Some(Routine::Potrf { lower }) => linear_algebra::potrf(site, lower),
+            Some(Routine::Trsm(solve)) => linear_algebra::triangular_solve(site, solve),
+            _ => kernel(move |context, operands| {
+                let stand_in =
+                    context.stand_ins.of(site.op).expect("the plan has every unknown call");
+                Ok(stand_in.run(context.mode, operands).into())
+            }),
+        },
+    })
+}
+
 /// What makes the op's kernel, or `None` if it has none. Making one can be costly.
-pub(crate) fn maker<'m>(site: Site<'m>) -> Option<fn(Site<'m>) -> Kernel<'m>> {
+pub(crate) fn maker<'m>(module: &Module, site: Site<'m>) -> Option<Maker<'m>> {
     // Each arm matches again inside a plain function, so that planning allocates nothing.
     macro_rules! table {
         ($site:ident; $($pattern:pat => $make:expr,)*) => {
@@ -111,16 +148,8 @@ pub(crate) fn maker<'m>(site: Site<'m>) -> Option<fn(Site<'m>) -> Kernel<'m>> {
     if formula::Formula::of(site).is_some() {
         return Some(elementwise::kernel);
     }
-    if site.routine().is_some_and(|routine| !matches!(routine, Routine::Marker | Routine::Unknown))
-    {
-        return Some(|site| match site.routine() {
-            Some(Routine::TopK { k, largest, is_stable }) => {
-                sort::top_k(site, k, largest, is_stable)
-            }
-            Some(Routine::Potrf { lower }) => linear_algebra::potrf(site, lower),
-            Some(Routine::Trsm(solve)) => linear_algebra::triangular_solve(site, solve),
-            _ => unreachable!("the routine was matched before"),
-        });
+    if site.routine().is_some() {
+        return custom_call(module, site);
     }
     table! { site;
         OpKind::BitcastConvert => elementwise::bitcast_convert(site),

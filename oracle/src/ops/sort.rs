@@ -1,5 +1,9 @@
 //! Sorting, and taking the top of a sorted row.
 
+use std::cmp::Ordering;
+
+use shardcheck_ir::ops::{Comparison, Routine};
+use shardcheck_ir::{Module, OpKind};
 use smallvec::{SmallVec, smallvec};
 
 use super::combiner::{Combiner, Running};
@@ -146,7 +150,7 @@ pub(super) fn top_k(site: Site, k: usize, largest: bool, is_stable: bool) -> Ker
         for start in (0..operand.len()).step_by(length) {
             let mut row: Vec<_> =
                 (0..length).map(|index| (operand.get(start + index), index)).collect();
-            let order = |a, b| domain.order(true, a, b).unwrap_or(std::cmp::Ordering::Equal);
+            let order = |a, b| domain.order(true, a, b).unwrap_or(Ordering::Equal);
             row.sort_by(|a, b| if largest { order(b.0, a.0) } else { order(a.0, b.0) });
             let doubt = row.iter().fold(0, |all, (value, _)| all | value.taint);
             for (position, &(value, index)) in row.iter().enumerate().take(k) {
@@ -161,5 +165,60 @@ pub(super) fn top_k(site: Site, k: usize, largest: bool, is_stable: bool) -> Ker
             Tensor::from_elements(domain.is_complex(), &values),
             Tensor::from_elements(false, &indices)
         ])
+    })
+}
+
+/// For [`Routine::SortedPrefix`] with a comparator that only compares the keys: which comes first.
+pub(super) fn prefix_direction(module: &Module, site: Site) -> Option<Ordering> {
+    let Routine::SortedPrefix { .. } = site.routine()? else { return None };
+    let body = &module.function(site.op.kind.callees()[0]).body;
+    let [op] = &body.ops[..] else { return None };
+    let is_direct = body.arguments.starts_with(&op.operands) && op.results[..] == body.returns;
+    match op.kind {
+        OpKind::Compare { comparison_direction: Comparison::Gt, .. } if is_direct => {
+            Some(Ordering::Greater)
+        }
+        OpKind::Compare { comparison_direction: Comparison::Lt, .. } if is_direct => {
+            Some(Ordering::Less)
+        }
+        _ => None,
+    }
+}
+
+/// Ties, and a row with NaN, leave the order open.
+pub(super) fn prefix(site: Site, first: Ordering) -> Kernel {
+    let Some(Routine::SortedPrefix { dimension }) = site.routine() else {
+        unreachable!("it was planned so")
+    };
+    let [from, to] = [site.operand(0), site.result(0)].map(|ty| {
+        (along(&ty.shape, &other_dims(ty.rank(), &[&[dimension]])), along(&ty.shape, &[dimension]))
+    });
+    kernel(move |context, operands| {
+        let domain = context.domain(site.operand(0));
+        let key = |offset: u32| operands[0].get(offset as usize);
+        let open = context.mode.open(taint::TIES);
+        let mut offsets = vec![0; site.result(0).elements()];
+        let mut marks = vec![[0; 2]; offsets.len()];
+        for (start, result_start) in from.0.iter().zip(&to.0) {
+            let mut row: Vec<u32> = from.1.iter().map(|offset| start + offset).collect();
+            let order =
+                |a: u32, b: u32| domain.order(true, key(a), key(b)).unwrap_or(Ordering::Equal);
+            row.sort_by(|&a, &b| if first.is_gt() { order(b, a) } else { order(a, b) });
+            let doubt = row.iter().fold(0, |all, &at| {
+                all | key(at).taint | if domain.is_nan(key(at)) { open } else { 0 }
+            });
+            for (position, offset) in to.1.iter().enumerate() {
+                let ties = |other: usize| {
+                    row.get(other).is_some_and(|&at| domain.same(key(at), key(row[position])))
+                };
+                let tie =
+                    if ties(position + 1) || ties(position.wrapping_sub(1)) { open } else { 0 };
+                offsets[(result_start + offset) as usize] = row[position];
+                marks[(result_start + offset) as usize] = [doubt, doubt | tie];
+            }
+        }
+        Ok((0..2)
+            .map(|which| operands[which].take(&offsets).marked_by(|at| marks[at][which]))
+            .collect())
     })
 }

@@ -6,6 +6,7 @@ use super::{Kernel, Site, simple};
 use crate::number::reals::{epsilon, float, noise};
 use crate::number::{Element, Reals};
 use crate::offsets::strides;
+use crate::taint;
 use crate::tensor::Tensor;
 
 pub(super) fn constant(value: &Literal) -> Kernel<'_> {
@@ -40,4 +41,18 @@ pub(super) fn iota(site: Site, iota_dimension: usize) -> Kernel {
 
 pub(super) fn dimension_size(site: Site, dimension: usize) -> Kernel {
     simple(move |_, _| Tensor::from_words([site.operand(0).shape[dimension] as u64].into()))
+}
+
+/// The source's run leaves it open, and the devices' treats it as padding.
+pub(super) fn uninitialised(site: Site) -> Kernel {
+    simple(move |context, _| {
+        let domain = context.domain(site.result(0));
+        let mark = if context.mode.watches(taint::UNINITIALISED) {
+            taint::UNINITIALISED
+        } else {
+            taint::POISON
+        };
+        let value = if domain.is_integer() { domain.integer(0x55) } else { domain.real(f64::NAN) };
+        Tensor::splat(domain.is_complex(), site.result(0).elements(), value.marked(mark))
+    })
 }

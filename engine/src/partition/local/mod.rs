@@ -322,7 +322,7 @@ impl<'a> Lowering<'a, '_> {
             | OpKind::ReduceWindow { .. }
             | OpKind::Convolution(_) => self.windowed(op, pieces),
             OpKind::SelectAndScatter { .. } => vec![self.select_and_scatter(op, pieces)],
-            OpKind::Dot(_) => self.dot(op, pieces),
+            OpKind::Dot(_) | OpKind::RaggedDot(_) => self.dot(op, pieces),
             OpKind::Reduce { .. } => self.reduce(op, pieces),
             OpKind::DynamicSlice | OpKind::DynamicUpdateSlice => {
                 vec![self.dynamic_slice(op, pieces)]

@@ -27,7 +27,12 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn dot(&mut self, op: Op, mut pieces: Vec<Value>) -> Vec<Value> {
-        if let OpKind::Dot(dot) = &op.kind {
+        let dot = match &op.kind {
+            OpKind::Dot(dot) => Some(&**dot),
+            OpKind::RaggedDot(ragged) => Some(&ragged.dot),
+            _ => None,
+        };
+        if let Some(dot) = dot {
             for (&lhs, &rhs) in
                 dot.lhs_contracting_dimensions.iter().zip(&dot.rhs_contracting_dimensions)
             {

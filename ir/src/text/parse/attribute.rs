@@ -46,6 +46,10 @@ impl<'a> Unread<'a> {
         self.remove(name).is_some()
     }
 
+    pub(super) fn first_name(&self) -> Option<String> {
+        self.entries.first().map(|entry| entry.name.to_string())
+    }
+
     pub(super) fn text(&self, name: &str) -> Option<&str> {
         self.entries.iter().find(|entry| entry.name == name).map(|entry| &*entry.text)
     }

@@ -1,13 +1,14 @@
 //! The attributes of StableHLO's collectives and of Shardy's own ops.
 
-use super::Parser;
 use super::attribute::Unread;
-use super::op::Syntax;
 use super::op::sdy_collective_axes;
+use super::syntax::Syntax;
+use super::{Parser, embedded};
 use crate::error::Result;
 use crate::ops::{
     Collective, ManualComputation, Participants, Peer, ReplicaGroups, SdyCollective, Transfer,
 };
+use crate::text::cursor::Cursor;
 use crate::text::lists::Lists;
 use crate::{Axes, Direction, MeshId, OpKind, Reduction, Sharding};
 
@@ -47,7 +48,16 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn transfer(&mut self, name: &str, from: &mut Unread<'a>) -> Result<Box<Transfer>> {
         let channel_id = self.channel_id(from)?;
-        let source_target_pairs = self.or_default(from, "source_target_pairs", Self::pairs)?;
+        let mut source_target_pairs = self.or_default(from, "source_target_pairs", Self::pairs)?;
+        // Before the op had pairs of its own, XLA took them from here.
+        let frontend = from.text("mhlo.frontend_attributes").and_then(embedded::dictionary);
+        if let Some((_, text)) =
+            frontend.iter().flatten().find(|it| it.0 == "_xla_send_recv_source_target_pairs")
+            && source_target_pairs.is_empty()
+        {
+            let pairs = Cursor::of_hlo(text.trim_matches('"')).pairs();
+            source_target_pairs = pairs.map_err(|error| from.error(error.message))?;
+        }
         let peer = match self.or_default(from, "is_host_transfer", Self::boolean)? {
             _ if name.ends_with("feed") => Peer::Feed,
             true => Peer::Host { channel_id },
@@ -83,7 +93,7 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    fn replica_groups(&mut self) -> Result<ReplicaGroups> {
+    pub(super) fn replica_groups(&mut self) -> Result<ReplicaGroups> {
         if !self.cursor.at("#") {
             let start = self.cursor.offset();
             let group = |row: Vec<i64>| {

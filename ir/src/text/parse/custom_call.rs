@@ -3,7 +3,7 @@
 use super::Parser;
 use super::attribute::Unread;
 use crate::error::Result;
-use crate::ops::{Assertion, CustomCall};
+use crate::ops::{Assertion, Collective, CustomCall, Participants};
 use crate::text::lists::Lists;
 use crate::{Dims, OpKind};
 
@@ -23,6 +23,27 @@ impl<'a> Parser<'a, '_> {
             }
             "check.expect_close" => {
                 OpKind::Assert(Assertion::Close { min_ulp_difference: 0, max_ulp_difference: 3 })
+            }
+            "ragged_all_to_all" => {
+                let names = ["backend_config", "mhlo.backend_config"];
+                let name = names
+                    .into_iter()
+                    .find(|name| from.text(name).is_some_and(|it| it.starts_with('{')));
+                let config =
+                    &mut self.required(from, name.unwrap_or(names[0]), Self::whole_dictionary)?;
+                let participants = Participants {
+                    replica_groups: self.required(
+                        config,
+                        "replica_groups",
+                        Self::replica_groups,
+                    )?,
+                    channel_id: self.or_default(config, "channel_id", Self::integer)?,
+                    use_global_device_ids: false,
+                };
+                config.expect_all_read()?;
+                from.flag("api_version");
+                from.flag("backend_config");
+                OpKind::Collective(Collective::RaggedAllToAll { participants })
             }
             _ => {
                 self.configuration(&mut call, from)?;

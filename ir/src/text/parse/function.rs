@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Parser;
 use super::attribute::Unread;
-use super::op::Statement;
+
 use crate::error::{Error, Result};
 use crate::text::lists::Lists;
 use crate::{Attributes, Function, FunctionId, FunctionResult, Region, Sharding, Type, Value};
@@ -111,12 +111,9 @@ impl<'a> Parser<'a, '_> {
             region.arguments.push(argument.value);
         }
         while !self.cursor.at("}") {
-            match self.statement(terminated)? {
-                Statement::Op(op) => region.ops.push(op),
-                Statement::Return(values) => {
-                    region.returns = values;
-                    break;
-                }
+            if let Some(values) = self.statement(terminated, &mut region.ops)? {
+                region.returns = values;
+                break;
             }
         }
         self.cursor.expect("}")?;

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::attribute::Unread;
-use super::op::Syntax;
+use super::syntax::Syntax;
 use crate::error::Result;
 use crate::ops::*;
 use crate::text::lists::Lists;
@@ -49,7 +49,7 @@ impl<'a> Parser<'a, '_> {
             ("check", short) => self.assertion(short, &mut syntax.attributes)?,
             _ => self.other_kind(syntax)?,
         };
-        Ok(kind.unwrap_or_else(|| OpKind::Unknown { name: name.into() }))
+        Ok(kind.unwrap_or_else(|| OpKind::Unknown { name: name.into(), reason: None }))
     }
 
     fn other_kind(&mut self, syntax: &mut Syntax<'a>) -> Result<Option<OpKind>> {

@@ -1,12 +1,14 @@
 //! Reads tensor programs.
 //!
-//! The pretty and the generic form of an op both become an [`op::Syntax`], whose attributes are
+//! The pretty and the generic form of an op both become an [`syntax::Syntax`], whose attributes are
 //! still text. One place, [`kind`], then reads each attribute as the type that the op needs.
 
 mod attribute;
+mod broadcasting;
 mod collective;
 mod custom_call;
 mod dot;
+pub(crate) mod embedded;
 mod function;
 mod kind;
 mod literal;
@@ -15,6 +17,7 @@ mod module;
 mod op;
 mod pretty;
 mod sharding;
+mod syntax;
 mod types;
 mod window;
 
@@ -28,25 +31,9 @@ use super::lists::Lists;
 use crate::error::{Position, Result};
 use crate::{Function, FunctionId, LocationId, Module};
 
-/// Reads and verifies one program.
-pub fn parse(text: &str) -> Result<Module> {
-    let mut cursor = Cursor::new(text);
-    let module = Parser::new(&mut cursor, &mut Budget::default()).program()?;
-    if !cursor.at_end() {
-        return Err(cursor.error("a second program starts here, and only one can be taken"));
-    }
-    Ok(module)
-}
-
-/// Reads and verifies every program of a text in which `// -----` lines separate them.
-pub fn parse_all(text: &str) -> Result<Vec<Module>> {
-    let mut cursor = Cursor::new(text);
-    let mut budget = Budget::default();
-    let mut modules = vec![Parser::new(&mut cursor, &mut budget).program()?];
-    while !cursor.at_end() {
-        modules.push(Parser::new(&mut cursor, &mut budget).program()?);
-    }
-    Ok(modules)
+/// One program, not yet verified, up to the end or to a `// -----` line that follows it.
+pub(crate) fn program(cursor: &mut Cursor, budget: &mut Budget) -> Result<Module> {
+    Parser::new(cursor, budget).program()
 }
 
 /// Names that may be used before they are defined, numbered by first use.

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::attribute::Unread;
 use crate::error::{Error, Result};
-use crate::limits::{MAX_DEVICES, MAX_EXPANDED_VALUES, MAX_MESHES};
+use crate::limits::{MAX_DEVICES, MAX_MESHES};
 use crate::{FunctionId, Mesh, MeshId, Module};
 
 impl<'a> Parser<'a, '_> {
@@ -26,9 +26,7 @@ impl<'a> Parser<'a, '_> {
         }
         self.resolve_locations()?;
         self.resolve_callees()?;
-        self.name_inline_meshes();
-        crate::verify(&self.module)?;
-        self.check_expanded_size()?;
+
         Ok(self.module)
     }
 
@@ -39,19 +37,6 @@ impl<'a> Parser<'a, '_> {
             open.take_while(|(name, _)| self.function_ids.contains_key(&**name)).count();
         (self.function_ids.contains_key("main") || self.public_functions == 1)
             && self.callees_defined == self.callees.uses.len()
-    }
-
-    fn check_expanded_size(&self) -> Result<()> {
-        let sizes = &mut vec![None; self.module.functions.len()];
-        match self.module.entry() {
-            Some(entry) if expanded_size(&self.module, entry, sizes) > MAX_EXPANDED_VALUES => {
-                let message = format!(
-                    "with its calls expanded, the program is past the limit of {MAX_EXPANDED_VALUES} values"
-                );
-                Err(Error::new(self.module.function(entry).origin.position, message))
-            }
-            _ => Ok(()),
-        }
     }
 
     fn alias(&mut self) -> Result<()> {
@@ -194,20 +179,6 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn name_inline_meshes(&mut self) {
-        let mut names =
-            (0..).map(|n| if n == 0 { "mesh".into() } else { format!("mesh_{}", n - 1) });
-        for index in 0..self.module.meshes.len() {
-            if self.module.meshes[index].name.is_empty() {
-                let free = |name: &String| {
-                    !self.function_ids.contains_key(name)
-                        && self.module.meshes.iter().all(|mesh| mesh.name != *name)
-                };
-                self.module.meshes[index].name = names.find(free).unwrap_or_default();
-            }
-        }
-    }
-
     fn resolve_callees(&mut self) -> Result<()> {
         let mut defined = Vec::new();
         for (name, position) in &self.callees.uses {
@@ -220,23 +191,4 @@ impl<'a> Parser<'a, '_> {
         self.module.walk_mut(&mut |op| op.kind.callees_mut().into_iter().for_each(resolve));
         Ok(())
     }
-}
-
-/// An op without results counts as a value. `verify` has bounded the depth of the calls.
-fn expanded_size(module: &Module, id: FunctionId, sizes: &mut [Option<usize>]) -> usize {
-    if let Some(size) = sizes[id.0 as usize] {
-        return size;
-    }
-    let function = module.function(id);
-    let mut size = function.values.len();
-    let mut callees = Vec::new();
-    function.body.walk(&mut |op| {
-        size += usize::from(op.results.is_empty());
-        callees.extend(op.kind.callees());
-    });
-    for callee in callees {
-        size = size.saturating_add(expanded_size(module, callee, sizes));
-    }
-    sizes[id.0 as usize] = Some(size);
-    size
 }

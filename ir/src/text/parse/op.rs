@@ -1,33 +1,21 @@
 //! One op: its results' names, its generic form, and what both forms share.
 
-use std::borrow::Cow;
-
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::attribute::Unread;
+use super::syntax::Syntax;
 use crate::error::{Error, Result};
 use crate::text::lists::Lists;
-use crate::{Op, OpKind, Origin, Region, Sharding, Type, Value, Values};
-
-pub(super) enum Statement {
-    Op(Op),
-    Return(Vec<Value>),
-}
-
-/// An op as written, in either form.
-pub(super) struct Syntax<'a> {
-    pub name: Cow<'a, str>,
-    pub operands: Values,
-    pub attributes: Unread<'a>,
-    pub regions: Vec<Region>,
-    pub result_types: SmallVec<[Type; 1]>,
-    /// Set by a pretty form whose attributes have a syntax of their own.
-    pub kind: Option<OpKind>,
-}
+use crate::{Op, OpKind, Origin, Sharding, Type, Value, Values};
 
 impl<'a> Parser<'a, '_> {
-    pub(super) fn statement(&mut self, terminated: bool) -> Result<Statement> {
+    /// Adds an op to `ops`, or gives the operands of the terminator.
+    pub(super) fn statement(
+        &mut self,
+        terminated: bool,
+        ops: &mut Vec<Op>,
+    ) -> Result<Option<Vec<Value>>> {
         let position = self.cursor.position();
         self.budget.op(self.cursor)?;
         let mut names = SmallVec::<[(&str, usize, u32); 1]>::new();
@@ -65,15 +53,17 @@ impl<'a> Parser<'a, '_> {
             ));
         }
         if terminated && is_terminator(&syntax.name) {
-            return Ok(Statement::Return(syntax.operands.into_vec()));
+            return Ok(Some(syntax.operands.into_vec()));
         }
+        ops.extend(self.broadcasts(&mut syntax, origin)?);
         let op = self.finish(syntax, origin)?;
         let mut first = op.results.first().map_or(0, |first| first.0);
         for (name, offset, count) in names {
             self.define(name, offset, Value(first), count)?;
             first += count;
         }
-        Ok(Statement::Op(op))
+        ops.push(op);
+        Ok(None)
     }
 
     /// `<{...}>`, if that comes next.

@@ -2,8 +2,9 @@
 
 use super::Parser;
 use super::function::Argument;
+use super::op::is_terminator;
 use super::op::sdy_collective_axes;
-use super::op::{Syntax, is_terminator};
+use super::syntax::Syntax;
 use crate::error::Result;
 use crate::ops::{BinaryOp, Dot, Slice};
 use crate::text::lists::Lists;

@@ -56,7 +56,7 @@ impl Parser<'_, '_> {
     /// `@name`, or a mesh written in place, which becomes one of the module's.
     pub(super) fn mesh_reference(&mut self) -> Result<MeshId> {
         let start = self.cursor.offset();
-        let mut mesh = if self.cursor.at("#stablehlo.mesh") {
+        let mesh = if self.cursor.at("#stablehlo.mesh") {
             self.stablehlo_mesh()?
         } else if self.cursor.eat_keyword("mesh") || self.cursor.at("#sdy.mesh") {
             self.mesh_body()?
@@ -70,13 +70,7 @@ impl Parser<'_, '_> {
             let unknown = || self.cursor.error_at(start, format!("there is no mesh @{name}"));
             return find(self).map(|index| MeshId(index as u32)).ok_or_else(unknown);
         };
-        let same = |other: &Mesh| other.axes == mesh.axes && other.device_ids == mesh.device_ids;
-        if let Some(index) = self.module.meshes.iter().position(same) {
-            return Ok(MeshId(index as u32));
-        }
-        // Named once every other name is known.
-        mesh.name.clear();
-        self.add_mesh(start, mesh)
+        self.module.intern_mesh(mesh).map_err(|why| self.cursor.error_at(start, why))
     }
 
     /// `"x"`, with `(pre_size)size` after `separator` for a part of it.

@@ -236,7 +236,7 @@ impl Dictionary<'_> {
         self.entry("result_layouts", layouts(&call.result_layouts))
     }
 
-    fn collective(&mut self, module: &Module, collective: &Collective) -> fmt::Result {
+    pub(super) fn collective(&mut self, module: &Module, collective: &Collective) -> fmt::Result {
         match collective {
             Collective::AllGather { all_gather_dim, .. } => {
                 self.integer("all_gather_dim", all_gather_dim)?
@@ -255,7 +255,8 @@ impl Dictionary<'_> {
             Collective::ReduceScatter { scatter_dimension, .. } => {
                 self.integer("scatter_dimension", scatter_dimension)?
             }
-            Collective::AllReduce { .. }
+            Collective::RaggedAllToAll { .. }
+            | Collective::AllReduce { .. }
             | Collective::Broadcast { .. }
             | Collective::Reduce { .. } => {}
         }
@@ -285,6 +286,13 @@ impl Dictionary<'_> {
                     ),
                 )?;
             }
+        }
+        if let Collective::RaggedAllToAll { .. } = collective {
+            return if participants.channel_id == 0 {
+                Ok(())
+            } else {
+                self.integer("channel_id", participants.channel_id)
+            };
         }
         if participants.channel_id != 0 {
             self.channel(participants.channel_id, 1)?;

@@ -88,6 +88,15 @@ impl<'o> Dictionary<'o> {
     }
 }
 
+/// `{name = value, ...}`
+pub(crate) fn dictionary(entries: &[(String, String)]) -> String {
+    let entry = |(name, value): &(String, String)| match value.is_empty() {
+        true => Name(name).to_string(),
+        false => format!("{} = {value}", Name(name)),
+    };
+    format!("{{{}}}", Commas(entries.iter().map(entry)))
+}
+
 /// Prints one function.
 struct Printer<'a> {
     module: &'a Module,

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use super::generic::convolution_dimensions;
 use super::{Commas, Dictionary, Printer, ValueName, text, types};
-use crate::ops::{BinaryOp, Convolution, SdyCollective, UnaryOp, WindowDim};
+use crate::ops::{BinaryOp, Collective, Convolution, SdyCollective, UnaryOp, WindowDim};
 use crate::text::escape::{Name, Quoted};
 use crate::{Axes, Op, OpKind, Reduction, Sharding, Value};
 
@@ -127,7 +127,12 @@ impl<'a> Printer<'a> {
                 }
                 None => self.generic(op),
             },
-            OpKind::Call { callee } => self.call(op, &self.module.function(*callee).name),
+            OpKind::Call { callee } => {
+                self.call(op, "func.call", &self.module.function(*callee).name)
+            }
+            OpKind::Collective(Collective::RaggedAllToAll { .. }) => {
+                self.call(op, "stablehlo.custom_call", op.kind.name())
+            }
             OpKind::ShardingConstraint | OpKind::Reshard => self.plain(
                 op,
                 format_args!(" {}", self.module.show(self.output_sharding(op))),
@@ -189,15 +194,21 @@ impl<'a> Printer<'a> {
                 dictionary.integer("feature_group_count", conv.feature_group_count)?;
                 dictionary.precision("stablehlo", conv.precision_config)?;
             }
+            OpKind::Collective(ragged @ Collective::RaggedAllToAll { .. }) => {
+                let mut config = String::new();
+                let mut fields = Dictionary::new(&mut config, "{");
+                fields.collective(self.module, ragged)?;
+                fields.close(&[])?;
+                dictionary.entry("api_version", "4 : i32")?;
+                dictionary.entry("backend_config", config)?;
+            }
             OpKind::Dot(dot) => {
                 dictionary.precision("stablehlo", dot.precision_config)?;
                 dot.algorithm.iter().try_for_each(|algorithm| dictionary.algorithm(algorithm))?;
             }
             OpKind::CustomCall(call) => {
                 if let Some(name) = call.options_attribute {
-                    let mut options = String::new();
-                    Dictionary::new(&mut options, "{").close(&call.options)?;
-                    dictionary.entry(name, if options.is_empty() { "{}" } else { &options })?;
+                    dictionary.entry(name, super::dictionary(&call.options))?;
                 }
             }
             _ => {}
@@ -265,8 +276,8 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn call(&mut self, op: &Op, callee: &str) -> fmt::Result {
-        write!(self.out, "func.call @{}(", Name(callee))?;
+    fn call(&mut self, op: &Op, name: &str, callee: &str) -> fmt::Result {
+        write!(self.out, "{name} @{}(", Name(callee))?;
         self.values(&op.operands)?;
         *self.out += ")";
         self.tail(op, false)
@@ -355,7 +366,7 @@ impl<'a> Printer<'a> {
                 .find(|mesh| !mesh.is_empty())
                 .map(|mesh| mesh.show(&manual.manual_axes).to_string());
             let out = out.unwrap_or_default();
-            let names = Commas(manual.meshless_axes.iter().map(|name| Quoted(name)));
+            let names = Commas(manual.meshless_axes.iter().map(Quoted));
             let axes = axes.unwrap_or_else(|| names.to_string());
             write!(
                 self.out,
