@@ -32,6 +32,11 @@ fn damaged_text_is_refused_or_read() {
 }
 
 #[test]
+fn damaged_hlo_is_refused_or_run() {
+    holds(Property::Hlo, 3000);
+}
+
+#[test]
 fn programs_survive_printing() {
     holds(Property::PrintParse, 1000);
 }

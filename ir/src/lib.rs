@@ -35,6 +35,7 @@ pub mod ops;
 mod per_device;
 mod read;
 mod rule;
+mod scan;
 mod sharding;
 mod text;
 mod types;

@@ -3,9 +3,8 @@
 use shardcheck_ir::{Literal, Module};
 
 use crate::distributed::Distributed;
-use crate::machine::{Grid, Simulator};
+use crate::machine::{Grid, Simulator, UnknownCalls};
 use crate::number::{Arithmetic, Mode};
-use crate::ops::StandIn;
 use crate::signature::Signature;
 use crate::stop::{Limits, Stop};
 use crate::tensor::Tensor;
@@ -33,14 +32,6 @@ pub fn admit(module: &Module, limits: Limits) -> Result<(), Stop> {
 
 fn simulator(module: &Module, limits: Limits) -> Result<Simulator<'_>, Stop> {
     let grid = Grid { replicas: module.replicas.unwrap_or(1), partitions: module.device_count() };
-    let simulator = Simulator::new(module, grid, limits)?;
-    // A stand-in serves to compare two programs, and its values are not the call's.
-    let unknown = |it: &StandIn| {
-        it.site
-            .cause(format_args!("calls @{}, whose results are not known", it.call.call_target_name))
-    };
-    match &simulator.stand_ins().all[..] {
-        [] => simulator.admit(1.0).map(|()| simulator),
-        calls => Err(Stop::Unsupported(calls.iter().map(unknown).collect())),
-    }
+    let simulator = Simulator::new(module, grid, limits, UnknownCalls::Refuse)?;
+    simulator.admit(1.0).map(|()| simulator)
 }

@@ -1,5 +1,6 @@
 //! What must hold for every input. Each property is a cargo-fuzz target, and `cargo test` runs it briefly.
 
+mod hlo;
 mod propagation;
 
 use std::fmt;
@@ -20,6 +21,8 @@ use crate::files::yaml;
 pub enum Property {
     /// No text makes a reader panic, and what it accepts prints as text that it accepts.
     Parser,
+    /// The same for HLO with a few faults in it, and the oracle survives whatever is accepted.
+    Hlo,
     /// A generated program is valid, and printing it a second time changes nothing.
     PrintParse,
     /// Under any schedule propagation keeps its invariants, and the partition is right.
@@ -33,8 +36,9 @@ pub enum Property {
     Dependencies,
 }
 
-const NAMES: [(&str, Property); 7] = [
+const NAMES: [(&str, Property); 8] = [
     ("parser", Property::Parser),
+    ("hlo", Property::Hlo),
     ("print_parse", Property::PrintParse),
     ("propagation", Property::Propagation),
     ("reshard", Property::Reshard),
@@ -78,6 +82,7 @@ impl Property {
     /// The program that a fuzzer's input stands for.
     pub fn program(self, bytes: &[u8]) -> String {
         match self {
+            Self::Hlo => hlo::program(bytes),
             Self::Parser => String::from_utf8_lossy(bytes).into(),
             Self::Dependencies => buffer_program(&mut Unstructured::new(bytes)).to_string(),
             _ => {
@@ -92,6 +97,11 @@ impl Property {
         let agree = |()| Verdict::Agree;
         let outcome = match self {
             Self::Parser => reads_back(&String::from_utf8_lossy(bytes)).map(agree),
+            Self::Hlo => {
+                let text = hlo::program(bytes);
+                hlo::run(&text);
+                reads_back(&text).map(agree)
+            }
             Self::PrintParse => prints_alike(&self.tensor_case(bytes).0).map(agree),
             Self::Dependencies => {
                 has_no_race(&buffer_program(&mut Unstructured::new(bytes))).map(agree)

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::limits::{MAX_ELEMENTS, MAX_RANK};
 use crate::text::cursor::Cursor;
+use crate::text::escape::Quoted;
 use crate::text::lists::Lists;
 use crate::{Dims, ElementType, TensorType, Type};
 
@@ -37,6 +38,11 @@ pub(super) fn element_type(name: &str) -> Option<ElementType> {
     })
 }
 
+/// Spelt so that MLIR can read it.
+fn opaque(text: &str) -> Type {
+    Type::Opaque(format!("!hlo.shape<{}>", Quoted(text)))
+}
+
 impl<'a> Shape<'a> {
     pub(super) fn read(cursor: &mut Cursor<'a>) -> Result<Self> {
         if cursor.at("(") {
@@ -47,7 +53,7 @@ impl<'a> Shape<'a> {
         }
         let start = cursor.offset();
         if cursor.at("b(") {
-            let ty = Type::Opaque(cursor.skip_value()?.into());
+            let ty = opaque(cursor.skip_value()?);
             return Ok(Self::Leaf(Leaf { ty, minor_to_major: Dims::new(), tiles: "" }));
         }
         let name = cursor.word("a shape such as `f32[2,3]`")?;
@@ -68,7 +74,7 @@ impl<'a> Shape<'a> {
         let ty = match element_type(name) {
             Some(element) if !dynamic => TensorType { shape, element }.into(),
             _ if name == "token" => Type::Token,
-            _ => Type::Opaque(cursor.since(start).into()),
+            _ => opaque(cursor.since(start)),
         };
         let mut leaf = Leaf { ty, minor_to_major, tiles: "" };
         // After a blank, the brace opens a computation.

@@ -9,7 +9,7 @@ use super::reference::{Inputs, Placements, Reference};
 use crate::distributed::Distributed;
 use crate::inputs::identity;
 use crate::layout::Placement;
-use crate::machine::{Degree, Executor, Grid, Run, Simulator};
+use crate::machine::{Degree, Executor, Grid, Run, Simulator, UnknownCalls};
 use crate::number::reals::float;
 use crate::number::{Domain, Element, Mode, PartialWindows, field};
 use crate::offsets::OUTSIDE;
@@ -58,13 +58,16 @@ fn floats<'a>(sites: &'a [Site]) -> impl Iterator<Item = (FloatFormat, f64)> + '
 /// use nearly all of their mantissa, and reciprocals, which like that of 0.8 may round to a short one.
 fn rounded_constants(source: &[Site], per_device: &[Site]) -> Vec<u64> {
     let written: FxHashSet<_> = floats(source).map(|(_, value)| value.to_bits()).collect();
-    let inverted = floats(source).map(|(format, value)| (value, format.round(1.0 / value)));
+    let divisions =
+        |sites: &[Site]| sites.iter().any(|site| site.op.kind == OpKind::Binary(BinaryOp::Divide));
+    let inverted = floats(if divisions(source) { source } else { &[] })
+        .map(|(format, value)| (value, format.round(1.0 / value)));
     let inexact = inverted.filter(|(value, inverse)| value.mul_add(*inverse, -1.0) != 0.0);
     let reciprocals: FxHashSet<_> = inexact.map(|(_, inverse)| inverse.to_bits()).collect();
     let is_rounded = |&(format, value): &(FloatFormat, f64)| {
         let is_long = format.encode(value) & ((1 << (format.mantissa_bits() / 2)) - 1) != 0;
-        !written.contains(&value.to_bits())
-            && (is_long && value.fract() != 0.0 || reciprocals.contains(&value.to_bits()))
+        is_long && value.fract() != 0.0 && !written.contains(&value.to_bits())
+            || reciprocals.contains(&value.to_bits())
     };
     let mut found: Vec<_> =
         floats(per_device).filter(is_rounded).map(|(_, it)| it.to_bits()).collect();
@@ -125,7 +128,8 @@ impl<'m> Partition<'m> {
                 ))));
             }
             let grid = Grid { replicas, partitions: devices / replicas };
-            let simulator = Simulator::new(module, grid, reference.options.limits)?;
+            let simulator =
+                Simulator::new(module, grid, reference.options.limits, UnknownCalls::StandIn)?;
             let whole = &reference.signature;
             let local = Signature::of(module)?;
             let at = entry(module)?.origin.position;

@@ -7,7 +7,7 @@ use super::{Judgement, MeshMap, Options};
 use crate::distributed::Distributed;
 use crate::inputs::{Role, Round, Values, roles};
 use crate::layout::{Placement, device_at, spans};
-use crate::machine::{Degree, Grid, Run, Simulator};
+use crate::machine::{Degree, Grid, Run, Simulator, UnknownCalls};
 use crate::number::{Arithmetic, Mode};
 use crate::ops::Site;
 use crate::signature::{Signature, entry, leaves};
@@ -61,7 +61,7 @@ impl<'m> Reference<'m> {
     /// any compiler. [`Stop::Inputs`] means that the options' inputs do not fit.
     pub fn new(module: &'m Module, options: &'m Options) -> Result<Self, Stop> {
         let grid = Grid { replicas: 1, partitions: module.device_count() };
-        let simulator = Simulator::new(module, grid, options.limits)?;
+        let simulator = Simulator::new(module, grid, options.limits, UnknownCalls::StandIn)?;
         // The inputs, this program's values, and the same again in pieces.
         simulator.admit(3.0)?;
         let signature = Signature::of(module)?;

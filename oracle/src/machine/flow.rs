@@ -8,7 +8,7 @@ use smallvec::smallvec;
 use super::frame::{Cohort, Frame};
 use super::join::{self, Task};
 use super::messages::{Channel, Message};
-use super::plan::{Action, Block, Step};
+use super::plan::{Action, Block, Step, UnknownCalls};
 use super::{Dependence, Effect, Event, Grid, Results, Run, Simulator};
 use crate::distributed::{Classes, Distributed};
 use crate::ops::Site;
@@ -268,7 +268,13 @@ impl<'m> Run<'_, 'm> {
         let Simulator { module, limits, .. } = *self.simulator;
         let grid = Grid { replicas: programs.len(), partitions: programs[0].len() };
         let functions = programs.concat();
-        let simulator = Simulator::of(module, &[&functions[..], infeed].concat(), grid, limits)?;
+        let simulator = Simulator::of(
+            module,
+            &[&functions[..], infeed].concat(),
+            grid,
+            limits,
+            UnknownCalls::Refuse,
+        )?;
         let run = &Run { has_host: true, ..simulator.start(self.mode) };
         let operands = &mut operands.iter();
         for &feeder in infeed {

@@ -35,8 +35,8 @@ use frame::{Cohort, Frame};
 pub(crate) use manual::Mismatch;
 use messages::Message;
 
-pub(crate) use plan::forwards;
 use plan::{Plan, Step};
+pub(crate) use plan::{UnknownCalls, forwards};
 
 type Results = SmallVec<[Distributed; 2]>;
 
@@ -69,9 +69,14 @@ pub(crate) struct Simulator<'m> {
 }
 
 impl<'m> Simulator<'m> {
-    pub(crate) fn new(module: &'m Module, grid: Grid, limits: Limits) -> Result<Self, Stop> {
+    pub(crate) fn new(
+        module: &'m Module,
+        grid: Grid,
+        limits: Limits,
+        unknown_calls: UnknownCalls,
+    ) -> Result<Self, Stop> {
         signature::entry(module)?;
-        Self::of(module, module.entry().as_slice(), grid, limits)
+        Self::of(module, module.entry().as_slice(), grid, limits, unknown_calls)
     }
 
     fn of(
@@ -79,8 +84,9 @@ impl<'m> Simulator<'m> {
         roots: &[FunctionId],
         grid: Grid,
         limits: Limits,
+        unknown_calls: UnknownCalls,
     ) -> Result<Self, Stop> {
-        let plan = Plan::new(module, roots)?;
+        let plan = Plan::new(module, roots, unknown_calls)?;
         Ok(Self {
             module,
             entry: roots[0],

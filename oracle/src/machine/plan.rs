@@ -57,7 +57,15 @@ pub(super) struct Block<'m> {
     pub(super) entered: Cell<bool>,
 }
 
+/// A stand-in serves to compare two programs, and its values are not the call's.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum UnknownCalls {
+    Refuse,
+    StandIn,
+}
+
 pub(super) struct Plan<'m> {
+    unknown_calls: UnknownCalls,
     module: &'m Module,
     /// For each function that the entry function reaches.
     functions: Vec<Option<Block<'m>>>,
@@ -117,6 +125,10 @@ fn action<'m>(module: &Module, site: Site<'m>) -> Option<Action<'m>> {
 fn unsupported(site: Site) -> Cause {
     match (&site.op.kind, site.op.unmodelled_attribute()) {
         (OpKind::Unknown { reason: Some(reason), .. }, _) => site.cause(reason),
+        (OpKind::CustomCall(call), None) => Cause::new(
+            site.op.origin.position,
+            format!("the custom call @{} is not supported", call.call_target_name),
+        ),
         (OpKind::Unknown { .. }, _) | (_, None) => site.cause("is not supported"),
         (_, Some(name)) => {
             site.cause(format_args!("has the attribute `{name}`, which is not modelled"))
@@ -125,9 +137,14 @@ fn unsupported(site: Site) -> Cause {
 }
 
 impl<'m> Plan<'m> {
-    pub(super) fn new(module: &'m Module, roots: &[FunctionId]) -> Result<Self, Stop> {
+    pub(super) fn new(
+        module: &'m Module,
+        roots: &[FunctionId],
+        unknown_calls: UnknownCalls,
+    ) -> Result<Self, Stop> {
         let functions = module.functions.iter().map(|_| None).collect();
         let mut plan = Self {
+            unknown_calls,
             module,
             functions,
             unsupported: Vec::new(),
@@ -209,12 +226,14 @@ impl<'m> Plan<'m> {
             return None;
         }
         let opaque = op.operands.iter().any(|&value| function.ty(value).is_opaque());
-        let modelled = !opaque && op.unmodelled_attribute().is_none();
+        let is_unknown_call = ops::is_unknown_call(self.module, site);
+        let refused = is_unknown_call && self.unknown_calls == UnknownCalls::Refuse;
+        let modelled = !opaque && !refused && op.unmodelled_attribute().is_none();
         let Some(mut action) = modelled.then(|| action(self.module, site)).flatten() else {
             self.unsupported.push(unsupported(site));
             return None;
         };
-        if ops::is_unknown_call(self.module, site) {
+        if is_unknown_call {
             self.stand_ins.add(self.module, site);
         }
         let size = |values: &[Value]| {

@@ -1,8 +1,10 @@
 //! Small programs on four devices, each with a partition that is right or wrong in a known way.
 
+mod calls;
 mod devices;
 mod divergence;
 mod faults;
+mod hlo;
 mod open_results;
 mod pieces;
 mod results;

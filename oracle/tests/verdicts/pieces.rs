@@ -92,7 +92,8 @@ fn devices_are_replicas_if_the_program_says_so_and_they_divide() {
         Reference::new(&global, &Options::default()).unwrap().judge(&partition)
     };
     assert!(matches!(with(2), Judgement::Agree(agreement) if agreement.devices == 4));
-    let Judgement::Wrong(witness) = with(3) else { panic!() };
+    assert!(matches!(with(3), Judgement::Invalid(_)));
+    let Judgement::Wrong(witness) = with(1) else { panic!() };
     assert_eq!((&*witness.actual, &witness.wrong_devices[..]), ("0", &[2, 3][..]));
     assert_eq!(witness.mesh.axes, [("x".into(), 2), ("y".into(), 2)]);
     assert_eq!(witness.mesh.devices, [0, 1, 2, 3]);

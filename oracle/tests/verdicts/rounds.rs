@@ -174,7 +174,7 @@ fn a_fault_of_the_source_is_not_the_partitions() {
     let unknown = elementwise("%0 = $custom_call @other(%a) : (T) -> T");
     assert_eq!(
         is_inconclusive(judge(&elementwise("%0 = $negate %a : T"), &unknown)),
-        "in the per-device program, the custom call @other is not supported"
+        "in the per-device program, stablehlo.custom_call calls @other as the source does not, and what that does is not known"
     );
 }
 

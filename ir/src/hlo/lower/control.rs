@@ -6,8 +6,8 @@ use super::{Lowered, Lowering, unmodelled};
 use crate::error::Result;
 use crate::hlo::shape::Shape;
 use crate::hlo::syntax::Computation;
-use crate::ops::{BinaryOp, Comparison};
-use crate::{Builder, Dims, ElementType, OpKind, TensorType, Type, Value, Values};
+use crate::scan::Scan;
+use crate::{Builder, ElementType, OpKind};
 
 impl<'t, 'a> Lowering<'t, 'a> {
     pub(super) fn any(
@@ -120,73 +120,23 @@ impl<'t, 'a> Lowering<'t, 'a> {
         Ok(self.op_with(kind, &[selector], regions, reading.shape.types()))
     }
 
-    /// A loop whose body takes a slice of each input and the carries, and gives a slice of each
-    /// output and the carries.
     fn scan(&mut self, reading: &Reading) -> Lowered {
-        let dim = reading.dimension()?;
-        let carries = reading.size("num_carries")?;
-        let is_reverse = reading.flag("is_reverse", false)?;
+        let scan = Scan {
+            dimension: reading.dimension()?,
+            carries: reading.size("num_carries")?,
+            is_reverse: reading.flag("is_reverse", false)?,
+        };
         let body = reading.computation("to_apply")?;
         reading.text("is_associative");
-        let operands = reading.values();
-        let types = reading.shape.types();
-        let counts = operands.len().checked_sub(carries).zip(types.len().checked_sub(carries));
-        let (inputs, outputs) = counts.ok_or_else(|| reading.error("it has too many carries"))?;
-        let scanned =
-            operands[..inputs].iter().map(|&it| self.function.ty(it)).chain(&types[..outputs]);
-        let lengths: Vec<_> = scanned.map(|ty| ty.shape().get(dim).copied()).collect();
-        let length = lengths
-            .first()
-            .copied()
-            .flatten()
-            .filter(|&it| lengths.iter().all(|&other| other == Some(it)));
-        let Some(length @ 1..) = length else { return unmodelled("no one length to scan along") };
-
-        let mut initial = Values::from_elem(self.scalar(ElementType::I64, 0), 1);
-        for ty in types[..outputs].iter().filter_map(Type::as_tensor) {
-            initial.push(self.constant(crate::Literal::from_integers(ty.clone(), [0])));
-        }
-        initial.extend(operands[inputs..].iter().copied());
-        let carried: Vec<_> =
-            initial.iter().map(|&value| self.function.ty(value).clone()).collect();
-        let condition = self.region(carried.clone(), |this, state| {
-            let end = this.scalar(ElementType::I64, length as i128);
-            vec![this.compare(Comparison::Lt, state[0], end)]
-        });
         let mut failure = None;
-        let turn = self.region(carried.clone(), |this, state| {
-            let [zero, one, last] =
-                [0, 1, length as i128 - 1].map(|it| this.scalar(ElementType::I64, it));
-            let at =
-                if is_reverse { this.binary(BinaryOp::Subtract, last, state[0]) } else { state[0] };
-            let starts = |rank: usize| (0..rank).map(|own| if own == dim { at } else { zero });
-            let mut arguments = Vec::new();
-            for &input in &operands[..inputs] {
-                let ty = this.resized(input, dim, 1);
-                let rest: Dims = [&ty.shape[..dim], &ty.shape[dim + 1..]].concat().into();
-                let slice = this.op(
-                    OpKind::DynamicSlice,
-                    &Values::from_iter([input].into_iter().chain(starts(ty.rank()))),
-                    ty,
-                );
-                arguments.push(Tree::Leaf(this.reshape(slice, &rest)));
-            }
-            arguments.extend(state[1 + outputs..].iter().copied().map(Tree::Leaf));
-            let results = this
-                .inline(body, &arguments)
-                .map_err(|error| failure = Some(error))
-                .unwrap_or_default();
-            let mut next = vec![this.binary(BinaryOp::Add, state[0], one)];
-            for (&whole, &slice) in state[1..=outputs].iter().zip(&results) {
-                let TensorType { shape, element } = this.resized(whole, dim, 1);
-                let slice = this.op(OpKind::Reshape, &[slice], TensorType::new(&shape, element));
-                let operands: Vec<Value> =
-                    [whole, slice].into_iter().chain(starts(shape.len())).collect();
-                next.push(this.op(OpKind::DynamicUpdateSlice, &operands, this.ty(whole)));
-            }
-            next.into_iter().chain(results.into_iter().skip(outputs)).collect()
-        });
+        let results =
+            scan.write(self, &reading.values(), &reading.shape.types(), |this, arguments| {
+                let arguments: Vec<_> = arguments.into_iter().map(Tree::Leaf).collect();
+                this.inline(body, &arguments)
+                    .map_err(|error| failure = Some(error))
+                    .unwrap_or_default()
+            });
         failure.map_or(Ok(()), Err)?;
-        Ok(self.op_with(OpKind::While, &initial, vec![condition, turn], carried)[1..].into())
+        results.map_or_else(|| unmodelled("no one length to scan along"), Ok)
     }
 }

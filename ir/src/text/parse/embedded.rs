@@ -40,8 +40,13 @@ pub(crate) fn meshes(module: &mut Module, text: &str) -> Result<()> {
         parser.dictionary(&mut entries)?;
         while let Some(name) = entries.first_name() {
             let mesh = parser.required(&mut entries, &name, Parser::mesh_body)?;
-            if parser.module.meshes.iter().all(|other| other.name != name) {
-                parser.add_mesh(0, crate::Mesh { name, ..mesh })?;
+            if parser.module.meshes.iter().any(|other| other.name == name) {
+                continue;
+            }
+            // Replica groups may have spelt it out already.
+            match parser.module.meshes.iter_mut().find(|other| **other == mesh) {
+                Some(unnamed) => unnamed.name = name,
+                None => drop(parser.add_mesh(0, crate::Mesh { name, ..mesh })?),
             }
         }
         Ok(())

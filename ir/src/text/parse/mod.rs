@@ -4,7 +4,7 @@
 //! still text. One place, [`kind`], then reads each attribute as the type that the op needs.
 
 mod attribute;
-mod broadcasting;
+mod chlo;
 mod collective;
 mod custom_call;
 mod dot;

@@ -55,14 +55,18 @@ impl<'a> Parser<'a, '_> {
         if terminated && is_terminator(&syntax.name) {
             return Ok(Some(syntax.operands.into_vec()));
         }
-        ops.extend(self.broadcasts(&mut syntax, origin)?);
-        let op = self.finish(syntax, origin)?;
-        let mut first = op.results.first().map_or(0, |first| first.0);
+        let first = if syntax.name == "chlo.scan" {
+            self.scan(syntax, origin, ops)?.first().copied()
+        } else {
+            ops.extend(self.broadcasts(&mut syntax, origin)?);
+            ops.push(self.finish(syntax, origin)?);
+            ops.last().and_then(|op| op.results.first().copied())
+        };
+        let mut first = first.map_or(0, |first| first.0);
         for (name, offset, count) in names {
             self.define(name, offset, Value(first), count)?;
             first += count;
         }
-        ops.push(op);
         Ok(None)
     }
 
@@ -81,7 +85,7 @@ impl<'a> Parser<'a, '_> {
         if self.cursor.at("(") {
             let name = &*syntax.name;
             syntax.regions = self.list("(", ")", |parser| match name {
-                "sdy.manual_computation" | "sdy.named_computation" => {
+                "sdy.manual_computation" | "sdy.named_computation" | "chlo.scan" => {
                     parser.isolated_region(Vec::new())
                 }
                 _ => parser.region(Vec::new(), has_known_regions(name)),

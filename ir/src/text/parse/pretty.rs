@@ -46,6 +46,7 @@ impl<'a> Parser<'a, '_> {
                 return Ok(());
             }
             "stablehlo.reduce" => return self.pretty_reduce(syntax),
+            "chlo.scan" => return self.pretty_scan(syntax),
             "stablehlo.while" => return self.pretty_while(syntax),
             "stablehlo.convolution" => return self.pretty_convolution(syntax),
             "sdy.manual_computation" | "sdy.named_computation" => {
