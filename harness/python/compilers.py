@@ -2,9 +2,7 @@
 
 import functools
 import importlib
-import math
 import platform
-import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from jax._src import xla_bridge
 from jax._src.interpreters import mlir
 from jax._src.lib import xla_client
 from jaxlib.mlir import ir, passmanager
+from jaxlib.mlir.dialects import stablehlo
 
 Message = dict[str, Any]
 
@@ -37,6 +36,7 @@ def versions() -> Message:
         "jaxlib": jaxlib.__version__,
         "all": f"jax {jax.__version__}, jaxlib {jaxlib.__version__}, NumPy {np.__version__}, "
         f"Python {platform.python_version()}, {platform.system()} {platform.machine()}",
+        "mesh_axes": reads("#stablehlo.replica_group_mesh_axes<mesh = @m, axes = []>"),
     }
 
 
@@ -52,7 +52,7 @@ def binding(name: str) -> Any:
 
 
 class UnreadableError(Exception):
-    """This release cannot read the program or the pipeline, or cannot hand over its result."""
+    """This release cannot read the program or the pipeline."""
 
 
 @functools.cache
@@ -62,82 +62,19 @@ def context() -> Any:
     return made
 
 
+def reads(attribute: str) -> bool:
+    try:
+        ir.Attribute.parse(attribute, context())
+    except Exception:
+        return False
+    return True
+
+
 def parse(text: str) -> Any:
     try:
         return ir.Module.parse(text, context())
     except Exception as error:
         raise UnreadableError(f"it cannot read the program: {error}") from error
-
-
-def listed_groups(groups: re.Match[str]) -> str:
-    """Replica groups that HLO gives as axes of a mesh, as lists of devices."""
-    sizes = {name: int(size) for name, size in re.findall(r"('[^']*')=(\d+)", groups["mesh"])}
-    over_all_axes = f"{{{groups['mesh']}, [{{{', '.join(sizes)}}}]}}"
-    if (tiles := tiling(binding("HloSharding").from_string(over_all_axes))) is None:
-        return groups[0]
-    # Each position of the mesh gets the first position of its group, and its rank in that group.
-    positions = np.arange(len(tiles["devices"]))
-    first, rank = positions, 0 * positions
-    for name, before, part in re.findall(r"('[^']*')(?::\((\d+)\)(\d+))?", groups["axes"]):
-        size, span = int(part or sizes[name]), math.prod([*sizes.values()][[*sizes].index(name) :])
-        stride = span // (int(before or 1) * size)
-        index = positions // stride % size
-        first, rank = first - index * stride, rank * size + index
-    lists = (
-        np.array(tiles["devices"])[np.lexsort((rank, first))].reshape(-1, rank.max() + 1).tolist()
-    )
-    return "replica_groups=" + str(lists).translate(str.maketrans("[]", "{}", " "))
-
-
-def hlo_to_stablehlo(text: str) -> str:
-    # XLA's converter drops the device order of such a mesh, and with it changes the groups.
-    reordered = r"replica_groups=(?P<mesh>mesh\[[^\]]*\], device_ids=[^{]*?) \{(?P<axes>[^}]*)\}"
-    text = re.sub(reordered, listed_groups, text)
-    proto = binding("hlo_module_from_text")(text).as_serialized_hlo_module_proto()
-    return str(binding("mlir").xla_computation_to_mlir_module(binding("XlaComputation")(proto)))
-
-
-def tiling(sharding: Any) -> Message | None:
-    """An HLO sharding as a grid of devices: first the tensor's dimensions, then `subgroups`."""
-    if sharding.is_replicated():
-        return None
-    if to_tiles := getattr(type(sharding), "v3_to_v2_sharding", None):
-        sharding = to_tiles(sharding)
-    proto = sharding.to_proto()
-    if proto.type.name == "MAXIMAL":
-        return {"grid": [], "devices": list(proto.tile_assignment_devices), "subgroups": []}
-    if proto.type.name != "OTHER":
-        return None
-    subgroups = [kind.name for kind in sharding.subgroup_types()]
-    return {
-        "grid": list(sharding.tile_assignment_dimensions()),
-        "devices": list(sharding.tile_assignment_devices()),
-        "subgroups": ["REPLICATED"] if proto.replicate_on_last_tile_dim else subgroups,
-    }
-
-
-def tilings(instruction: str) -> list[Message | None]:
-    """How an instruction in HLO text is sharded: one tiling, or one for each part of a tuple."""
-    start = instruction.find(", sharding={")
-    if start < 0:
-        return [None]
-    text, depth = instruction[start + len(", sharding=") :], 0
-    for brace in re.finditer(r"""'[^']*'|"[^"]*"|[{}]""", text):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if depth == 0:
-            text = text[: brace.end()]
-            break
-    sharding = binding("HloSharding").from_string(text)
-    return [tiling(part) for part in sharding.tuple_elements() or [sharding]]
-
-
-def layouts(hlo: str) -> Message:
-    """The tilings of a module's arguments and results, as the partitioner receives them."""
-    lines = hlo[hlo.index("\nENTRY ") :].split("\n}\n")[0].splitlines()
-    numbered = ((re.search(r" parameter\((\d+)\)", line), line) for line in lines)
-    parameters = sorted((int(found[1]), line) for found, line in numbered if found)
-    root = next(line for line in lines if line.lstrip().startswith("ROOT "))
-    return {"arguments": [tilings(line)[0] for _, line in parameters], "results": tilings(root)}
 
 
 def piece(whole: Any, cut: Message, device: int) -> Any:
@@ -190,8 +127,15 @@ class Session:
         """Has XLA read its `flags`, which the process was given when it was forked."""
         return {"devices": self.client.device_count()}
 
-    def convert(self, hlo: str) -> Message:
-        return {"program": hlo_to_stablehlo(hlo)}
+    def disassemble(self) -> Message:
+        """The text of the MLIR bytecode in `program.mlirbc`."""
+        with context():
+            bytecode = (self.scratch / "program.mlirbc").read_bytes()
+            if b"StableHLO_v" in bytecode[:32]:
+                module = stablehlo.deserialize_portable_artifact(context(), bytecode)
+            else:
+                module = ir.Module.parse(bytecode)
+            return {"program": module.operation.get_asm(enable_debug_info=True)}
 
     def passes(self, program: str, pipelines: list[str]) -> Message:
         """Runs MLIR pass pipelines in turn, and gives the module after each."""
@@ -217,6 +161,7 @@ class Session:
     ) -> Message:
         """Compiles with XLA. `free` says which arguments and results it may shard as it likes.
 
+        The modules before and after the partitioner are left in `dump`.
         With `skip_back_end`, the back end's passes are left out.
         """
         dump = self.scratch / "dump"
@@ -255,22 +200,10 @@ class Session:
             if STOP not in str(error) and not beyond_cpu:
                 parse(program)
                 raise
-        return {"loaded": self.executable is not None, **self.partition(dump, devices, free)}
-
-    def partition(self, dump: Path, devices: int, free: list[list[bool]]) -> Message:
-        """The layouts and, where it can be had, the per-device program."""
-        if devices == 1:
-            whole = {"arguments": [None] * len(free[0]), "results": [None] * len(free[1])}
-            return {**whole, "message": "XLA does not partition a program for one device"}
-        try:
-            found = layouts(next(dump.glob(f"*before_{PARTITIONER}*.txt")).read_text())
-        except Exception as error:
-            raise UnreadableError(f"its layouts cannot be had: {error!r}") from error
-        try:
-            hlo = next(dump.glob(f"*after_{PARTITIONER}*.txt")).read_text()
-            return {**found, "program": hlo_to_stablehlo(hlo)}
-        except Exception as error:
-            return {**found, "message": f"its per-device program cannot be had: {error}"}
+        # XLA goes on when it cannot write its dump, and a dump cut short may still be read.
+        (self.scratch / "room").write_bytes(bytes(1 << 13))
+        (self.scratch / "room").unlink()
+        return {"loaded": self.executable is not None}
 
     def execute(self, arguments: list[Message]) -> Message:
         """Runs the last executable on `inputs.npz`; `outputs.npz` gets each device's results."""

@@ -3,8 +3,8 @@
 usage: python repro.py
 
 Compiles program.mlir for CPU devices, runs it on inputs.npz, and compares one device's piece of
-one result with what unsharded.mlir gives on one device. A program with manual computations has no
-such form, and expected.npz stands in. case.json says where each piece lies. Exits 1 if the fault
+one result with what unsharded.mlir gives on one device. Where a program has no such form,
+expected.npz stands in. case.json says where each piece lies. Exits 1 if the fault
 shows.
 """
 

@@ -92,6 +92,18 @@ class Child:
         reply = self.replies.readline()
         return reply if reply.endswith(b"\n") else self.death(self.stop())
 
+    def start(self, seconds: float, memory: int) -> Message | None:
+        """Has XLA set its devices up. If it cannot, the child is gone, and the reply says why."""
+        answer = self.ask(b'{"verb": "start"}\n', seconds, memory)
+        if isinstance(answer, bytes):
+            answer = dict(json.loads(answer))
+            if "failure" not in answer:
+                return None
+            self.stop()
+        if "message" not in answer:
+            return answer
+        return {"failure": "flags" if self.flags else "setup", "message": answer["message"]}
+
     def stop(self) -> int:
         os.kill(self.pid, signal.SIGKILL)
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
@@ -145,12 +157,15 @@ def main() -> None:
             child.stop()
             child = None
         if not child:
-            child = Child(compilers.Session(scratch).answer, devices, flags)
-            # XLA reads its flags once, and aborts on a bad one. That is no fault of a program.
-            started = child.ask(b'{"verb": "start"}\n', seconds, memory) if flags else b""
-            if not isinstance(started, bytes):
-                child = None
-                reply({**started, "failure": "flags"} if "message" in started else started)
+            try:
+                child = Child(compilers.Session(scratch).answer, devices, flags)
+            except OSError as error:
+                reply({"failure": "setup", "message": f"no process can start: {error}"})
+                continue
+            # XLA reads its flags and starts its threads once. No program is at fault there.
+            if request["verb"] in ("start", "compile") and (failure := child.start(seconds, memory)):
+                child, devices = None, FEWEST_DEVICES
+                reply(failure)
                 continue
         answer = child.ask(line, seconds, memory)
         if not isinstance(answer, bytes):

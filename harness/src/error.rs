@@ -40,6 +40,9 @@ pub enum Error {
     XlaOption { cause: String },
     #[error("jaxlib {release} cannot be installed: {cause}")]
     Install { release: String, cause: String },
+    /// The machine or the user's environment keeps a compiler from working at all.
+    #[error("the set-up fails, which is no fault of the compiler: {cause}")]
+    Setup { cause: String },
     /// A process or a thread does not start, or is lost.
     #[error("{what}: {cause}")]
     Process { what: String, cause: io::Error },

@@ -35,6 +35,7 @@ mod drivers;
 mod error;
 mod features;
 pub mod files;
+pub mod forms;
 pub mod properties;
 pub mod reduce;
 pub mod repro;

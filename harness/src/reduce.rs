@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
-use shardcheck_ir::Module;
-use shardcheck_oracle::Fault;
+use shardcheck_ir::{Module, OpKind};
+use shardcheck_oracle::{Fault, Limits, Reference, Stop};
 pub use shardcheck_smith::{Effort, ReduceError};
 
-use crate::check::{Outcome, Verdict};
+use crate::check::{Options, Outcome, Verdict};
+use crate::drivers::jaxlib::is_past_partitioner;
 use crate::drivers::xla_options;
 use crate::features::decided;
 pub use crate::features::{op_count, signature};
@@ -14,6 +15,8 @@ use crate::{Error, Result};
 
 /// Each try of a program that hangs costs the whole time limit.
 const TRIES_OF_A_TIMEOUT: usize = 40;
+/// A loop that goes on for longer than this is taken never to end.
+const ITERATIONS: u64 = 20_000;
 
 /// A program, as it is read from its own text, and what a check says of it.
 #[derive(Clone, Debug)]
@@ -23,19 +26,49 @@ pub struct Reduced {
     pub outcome: Outcome,
 }
 
-/// Whether two outcomes can be one finding. The op at which a wrong result starts may change, since
-/// a compiler that keeps no locations names none.
+/// Whether two outcomes can be one finding. The op at which a wrong result starts may change: it is
+/// named only where a compiler keeps locations, and a fault in a reshard shows at whatever follows.
 fn is_same(one: &Outcome, other: &Outcome) -> bool {
     let fault = |outcome: &Outcome| {
         let fault = outcome.witness.as_ref().map(|witness| witness.fault);
         (
             fault.map(|fault| if fault == Fault::Padding { Fault::Value } else { fault }),
             outcome.stage,
+            // All that tells one bare signal from another.
+            outcome.causes.iter().any(|cause| is_past_partitioner(&cause.message)),
         )
     };
     one.verdict == other.verdict
         && fault(one) == fault(other)
         && (one.verdict == Verdict::WrongResult || one.signature == other.signature)
+}
+
+/// Whether some loop goes on whatever inputs are drawn.
+fn is_endless(program: &Module) -> bool {
+    let mut loops = false;
+    program.walk(&mut |op| loops |= op.kind == OpKind::While);
+    let options = Options::default();
+    let mut limits = Limits::default();
+    limits.iterations = ITERATIONS;
+    let goes_on = |inputs: &Vec<_>| {
+        matches!(shardcheck_oracle::run(program, inputs, limits), Err(Stop::Limit(_)))
+    };
+    loops
+        && Reference::new(program, &options).is_ok_and(|it| it.finite_inputs().iter().all(goes_on))
+}
+
+/// The program with only the result that `outcome` finds wrong, if it has others. A reduction could
+/// otherwise drop that one, and go on with a fault in another.
+fn focused(program: &Module, outcome: &Outcome) -> Option<Module> {
+    let wrong = outcome.witness.as_ref().filter(|it| it.fault != Fault::Replicas)?.result;
+    let mut focused = program.clone();
+    let entry = &mut focused.functions[program.entry()?.0 as usize];
+    let is_flat = entry.results.iter().all(|result| result.ty.as_tensor().is_some());
+    (is_flat && entry.results.len() > 1).then_some(())?;
+    entry.results = vec![entry.results.get(wrong)?.clone()];
+    entry.body.returns = vec![entry.body.returns[wrong]];
+    shardcheck_passes::remove_dead_ops(entry, shardcheck_ir::Op::is_pure);
+    Some(focused)
 }
 
 /// The smallest program found that `check` gives the same finding as `outcome`.
@@ -68,6 +101,7 @@ impl Reduction<'_> {
         }
         let mut best: Option<Reduced> = None;
         let options = xla_options::of_program(program);
+        let ends = !is_endless(program);
         let mut shows = |candidate: &Module| {
             // The reducer drops what it takes for idle attributes.
             let candidate = &xla_options::carrying(candidate, &options);
@@ -76,7 +110,7 @@ impl Reduction<'_> {
             {
                 return Ok(best.program == *candidate);
             }
-            if !(self.admits)(candidate) {
+            if !(self.admits)(candidate) || ends && is_endless(candidate) {
                 return Ok(false);
             }
             let found = check(candidate)?;
@@ -85,6 +119,11 @@ impl Reduction<'_> {
                 best = Some(Reduced { program: candidate.clone(), outcome: found });
             }
             Ok(same)
+        };
+        let focused = focused(program, outcome);
+        let program = match &focused {
+            Some(focused) if shows(focused).map_err(ReduceError::Predicate)? => focused,
+            _ => program,
         };
         let mut from_decided = |program: &Module| {
             let start = decided(program).ok_or(ReduceError::NotInteresting)?;
@@ -103,5 +142,64 @@ impl Reduction<'_> {
         }?;
         // The reducer's last question is about its result.
         best.ok_or(ReduceError::NotInteresting)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::{Signature, check};
+    use crate::drivers::{Settings, Spec};
+
+    #[test]
+    fn a_loop_that_ends_is_not_reduced_to_one_that_does_not() {
+        let program = shardcheck_ir::parse(
+            "func.func @main() -> tensor<i32> {
+              %zero = stablehlo.constant dense<0> : tensor<i32>
+              %0 = stablehlo.while(%i = %zero) : tensor<i32> cond {
+                %end = stablehlo.constant dense<3> : tensor<i32>
+                %more = stablehlo.compare LT, %i, %end : (tensor<i32>, tensor<i32>) -> tensor<i1>
+                stablehlo.return %more : tensor<i1>
+              } do {
+                %one = stablehlo.constant dense<1> : tensor<i32>
+                %next = stablehlo.add %i, %one : tensor<i32>
+                stablehlo.return %next : tensor<i32>
+              }
+              return %0 : tensor<i32>
+            }",
+        )
+        .unwrap();
+        let hang = Outcome::new(Verdict::Timeout, "", Vec::new()).signed(Signature::Timeout);
+        let mut hangs_on_loops = |program: &Module| {
+            assert!(!is_endless(program), "{program}");
+            let loops = program.to_string().contains("while");
+            Ok(if loops { hang.clone() } else { Outcome::inconclusive("") })
+        };
+        let small = reduce(&program, &hang, Effort::default(), &mut hangs_on_loops).unwrap();
+        assert!(small.program.to_string().contains("while"));
+        let stuck = program.to_string().replace("dense<1>", "dense<0>");
+        assert!(is_endless(&shardcheck_ir::parse(&stuck).unwrap()));
+    }
+
+    #[test]
+    fn a_reduction_keeps_to_the_result_that_was_reported() {
+        for ops in [["sine", "cosine"], ["cosine", "sine"]] {
+            let program = shardcheck_ir::parse(&format!(
+                "func.func @main(%a: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {{
+                  %0 = stablehlo.{} %a : tensor<4xf32>
+                  %1 = stablehlo.{} %a : tensor<4xf32>
+                  return %0, %1 : tensor<4xf32>, tensor<4xf32>
+                }}",
+                ops[0], ops[1]
+            ))
+            .unwrap();
+            let faulty: Spec = "cmd:sed -E 's/[.](co)?sine/.tanh/'".parse().unwrap();
+            let mut target = faulty.open(&Settings::default()).unwrap();
+            let mut check = |program: &Module| check(program, &mut *target, &Options::default());
+            let outcome = check(&program).unwrap();
+            let reported = ops[outcome.witness.as_ref().unwrap().result];
+            let small = reduce(&program, &outcome, Effort::default(), &mut check).unwrap().program;
+            assert!(small.to_string().contains(&format!(".{reported} ")), "{small}");
+        }
     }
 }

@@ -5,9 +5,10 @@ use shardcheck_ir::Module;
 use shardcheck_oracle::{Limits, Signature, Witness};
 
 use crate::check::Outcome;
-use crate::drivers::jaxlib::{Jaxlib, SHARDY_PIPELINE, cuts, unsharded};
+use crate::drivers::jaxlib::{Jaxlib, cuts};
 use crate::drivers::{Compiler, Failure, Settings, Spec, Target, xla_options};
 use crate::files::{Folder, npz};
+use crate::forms::{Form, unsharded};
 use crate::{Error, Result};
 
 const SCRIPT: &str = include_str!("../python/repro.py");
@@ -40,7 +41,8 @@ pub fn write_repro(
     let mut text = program.to_string();
     let mut versions = format!("shardcheck {}", env!("CARGO_PKG_VERSION"));
     let mut options = Default::default();
-    if let Spec::Jaxlib(compiler, release) = target {
+    // Only shardcheck can run a program with explicit collectives.
+    if let (Spec::Jaxlib(compiler, release), Form::PerDevice) = (target, settings.form) {
         let mut jaxlib = Jaxlib::start(*compiler, release.clone(), settings)?;
         options = jaxlib.xla_options(program);
         let program = &xla_options::carrying(program, &options);
@@ -48,13 +50,8 @@ pub fn write_repro(
         if let Value::String(given) = case["program"].take() {
             text = given;
         }
-        let pipeline = settings.pipeline.as_deref().unwrap_or(SHARDY_PIPELINE);
-        case["pipeline"] = Some(pipeline).filter(|_| *compiler == Compiler::Shardy).into();
-        let unsharded = unsharded(program).map(|mut unsharded| {
-            let entry = program.entry().map(|entry| entry.0 as usize);
-            entry.iter().for_each(|&entry| unsharded.functions[entry].name = "main".into());
-            unsharded.to_string()
-        });
+        case["pipeline"] = Some(&*jaxlib.pipeline).filter(|_| *compiler == Compiler::Shardy).into();
+        let unsharded = unsharded(&jaxlib.portable(program)?).map(|plain| plain.to_string());
         case["unsharded"] = unsharded.is_some().into();
         files.extend(unsharded.map(|text| ("unsharded.mlir", text.into())));
         files.push(("case.json", format!("{case}\n").into()));

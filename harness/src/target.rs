@@ -10,6 +10,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub use crate::drivers::jaxlib::{Jaxlib, unsharded};
+pub use crate::drivers::jaxlib::{Jaxlib, read_program};
 pub use crate::drivers::xla_options::{carrying, parse_xla_option};
 pub use crate::drivers::{Compiler, Executable, Failure, Release, Settings, Spec, Target};
+pub use crate::forms::{Form, unsharded};

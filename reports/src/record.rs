@@ -106,6 +106,7 @@ impl Record {
         let Setup { xla_options, pipeline, .. } = &self.setup;
         name.extend(xla_options.iter().map(|(option, value)| format!(" {option}={value}")));
         name.extend(pipeline.iter().map(|passes| format!(" {passes}")));
+        name.extend(self.setup.explicit.then_some(" as explicit"));
         name
     }
 

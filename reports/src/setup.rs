@@ -16,6 +16,9 @@ pub struct Setup {
     pub xla_options: XlaOptions,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pipeline: Option<String>,
+    /// Whether the compiler's output has global types and explicit collectives.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub explicit: bool,
     /// In seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<u64>,
@@ -31,6 +34,7 @@ impl Setup {
             options.map(|(name, value)| ("--xla-option", Some(format!("{name}={value}"))));
         let others = [
             ("--pipeline", self.pipeline.clone()),
+            ("--as", self.explicit.then(|| "explicit".into())),
             ("--timeout", self.timeout.map(|seconds| seconds.to_string())),
             ("--schedules", self.schedules.map(|count| count.to_string())),
         ];

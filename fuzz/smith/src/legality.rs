@@ -135,10 +135,12 @@ pub(crate) fn flaws(module: &Module) -> [usize; 4] {
     ]
 }
 
-/// How many dimensions have fewer elements than shards.
-pub(crate) fn short_dimensions(module: &Module) -> usize {
+/// How many dimensions have fewer elements than shards, and whether any has uneven shards.
+pub(crate) fn odd_dimensions(module: &Module) -> [usize; 2] {
     let values = module.functions.iter().flat_map(|function| &function.values);
     let dims =
         values.filter_map(|value| Some(value.sharding.as_ref()?.dims.iter().zip(value.ty.shape())));
-    dims.flatten().filter(|(dim, length)| **length < shards(&dim.axes)).count()
+    let mut splits = dims.flatten().map(|(dim, &length)| (length, shards(&dim.axes)));
+    let short = splits.clone().filter(|(length, shards)| length < shards).count();
+    [short, splits.any(|(length, shards)| !length.is_multiple_of(shards)).into()]
 }

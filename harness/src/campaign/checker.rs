@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use shardcheck_ir::{Module, PerDevice, parse};
+use shardcheck_ir::{Module, parse};
 use shardcheck_oracle::Cause;
 
 use super::Campaign;
 use crate::Result;
-use crate::check::{Checked, Options, Outcome, Signature, Verdict, check_observed, verify};
+use crate::check::{Checked, Options, Outcome, Signature, check_observed};
 use crate::drivers::Target;
 use crate::features::{Sharded, collectives, is_compound, sharded_ops, signature};
 use crate::reduce::{Effort, ReduceError, Reduced, Reduction};
@@ -36,21 +36,10 @@ pub(super) struct Named {
 }
 
 impl Checker<'_> {
-    /// `batched` is the program's part of a batch's partition. Only agreement is taken from that,
-    /// and any other program is checked again alone.
-    pub(super) fn examine(
-        &mut self,
-        program: &Module,
-        batched: Option<PerDevice>,
-    ) -> Result<Examined> {
+    pub(super) fn examine(&mut self, program: &Module) -> Result<Examined> {
         let options = Options::default();
         let mut ops = None;
         let check = || {
-            let verified =
-                batched.as_ref().map(|part| verify(program, part, &options)).transpose()?;
-            if let Some(outcome) = verified.filter(|outcome| outcome.verdict == Verdict::Agree) {
-                return Ok(Checked { outcome, partition: batched });
-            }
             let mut observe = |decided: &Module| ops = Some(sharded_ops(decided));
             check_observed(
                 program,
@@ -83,7 +72,7 @@ impl Checker<'_> {
         let mut effort = Effort::default();
         effort.sizes = sizes;
         let reduction = Reduction { effort, deadline: self.deadline, admits };
-        let mut check = |program: &Module| Ok(self.examine(program, None)?.outcome);
+        let mut check = |program: &Module| Ok(self.examine(program)?.outcome);
         match reduction.run(&found.program, &found.outcome, &mut check) {
             Ok(reduced) => *found = reduced,
             Err(ReduceError::Predicate(error)) => return Err(error),
@@ -111,7 +100,7 @@ impl Checker<'_> {
             if let Some(program) =
                 parse(&found.program.to_string()).ok().filter(|_| is_kept(&found))
             {
-                let outcome = self.examine(&program, None)?.outcome;
+                let outcome = self.examine(&program)?.outcome;
                 if signature(&program, &outcome) == name(&found) {
                     found.outcome = outcome;
                 }

@@ -77,10 +77,10 @@ impl Earlier<'_> {
         else {
             return Ok(());
         };
-        let mut outcome = checker.examine(&program, None)?.outcome;
+        let mut outcome = checker.examine(&program)?.outcome;
         for _ in 1..attempts(self.finding.map_or(Verdict::Crash, |it| it.verdict)) {
             if outcome.verdict == Verdict::Agree {
-                outcome = checker.examine(&program, None)?.outcome;
+                outcome = checker.examine(&program)?.outcome;
             }
         }
         let as_before = |old: &Finding, program, outcome| Named {

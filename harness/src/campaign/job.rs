@@ -4,10 +4,10 @@ use std::sync::Mutex;
 
 use shardcheck_ir::Module;
 
+use super::Campaign;
 use super::checker::{Checker, Examined};
 use super::known::{Drawn, Steering};
 use super::ledger::{Ledger, Provenance, lock};
-use super::{Campaign, batch};
 use crate::Result;
 use crate::check::{Outcome, Signature, Verdict, attempts};
 use crate::decisions::Tagged;
@@ -16,9 +16,6 @@ use crate::drivers::xla_options::carrying;
 use crate::drivers::{Compiler, Failure, Target};
 use crate::features::{decided, sharded_ops, signature};
 use crate::reduce::Reduced;
-
-/// A larger batch is more likely to hold a program that ends the compiler.
-const MAX_BATCH: usize = 8;
 
 pub(super) struct Job<'a> {
     campaign: &'a Campaign,
@@ -44,7 +41,7 @@ impl<'a> Job<'a> {
                 Outcome::new(Verdict::Timeout, "", Vec::new()).signed(Signature::Timeout);
             for _ in 0..if known.is_flaky { attempts(known.verdict) } else { 1 } {
                 if outcome.verdict != known.verdict {
-                    outcome = self.checker.examine(&known.program, None)?.outcome;
+                    outcome = self.checker.examine(&known.program)?.outcome;
                 }
             }
             if outcome.verdict != known.verdict {
@@ -61,63 +58,15 @@ impl<'a> Job<'a> {
         Ok(steering)
     }
 
-    /// The programs at these indices, in groups that can be compiled as one.
-    pub(super) fn batches(
-        &self,
-        indices: impl Iterator<Item = u64>,
-        steering: &Steering,
-    ) -> Vec<Vec<Drawn>> {
-        let mut batches: Vec<Vec<Drawn>> = Vec::new();
-        for index in indices {
-            let drawn = steering.draw(&self.campaign.programs, index);
-            let devices = drawn.program.device_count();
-            let has_room = |batch: &&mut Vec<Drawn>| {
-                batch.len() < MAX_BATCH && batch[0].program.device_count() == devices
-            };
-            match batches.iter_mut().find(has_room) {
-                Some(batch) => batch.push(drawn),
-                None => batches.push(vec![drawn]),
-            }
-        }
-        batches
-    }
-
+    /// A program enters the record at one stroke, so that a campaign can resume from any save.
     pub(super) fn run(
         &mut self,
-        mut batch: Vec<Drawn>,
+        index: u64,
         steering: &Steering,
         ledger: &Mutex<Ledger>,
     ) -> Result<()> {
-        let programs = Vec::from_iter(batch.iter().map(|it| &it.program));
-        let mut parts = vec![];
-        if programs.len() > 1 {
-            match self.checker.target.compile(&batch::merged(&programs)) {
-                Ok(partition) => parts = batch::parts(partition, &programs),
-                Err(Failure::Unavailable(error)) => return Err(error),
-                Err(_) if batch.len() > MAX_BATCH / 2 => {
-                    let second_half = batch.split_off(batch.len() / 2);
-                    self.run(batch, steering, ledger)?;
-                    return self.run(second_half, steering, ledger);
-                }
-                Err(_) => {}
-            }
-        }
-        parts.resize(batch.len(), None);
-        for (drawn, part) in batch.into_iter().zip(parts) {
-            let examined = self.checker.examine(&drawn.program, part)?;
-            self.record(drawn, examined, steering, ledger)?;
-        }
-        Ok(())
-    }
-
-    /// A program enters the record at one stroke, so that a campaign can resume from any save.
-    fn record(
-        &mut self,
-        Drawn { index, redraws, program }: Drawn,
-        Examined { outcome, ops, collectives }: Examined,
-        steering: &Steering,
-        ledger: &Mutex<Ledger>,
-    ) -> Result<()> {
+        let Drawn { index, redraws, program } = steering.draw(&self.campaign.programs, index);
+        let Examined { outcome, ops, collectives } = self.checker.examine(&program)?;
         let ops =
             ops.unwrap_or_else(|| sharded_ops(decided(&program).as_ref().unwrap_or(&program)));
         let is_covered = outcome.verdict != Verdict::Inconclusive;

@@ -13,7 +13,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod batch;
 mod checker;
 mod earlier;
 mod job;
@@ -32,7 +31,7 @@ use std::time::{Duration, Instant};
 
 use shardcheck_reports::{Record, Runs};
 
-use crate::drivers::{Compiler, Settings, Spec, Target};
+use crate::drivers::{Settings, Spec, Target};
 use crate::files::RunDirectory;
 use crate::{Error, Result};
 use job::Job;
@@ -45,8 +44,6 @@ pub use programs::{Programs, Shard};
 const STACK_BYTES: usize = 256 << 20;
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 const SAVE_EVERY: Duration = Duration::from_secs(5);
-/// How many programs a thread takes at once, where it compiles those for as many devices together.
-const WINDOW: u64 = 64;
 /// How long reductions may go on once the time is up.
 const GRACE: Duration = Duration::from_secs(20);
 
@@ -103,15 +100,6 @@ impl Campaign {
     /// Whether a check is so quick that every finding can be reduced in full before it is named.
     fn is_cheap(&self) -> bool {
         self.target == Spec::Engine
-    }
-
-    /// Whether programs are compiled several at a time.
-    fn is_batched(&self) -> bool {
-        matches!(self.target, Spec::Jaxlib(Compiler::Xla, _))
-            && self.settings.skip_back_end
-            && !self.settings.execute
-            && self.schedules == 0
-            && self.programs.from.is_empty()
     }
 
     /// `progress` is called a few times a second.
@@ -172,23 +160,16 @@ impl Campaign {
         };
         let turns = AtomicU64::new(0);
         let failed = AtomicBool::new(false);
-        let window = if self.is_batched() { WINDOW } else { 1 };
         let work = |job: Option<Job>| {
             let mut job = job.map_or_else(|| Job::new(self, open(&self.settings)?), Ok)?;
             job.checker.deadline = end.and_then(|end| end.checked_add(GRACE));
             let goes_on =
                 || !failed.load(Ordering::Relaxed) && end.is_none_or(|end| Instant::now() < end);
             while goes_on() {
-                let first = turns.fetch_add(window, Ordering::Relaxed);
-                let indices = (first..first + window).map_while(|turn| self.shard.index(turn));
-                let mut indices = indices.take_while(|&index| index < programs).peekable();
-                if indices.peek().is_none() {
-                    break;
-                }
-                let batches =
-                    job.batches(indices.filter(|&index| !resumed.has_checked(index)), &steering);
-                for batch in batches.into_iter().take_while(|_| goes_on()) {
-                    job.run(batch, &steering, &ledger)?;
+                let index = self.shard.index(turns.fetch_add(1, Ordering::Relaxed));
+                let Some(index) = index.filter(|&index| index < programs) else { break };
+                if !resumed.has_checked(index) {
+                    job.run(index, &steering, &ledger)?;
                 }
             }
             Ok(())
@@ -198,7 +179,7 @@ impl Campaign {
             let mut first = Some(first);
             let mut ended = Ok(());
             let mut saved = Instant::now();
-            for _ in 0..self.shard.share(programs).div_ceil(window).min(self.jobs.get() as u64) {
+            for _ in 0..self.shard.share(programs).min(self.jobs.get() as u64) {
                 let job = first.take();
                 let sender = sender.clone();
                 let work = &work;

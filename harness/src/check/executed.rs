@@ -1,9 +1,9 @@
 //! Runs a program on its compiler's own devices, after the oracle has judged its partition.
 
 use shardcheck_ir::{Literal, Module};
-use shardcheck_oracle::{Cause, Judgement, Reference, Witness};
+use shardcheck_oracle::{Judgement, Reference, Witness};
 
-use super::{Options, Outcome, Signature, Stage, Verdict};
+use super::{Options, Outcome, Signature, Stage, Verdict, noted};
 use crate::Result;
 use crate::drivers::{Executable, Failure};
 
@@ -12,12 +12,6 @@ pub(super) struct Trial<'a, 'm> {
     pub options: &'a Options,
     pub reference: &'a Reference<'m>,
     pub executable: &'a mut dyn Executable,
-}
-
-fn noted(mut outcome: Outcome, note: impl Into<String>) -> Outcome {
-    let notes = outcome.checked.as_mut().map_or(&mut outcome.causes, |checked| &mut checked.notes);
-    notes.push(Cause::unplaced(note));
-    outcome
 }
 
 impl Trial<'_, '_> {
@@ -67,7 +61,7 @@ impl Trial<'_, '_> {
                 Ok(_) => continue,
                 Err(failure) => failure.outcome()?,
             };
-            return Ok(self.blame(simulated, found, &inputs));
+            return self.blame(simulated, found, &inputs);
         }
         let note = format!("XLA's CPU devices agree on {} set(s) of inputs", agreed.len());
         let rounds = agreed.len();
@@ -86,25 +80,42 @@ impl Trial<'_, '_> {
     }
 
     /// Decides whether sharding is to blame for what a run found.
-    fn blame(&mut self, simulated: Outcome, mut found: Outcome, inputs: &[Literal]) -> Outcome {
+    fn blame(
+        &mut self,
+        simulated: Outcome,
+        mut found: Outcome,
+        inputs: &[Literal],
+    ) -> Result<Outcome> {
         let ends = || shardcheck_oracle::run(self.program, inputs, self.options.limits).is_ok();
         if !found.verdict.is_finding() || (found.verdict == Verdict::Timeout && !ends()) {
             let why = found.causes.first().map_or("", |cause| &cause.message);
-            return noted(simulated, format!("XLA's CPU devices could not run it: {why}"));
+            return Ok(noted(simulated, format!("XLA's CPU devices could not run it: {why}")));
         }
         if found.verdict == Verdict::WrongResult {
             let control = self.executable.unshard().and_then(|()| self.judge(inputs));
-            if let Ok(Judgement::Wrong(_)) = control {
-                let note = "XLA's CPU back end strays from the oracle also without sharding, so its results were not judged";
-                return noted(simulated, note);
+            let why = match control {
+                Ok(Judgement::Agree(_)) => None,
+                Ok(Judgement::Wrong(_)) => {
+                    let note = "XLA's CPU back end strays from the oracle also without sharding, so its results were not judged";
+                    return Ok(noted(simulated, note));
+                }
+                Ok(other) => Some(Outcome::from(other).causes),
+                Err(failure) => Some(failure.outcome()?.causes),
+            };
+            if let Some(causes) = why {
+                let mut open = Outcome::inconclusive(
+                    "XLA's CPU devices differ from the oracle, and no run without sharding shows whether sharding is to blame",
+                );
+                open.causes.extend(causes);
+                return Ok(open);
             }
         }
         if simulated.verdict != Verdict::Agree {
             found.causes.extend(simulated.causes);
-            return noted(found, "this was found by running on XLA's CPU devices alone");
+            return Ok(noted(found, "this was found by running on XLA's CPU devices alone"));
         }
         found.signature = found.signature.map(|signature| Signature::BackEnd(signature.into()));
         found.stage = Some(Stage::BackEnd);
-        noted(found, "the fault is in the back end: the per-device program is right")
+        Ok(noted(found, "the fault is in the back end: the per-device program is right"))
     }
 }

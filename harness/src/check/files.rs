@@ -1,37 +1,94 @@
-//! Compares a program with a per-device program that some compiler left in a file.
+//! Compares a program with what some compiler left of it in a file.
 
-use shardcheck_ir::{Layouts, Module, PerDevice, Position};
-use shardcheck_oracle::Judgement;
+use shardcheck_ir::{Layouts, Module, OpKind, PerDevice, Position, hlo};
+use shardcheck_oracle::{Cause, Judgement};
 
-use super::{Options, Outcome, with_reference};
-use crate::drivers::Settings;
-use crate::drivers::jaxlib::Jaxlib;
+use super::inferred::{self, Hints};
+use super::{Options, Outcome, Verdict, judge, noted, with_reference};
+use crate::forms::Form;
 use crate::{Error, Result, Source};
 
-/// `program` is read from `global`, and the shardings in its signature are the layouts.
-/// `per_device` is StableHLO, or XLA's HLO text, which jaxlib converts.
+/// A compiler's output for a program.
+pub(super) struct Output<'a> {
+    pub source: &'a Source,
+    pub form: Form,
+    /// The layouts that the compiler's partitioner received, and the file that has them.
+    pub decided: Option<(String, Layouts)>,
+}
+
+impl Output<'_> {
+    /// `program` is read from `global`. `misfit` says what becomes of an output of other types.
+    pub(super) fn verify(
+        self,
+        global: &Source,
+        program: &Module,
+        options: &Options,
+        misfit: impl FnOnce(Cause) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let mut layouts = Layouts::of(program).ok_or(Error::NoEntry)?;
+        let is_shardy = global.mentions("sdy.") || global.mentions("mesh[");
+        let mut reverses = false;
+        program.walk(&mut |op| reverses |= matches!(op.kind, OpKind::Reverse { .. }));
+        let mut hints = Hints {
+            stated: Vec::from_iter(self.decided),
+            free: None,
+            whole_axes: is_shardy && self.source.is_hlo(),
+            any_order: !is_shardy && reverses,
+        };
+        let module = if self.source.is_hlo() && self.form == Form::PerDevice {
+            let compiled = self.source.tensors(hlo::parse_per_device)?;
+            hints.stated.push((self.source.name.clone(), compiled.layouts));
+            hints.free = Some([compiled.free_arguments, compiled.free_results].concat());
+            compiled.module
+        } else {
+            self.source.program()?
+        };
+        if layouts.device_count == 1 {
+            layouts.device_count = module.partitions.unwrap_or(1) * module.replicas.unwrap_or(1);
+        }
+        with_reference(program, options, |reference| {
+            let judge = |partition: &PerDevice| judge(reference, program, partition);
+            let (judgement, notes) = if self.form.is_global(&module) {
+                match self.form.lower(&module, &layouts) {
+                    // Its types fit, so it is the right file.
+                    Ok(partition) => {
+                        match super::asked::misfit(program, &partition.layouts, None) {
+                            Some(cause) => return Ok(Judgement::Invalid(cause).into()),
+                            None => (judge(&partition), Vec::new()),
+                        }
+                    }
+                    Err(cause) => return Ok(Outcome::new(Verdict::Inconclusive, "", vec![cause])),
+                }
+            } else {
+                inferred::search(program, PerDevice::new(module, layouts), &hints, judge)
+            };
+            match judgement {
+                Judgement::Invalid(cause) => misfit(cause),
+                other => {
+                    Ok(notes.into_iter().fold(other.into(), |it, note| noted(it, note.message)))
+                }
+            }
+        })
+    }
+}
+
+/// `program` is read from `global`. `output` is StableHLO or HLO, in the given form. The layouts
+/// are the shardings in the program's signature, and what it leaves free is inferred.
 pub fn verify_file(
     global: &Source,
     program: &Module,
-    mut per_device: Source,
+    output: &Source,
+    form: Form,
     options: &Options,
-    settings: &Settings,
 ) -> Result<Outcome> {
-    if per_device.is_hlo() {
-        per_device = Jaxlib::shardy(settings)?.convert_hlo(&per_device)?;
-    }
-    let layouts = Layouts::of(program).ok_or(Error::NoEntry)?;
-    let partition = PerDevice::new(per_device.program()?, layouts);
-    with_reference(program, options, |reference| match reference.judge(&partition) {
-        // No compiler ran here, so a program that does not fit is likelier the wrong file.
-        Judgement::Invalid(cause) => {
-            let message = format!(
-                "{} (the layouts are those in the signature of {}, which must be the program after propagation)",
-                cause.message, global.name
-            );
-            let position = Position { line: cause.line.max(1), column: cause.column.max(1) };
-            Err(per_device.error_at(position, &message))
+    // No compiler ran here, so a program that does not fit is likelier the wrong file.
+    Output { source: output, form, decided: None }.verify(global, program, options, |cause| {
+        let mut message =
+            format!("{} (the layouts are those in the signature of {}", cause.message, global.name);
+        if form == Form::PerDevice && output.mentions("sdy.sharding") {
+            message += "; a program on global types needs `--as explicit`";
         }
-        judgement => Ok(judgement.into()),
+        let position = Position { line: cause.line.max(1), column: cause.column.max(1) };
+        Err(output.error_at(position, &(message + ")")))
     })
 }

@@ -25,17 +25,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod against;
+mod asked;
+mod dump;
 mod executed;
 mod files;
+mod inferred;
 mod schedules;
 
-use shardcheck_ir::{Module, PerDevice};
+use shardcheck_ir::{Layouts, Module, PerDevice};
 pub use shardcheck_oracle::Options;
-use shardcheck_oracle::{Judgement, Reference, Stop};
+use shardcheck_oracle::{Cause, Evidence, Judgement, Reference, Stop};
 pub use shardcheck_reports::{Outcome, Signature, Stage, Verdict};
 
-use crate::Result;
-use crate::drivers::Target;
+use crate::drivers::{Failure, Target};
+use crate::{Error, Result};
+pub use dump::{Compilation, Dumped, Pair};
 pub use files::verify_file;
 
 /// An outcome, and the per-device program behind it if the target gave one.
@@ -48,6 +53,12 @@ pub(crate) struct Checked {
 /// memory shows only in some.
 pub(crate) fn attempts(finding: Verdict) -> usize {
     if finding == Verdict::Crash { 32 } else { 4 }
+}
+
+fn noted(mut outcome: Outcome, note: impl Into<String>) -> Outcome {
+    let notes = outcome.checked.as_mut().map_or(&mut outcome.causes, |checked| &mut checked.notes);
+    notes.push(Cause::unplaced(note));
+    outcome
 }
 
 /// Calls `judge` unless the oracle cannot run the program at all.
@@ -88,31 +99,100 @@ pub(crate) fn check_observed(
     schedules: usize,
     observe: &mut dyn FnMut(&Module),
 ) -> Result<Checked> {
+    let reference = match Reference::new(program, options) {
+        Ok(reference) => reference,
+        Err(stop @ Stop::Inputs(_)) => return Err(stop.into()),
+        Err(Stop::Limit(cause)) => return check_unsimulated(program, target, cause),
+        Err(stop) => return Ok(Checked { outcome: Judgement::from(stop).into(), partition: None }),
+    };
     let mut partition = None;
-    let outcome = with_reference(program, options, |reference| {
-        let mut outcome = match target.compile_observed(program, observe) {
-            Ok(made) => reference.judge(partition.insert(made)).into(),
-            Err(failure) => failure.outcome()?,
+    let mut outcome = match target.compile_observed(program, observe) {
+        Ok(made) => judge(&reference, program, partition.insert(made)).into(),
+        Err(failure) => failure.outcome()?,
+    };
+    if let Some(executable) = target.executable() {
+        outcome = match asked::misfit(program, executable.layouts(), None) {
+            Some(cause) => Judgement::Invalid(cause).into(),
+            None => executed::Trial { program, options, reference: &reference, executable }
+                .conclude(outcome)?,
         };
-        if let Some(executable) = target.executable() {
-            outcome =
-                executed::Trial { program, options, reference, executable }.conclude(outcome)?;
-        }
-        if schedules > 0 && outcome.verdict == Verdict::Agree {
-            return schedules::check(
-                reference,
-                partition.clone(),
-                outcome,
-                schedules,
-                options.seed,
-            );
-        }
-        Ok(outcome)
-    })?;
+    }
+    if schedules > 0 && outcome.verdict == Verdict::Agree {
+        outcome =
+            schedules::check(&reference, partition.clone(), outcome, schedules, options.seed)?;
+    }
     Ok(Checked { outcome, partition })
+}
+
+/// A crash needs no simulation, so a program past the oracle's `limit` is still compiled.
+fn check_unsimulated(program: &Module, target: &mut dyn Target, limit: Cause) -> Result<Checked> {
+    let mut outcome = Outcome::new(Verdict::Inconclusive, "", vec![limit]);
+    let mut partition = None;
+    match target.compile_only(program) {
+        Ok(made) => match asked::misfit(program, &made.layouts, Some(&made.module)) {
+            Some(cause) => outcome = Judgement::Invalid(cause).into(),
+            None => partition = Some(made),
+        },
+        Err(failure) if failure.is_crash() => outcome = failure.outcome()?,
+        Err(Failure::Unavailable(error)) => return Err(error),
+        // A program of this size may well need more time and memory than a small one is given.
+        Err(failure) => outcome.causes.extend(failure.outcome()?.causes),
+    }
+    Ok(Checked { outcome, partition })
+}
+
+fn judge(reference: &Reference, program: &Module, partition: &PerDevice) -> Judgement {
+    asked::misfit(program, &partition.layouts, Some(&partition.module))
+        .map_or_else(|| reference.judge(partition), Judgement::Invalid)
 }
 
 /// Compares `program` with a partition that was made earlier.
 pub fn verify(program: &Module, partition: &PerDevice, options: &Options) -> Result<Outcome> {
-    with_reference(program, options, |reference| Ok(reference.judge(partition).into()))
+    with_reference(program, options, |reference| Ok(judge(reference, program, partition).into()))
+}
+
+/// Compares `program` with the `plain` version that it should equal, and then checks it as
+/// [`check_scheduled`] does. It agrees only if both do.
+pub fn check_against(
+    program: &Module,
+    plain: &Module,
+    target: &mut dyn Target,
+    options: &Options,
+    schedules: usize,
+) -> Result<Outcome> {
+    let mut whole = Layouts::of(program).ok_or(Error::NoEntry)?;
+    whole.arguments.iter_mut().chain(&mut whole.results).for_each(|sharding| *sharding = None);
+    let mut compared = with_reference(plain, options, |reference| {
+        match reference.judge(&PerDevice::new(program.clone(), whole)) {
+            Judgement::Invalid(cause) => {
+                let cause = cause.message.replace("in the per-device program, ", "");
+                Err(Error::Flag {
+                    flag: "--against",
+                    cause: format!("names a program of another type: {cause}"),
+                })
+            }
+            judgement => Ok(judgement.into()),
+        }
+    })?;
+    if let Some(witness) = &mut compared.witness {
+        witness.first_divergence = against::departure(program, plain, witness, options.limits);
+        let op = witness.first_divergence.as_ref().map(|first| first.op.clone());
+        compared.signature = Some(Signature::WrongResult(witness.fault, op));
+        let note = "the program differs from its plain version before any compiler has seen it";
+        return Ok(noted(compared, note));
+    }
+    let mut own = check_scheduled(program, target, options, schedules)?;
+    Ok(match (&mut own.checked, compared.checked.take()) {
+        (Some(checked), Some(plain)) => {
+            if checked.evidence != Evidence::Numeric
+                && !matches!(plain.evidence, Evidence::Proof { .. })
+            {
+                checked.evidence = plain.evidence;
+            }
+            checked.notes.extend(plain.notes);
+            noted(own, format!("it equals its plain version; {}", plain.evidence))
+        }
+        (_, None) if !own.verdict.is_finding() => compared,
+        _ => own,
+    })
 }

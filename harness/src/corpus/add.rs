@@ -11,6 +11,7 @@ use super::{Description, Expectation, REDUCED, Subject, Version};
 use crate::check::{Options, Outcome, Verdict, attempts, check, check_scheduled};
 use crate::drivers::{Release, Settings, Spec, Target, xla_options};
 use crate::files::{self, npz, yaml};
+use crate::forms::Form;
 use crate::{Error, Result, Source};
 
 /// A real compiler is asked this often, to see a fault that shows only sometimes.
@@ -128,6 +129,9 @@ impl Addition {
             record.as_ref().filter(is_same).map(|it| carried.unwrap_or(it.setup.clone()));
         let found_with = found_with.unwrap_or_default();
         settings.pipeline = settings.pipeline.or(found_with.pipeline);
+        if found_with.explicit {
+            settings.form = Form::Explicit;
+        }
         if settings.timeout == Settings::default().timeout {
             settings.timeout = found_with.timeout.map_or(settings.timeout, Duration::from_secs);
         }
@@ -149,6 +153,7 @@ impl Addition {
             flaky: agreed && outcome.verdict.is_finding(),
             xla_options: setup.xla_options.clone(),
             pipeline: setup.pipeline,
+            explicit: setup.explicit,
             timeout: setup.timeout,
             schedules: setup.schedules,
             ..Expectation::new(Subject::of(&spec), outcome.verdict)

@@ -97,9 +97,11 @@ struct Expectation {
     /// They override the program's own.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub xla_options: XlaOptions,
-    /// This and the next two are as the flags of `check`.
+    /// This and the next three are as the flags of `check`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pipeline: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub explicit: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -143,6 +145,7 @@ impl Expectation {
             flaky: false,
             xla_options: XlaOptions::new(),
             pipeline: None,
+            explicit: false,
             timeout: None,
             schedules: None,
             per_device: None,

@@ -11,6 +11,7 @@ use super::{Case, Expectation, Subject, buffers, tensors};
 use crate::check::{Verdict, attempts};
 use crate::drivers::{Release, Settings, Spec, Target};
 use crate::files::RunDirectory;
+use crate::forms::Form;
 use crate::{Error, Result, Source};
 
 /// Stray memory can hold the same for as long as a process lives, so the target starts anew after
@@ -93,6 +94,7 @@ impl Replayer {
         let otherwise = own.first().map(|named| Expectation {
             xla_options: named.xla_options.clone(),
             pipeline: named.pipeline.clone(),
+            explicit: named.explicit,
             ..Expectation::new(named.target, Verdict::Agree)
         });
         let oracles = case.description.expect.iter().filter(|it| it.target == Subject::Oracle);
@@ -132,8 +134,12 @@ impl Replayer {
     fn run(&mut self, case: &Case, source: &Source, expected: &Expectation) -> Result<Run> {
         let mut settings = self.settings.clone();
         settings.pipeline = settings.pipeline.or(expected.pipeline.clone());
+        if expected.explicit {
+            settings.form = Form::Explicit;
+        }
         settings.timeout = expected.timeout.map_or(settings.timeout, Duration::from_secs);
         let is_usual = settings.pipeline == self.settings.pipeline
+            && settings.form == self.settings.form
             && settings.timeout == self.settings.timeout;
         let mut fresh = None;
         let mut attempt = 0;

@@ -10,16 +10,20 @@ use shardcheck_ir::{Layouts, Module, PerDevice, Sharding};
 
 use super::guard::Guard;
 use super::messages::{self, Ending};
-use super::{Failure, Spec, Target};
+use super::{Failure, Spec, Target, partition_of};
 use crate::files::MAX_FILE_BYTES;
+use crate::forms::Form;
 use crate::{Error, Source};
 
 /// The exit code by which a command says that it does not support a program.
 const UNSUPPORTED: i32 = 3;
+/// Those by which a shell or a loader says that a program could not be started.
+const NOT_STARTED: [i32; 2] = [126, 127];
 
 pub(super) struct CommandTarget {
     pub words: Vec<String>,
     pub timeout: Duration,
+    pub form: Form,
 }
 
 /// The program with a closed sharding on every argument and result, so that the layouts are
@@ -70,8 +74,13 @@ impl CommandTarget {
         let stderr = child.stderr.take();
         thread::scope(|scope| {
             // A command may well exit without reading.
-            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
-            let readers = [scope.spawn(|| read_all(stdout)), scope.spawn(|| read_all(stderr))];
+            let write = || stdin.map(|mut stdin| stdin.write_all(input.as_bytes()));
+            let thread = thread::Builder::new;
+            let readers = thread().spawn_scoped(scope, write).and_then(|_| {
+                let stdout = thread().spawn_scoped(scope, || read_all(stdout))?;
+                Ok([stdout, thread().spawn_scoped(scope, || read_all(stderr))?])
+            });
+            let readers = readers.inspect_err(|_| guard.end()).map_err(cannot)?;
             let start = Instant::now();
             while matches!(child.try_wait(), Ok(None)) && start.elapsed() < self.timeout {
                 thread::sleep(
@@ -106,6 +115,9 @@ impl Target for CommandTarget {
                     messages::excerpt(&stderr)
                 )));
             }
+            (Some(code), _) if NOT_STARTED.contains(&code) => {
+                return Err(messages::setup(&format!("exit code {code}: {stderr}")));
+            }
             (Some(code), _) => return Err(messages::death(Ending::Code(code), &stderr)),
             (_, signal) => {
                 let signal = format!("signal {}", signal.unwrap_or(0));
@@ -118,6 +130,6 @@ impl Target for CommandTarget {
                 .error_at(error.position, &error.message)
                 .to_string(),
         })?;
-        Ok(PerDevice::new(module, layouts))
+        partition_of(module, self.form, layouts)
     }
 }

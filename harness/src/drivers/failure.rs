@@ -6,6 +6,8 @@ use shardcheck_reports::{Outcome, Signature, Verdict};
 
 use crate::{Error, Result};
 
+pub(super) const RUNAWAY_MEMORY: &str = "runaway memory";
+
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Failure {
@@ -32,6 +34,12 @@ pub enum Failure {
 impl Failure {
     pub(super) fn unsupported(message: impl Into<String>) -> Self {
         Self::Unsupported(vec![(None, message.into())])
+    }
+
+    /// Whether the compiler failed by itself, and at no limit of time or memory.
+    pub(crate) fn is_crash(&self) -> bool {
+        matches!(self, Self::Killed { .. })
+            || matches!(self, Self::Crash { signature, .. } if signature != RUNAWAY_MEMORY)
     }
 
     /// An error for a target that could not be started.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::Failure;
+use crate::Error;
 
 const MAX_SIGNATURE_CHARACTERS: usize = 160;
 const MAX_MESSAGE_LINES: usize = 12;
@@ -71,26 +72,46 @@ pub(super) fn excerpt(text: &str) -> String {
     lines.map(shorten).collect::<Vec<String>>().join("\n")
 }
 
+/// How the system and the libraries say that the machine has run out of something.
+static SHORTAGE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        "(?m)^.*(?:No space left on device|Disk quota exceeded|Read-only file system|\
+         Too many open files|Resource temporarily unavailable|pthread_create|\
+         can't start new thread|failed to spawn thread|error while loading shared libraries).*$",
+    )
+});
+
+/// How compilers say that a program is beyond them.
+static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        "(?i)unimplemented|unsupported|(?:not|n't) (?:yet |currently )?(?:implemented|support)|\
+         only (?:\\w+ )?support|no support for|can(?:not|'t) be translated to XLA|\
+         no (?:registered implementation|FFI handler)|custom emitter for \\S+ not found|\
+         custom call target \\S+ (?:is|was) not (?:found|registered)",
+    )
+});
+
+pub(super) fn setup(text: &str) -> Failure {
+    Error::Setup { cause: excerpt(text) }.into()
+}
+
+pub(super) fn shortage(text: &str) -> Option<Failure> {
+    SHORTAGE.find(text).map(|line| setup(line.as_str()))
+}
+
+/// A failed check is no plain refusal, whatever it says.
+fn admission(text: &str) -> Option<Failure> {
+    let line =
+        headline(text).filter(|line| ADMISSION.is_match(line) && failed_check(text).is_none())?;
+    Some(Failure::unsupported(format!("the target does not support this: {}", excerpt(line))))
+}
+
 /// A compiler reported an error and lived.
 pub(super) fn refusal(text: &str) -> Failure {
-    let line = headline(text).unwrap_or_default();
-    let check = failed_check(text);
-    let admissions = [
-        "unimplemented",
-        "not implemented",
-        "not supported",
-        "unsupported",
-        "not yet supported",
-        "does not support",
-        "doesn't support",
-    ];
-    if check.is_none() && admissions.iter().any(|words| line.to_lowercase().contains(words)) {
-        return Failure::unsupported(format!(
-            "the target does not support this: {}",
-            excerpt(line)
-        ));
-    }
-    Failure::Crash { signature: check.unwrap_or_else(|| stable(line)), message: excerpt(text) }
+    shortage(text).or_else(|| admission(text)).unwrap_or_else(|| Failure::Crash {
+        signature: failed_check(text).unwrap_or_else(|| stable(headline(text).unwrap_or_default())),
+        message: excerpt(text),
+    })
 }
 
 /// How a process ended.
@@ -103,6 +124,10 @@ pub(super) enum Ending {
 
 /// A compiler's process ended, after printing `log`.
 pub(super) fn death(ending: Ending, log: &str) -> Failure {
+    let is_plain = matches!(ending, Ending::Code(_));
+    if let Some(failure) = shortage(log).or_else(|| admission(log).filter(|_| is_plain)) {
+        return failure;
+    }
     // What came before a failed check is only warnings.
     let start = CHECKS[0].find(log).map_or(0, |found| found.start());
     let (cause, is_signal) = match ending {
@@ -154,6 +179,23 @@ mod tests {
 
     #[test]
     fn an_admitted_gap_is_no_crash() {
-        assert!(matches!(refusal("UNIMPLEMENTED: no such thing"), Failure::Unsupported(_)));
+        for text in
+            ["UNIMPLEMENTED: no such thing", "error: we only support 2 axes", "x isn't supported"]
+        {
+            assert!(matches!(refusal(text), Failure::Unsupported(_)), "{text}");
+            assert!(matches!(death(Ending::Code(1), text), Failure::Unsupported(_)), "{text}");
+        }
+        let failed = "F0101 10:00:00.1 77 tile.cc:52] Check failed: ok unsupported rank";
+        assert!(matches!(death(Ending::Signal("SIGABRT".into()), failed), Failure::Crash { .. }));
+    }
+
+    #[test]
+    fn a_machine_that_runs_short_is_no_crash() {
+        let threads = "F0101 10:00:00.1 77 env.cc:93] Check failed: ret == 0 (11 vs. 0) Thread tf_ creation via pthread_create() failed.";
+        assert!(matches!(
+            death(Ending::Signal("SIGABRT".into()), threads),
+            Failure::Unavailable(_)
+        ));
+        assert!(matches!(refusal("[Errno 28] No space left on device"), Failure::Unavailable(_)));
     }
 }

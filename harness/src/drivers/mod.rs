@@ -13,6 +13,7 @@ pub(crate) mod xla_options;
 use shardcheck_ir::{Layouts, Literal, Module, PerDevice};
 use shardcheck_reports::XlaOptions;
 
+use crate::forms::Form;
 use crate::{Error, Result};
 pub use failure::Failure;
 pub use settings::Settings;
@@ -44,6 +45,11 @@ pub trait Target {
         self.compile(program)
     }
 
+    /// As `compile`, for a program that is too large to run, and so needs no executable.
+    fn compile_only(&mut self, program: &Module) -> Result<PerDevice, Failure> {
+        self.compile(program)
+    }
+
     /// The compiler's own executable for the program that it was last given, if it made one. It may
     /// have, even though `compile` could not give the per-device program.
     fn executable(&mut self) -> Option<&mut dyn Executable> {
@@ -65,6 +71,15 @@ pub trait Executable {
     fn unshard(&mut self) -> Result<(), Failure>;
 }
 
+/// What a compiler gave as its `output`, for a program that it was to lay out as `layouts`.
+fn partition_of(output: Module, form: Form, layouts: Layouts) -> Result<PerDevice, Failure> {
+    if !form.is_global(&output) {
+        return Ok(PerDevice::new(output, layouts));
+    }
+    let unsupported = |cause| Failure::unsupported(format!("in its output, {cause}"));
+    form.lower(&output, &layouts).map_err(unsupported)
+}
+
 impl Spec {
     /// Starts the target, first installing its release if need be. Each has processes of its own,
     /// which end when it is dropped, so give each thread one.
@@ -79,6 +94,12 @@ impl Spec {
             let cause = format!("is for the targets xla and gspmd, not {self}");
             return Err(Error::Flag { flag: "--xla-option", cause });
         }
+        if settings.form != Form::default()
+            && !matches!(self, Self::Jaxlib(Compiler::Shardy, _) | Self::Command(_))
+        {
+            let cause = format!("is for the target shardy and for commands, not {self}");
+            return Err(Error::Flag { flag: "--as", cause });
+        }
         Ok(match self {
             Self::Engine => Box::new(engine::Engine(settings.propagation.clone())),
             Self::Jaxlib(compiler, release) => {
@@ -88,7 +109,11 @@ impl Spec {
                 // A mistyped name must fail before any run starts.
                 which::which(&words[0])
                     .map_err(|_| Error::word(&words[0], "a program that can be run"))?;
-                Box::new(command::CommandTarget { words: words.clone(), timeout: settings.timeout })
+                Box::new(command::CommandTarget {
+                    words: words.clone(),
+                    timeout: settings.timeout,
+                    form: settings.form,
+                })
             }
         })
     }

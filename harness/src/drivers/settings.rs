@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use shardcheck_reports::{Setup, XlaOptions};
 
+use crate::forms::Form;
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
@@ -19,13 +21,15 @@ pub struct Settings {
     pub memory_bytes: u64,
     /// Replaces the passes that the target `shardy` runs.
     pub pipeline: Option<String>,
+    /// What the target `shardy` or a command gives.
+    pub form: Form,
     /// They override a program's own options, which override those of `XLA_FLAGS`.
     pub xla_options: XlaOptions,
     /// Whether XLA also generates code, so that a check runs it on CPU devices. That takes
     /// many times as long as partitioning.
     pub execute: bool,
     /// Whether XLA, unless it is to execute, leaves out its back end's passes, which misses a
-    /// crash in one of them. A campaign then also compiles several programs as one module.
+    /// crash in one of them.
     pub skip_back_end: bool,
 }
 
@@ -38,6 +42,7 @@ impl Default for Settings {
             timeout: Duration::from_secs(60),
             memory_bytes: 4 << 30,
             pipeline: None,
+            form: Form::default(),
             xla_options: XlaOptions::new(),
             execute: false,
             skip_back_end: false,
@@ -52,6 +57,7 @@ impl Settings {
         Setup {
             xla_options,
             pipeline: self.pipeline.clone(),
+            explicit: self.form == Form::Explicit,
             timeout: timeout.map(|timeout| timeout.as_secs()),
             schedules: Some(schedules).filter(|&count| count > 0),
         }

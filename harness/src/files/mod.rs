@@ -4,10 +4,11 @@ pub mod npz;
 mod output;
 mod run_directory;
 mod source;
+mod surroundings;
 pub mod yaml;
 
 pub use output::Folder;
 pub(crate) use output::write;
 pub(crate) use run_directory::RunDirectory;
-pub(crate) use source::MAX_FILE_BYTES;
+pub(crate) use source::{MAX_FILE_BYTES, Parse};
 pub use source::{Source, read_bytes};

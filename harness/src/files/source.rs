@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use flate2::read::MultiGzDecoder;
 use shardcheck_ir::{Module, Position, buffer};
 
+use super::surroundings;
 use crate::{Error, Result};
 
 /// The largest text that is read.
@@ -13,35 +15,51 @@ pub const MAX_FILE_BYTES: u64 = 128 << 20;
 /// How much of a long line is shown on each side of an error.
 const CONTEXT_CHARACTERS: usize = 70;
 
-const BYTECODE_ADVICE: &str = "this is MLIR bytecode, and its text belongs here; save what \
-    `jax.jit(f).lower(...).as_text()` gives, or convert the file in Python:
-    from jax.extend.mlir import deserialize_portable_artifact
-    from jax.interpreters.mlir import make_ir_context
-    print(deserialize_portable_artifact(open(FILE, 'rb').read(), make_ir_context()))";
-const HLO_ADVICE: &str = "this is XLA's HLO, and MLIR belongs here; save the text that \
-    `jax.jit(f).lower(...).as_text()` gives, without `.compile()` or `dialect=`. \
-    `shardcheck verify` takes HLO as its per-device program";
+/// More programs than this in a file are refused together if one is bad.
+const MAX_SEPARATE_PROGRAMS: usize = 1000;
 
-type Parse<T> = fn(&str) -> Result<T, shardcheck_ir::Error>;
+const BYTECODE_ADVICE: &str = "this is MLIR bytecode, and its text belongs here; save what \
+    `jax.jit(f).lower(...).as_text()` gives";
+
+pub(crate) type Parse<T> = fn(&str) -> Result<T, shardcheck_ir::Error>;
 
 fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() }
 }
 
-/// A file of at most [`MAX_FILE_BYTES`]. `-` is standard input.
+/// A file of at most [`MAX_FILE_BYTES`], once any gzip is undone. `-` is standard input.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut read = |from: &mut dyn Read| from.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-    let done = if path == Path::new("-") {
-        read(&mut io::stdin())
-    } else {
-        File::open(path).and_then(|mut file| read(&mut file))
+    let read = |from: &mut dyn Read| {
+        let mut bytes = Vec::new();
+        from.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            let cause = format!("the file is past the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            return Err(Error::content(name_of(path), cause));
+        }
+        Ok(bytes)
     };
-    if done.map_err(Error::io(path))? as u64 > MAX_FILE_BYTES {
-        let cause = format!("the file is past the limit of {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(Error::content(name_of(path), cause));
+    let bytes = if path == Path::new("-") {
+        read(&mut io::stdin())?
+    } else {
+        read(&mut File::open(path).map_err(Error::io(path))?)?
+    };
+    if bytes.starts_with(b"\x1f\x8b") {
+        read(&mut MultiGzDecoder::new(&bytes[..]))
+    } else {
+        Ok(bytes)
     }
-    Ok(bytes)
+}
+
+/// The MLIR bytecode that `bytes` are, or that they hold as `jax.export` serialises it: in a
+/// flatbuffer, after its length, and ahead of any gradient's.
+fn bytecode(bytes: &[u8]) -> Option<&[u8]> {
+    match bytes.windows(4).position(|magic| magic == b"ML\xefR")? {
+        0 => Some(bytes),
+        start => {
+            let length = u32::from_le_bytes(*bytes[..start].last_chunk()?);
+            bytes[start..].get(..length as usize)
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -59,16 +77,23 @@ impl Source {
 
     /// `-` is standard input. The text has no byte-order mark, and its lines end in `\n`.
     pub fn read(path: &Path) -> Result<Self> {
+        Self::read_with(path, |name, _| Err(Error::content(name, BYTECODE_ADVICE)))
+    }
+
+    /// The same. `convert` is given the file's name and its MLIR bytecode, if it has that.
+    pub(crate) fn read_with(
+        path: &Path,
+        convert: impl FnOnce(&str, &[u8]) -> Result<String>,
+    ) -> Result<Self> {
         let name = name_of(path);
-        let bytes = read_bytes(path)?;
-        if bytes.starts_with(b"ML\xefR") {
-            return Err(Error::content(name, BYTECODE_ADVICE));
-        }
-        let mut text = String::from_utf8(bytes).map_err(|error| {
+        let mut text = String::from_utf8(read_bytes(path)?).or_else(|error| {
+            if let Some(bytecode) = bytecode(error.as_bytes()) {
+                return convert(&name, bytecode);
+            }
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-            let cause = "this is not UTF-8 text; save it as UTF-8, uncompressed";
-            Error::content(format_args!("{name}:{line}"), cause)
+            let cause = "this is not UTF-8 text; save it as UTF-8, plain or with gzip";
+            Err(Error::content(format_args!("{name}:{line}"), cause))
         })?;
         if text.starts_with('\u{feff}') {
             text.remove(0);
@@ -85,7 +110,7 @@ impl Source {
         lines.map(|line| line.split_once("//").map_or(line, |(code, _)| code))
     }
 
-    fn mentions(&self, word: &str) -> bool {
+    pub(crate) fn mentions(&self, word: &str) -> bool {
         self.text.contains(word) && self.code().any(|line| line.contains(word))
     }
 
@@ -111,6 +136,29 @@ impl Source {
         self.tensors(shardcheck_ir::parse_all)
     }
 
+    /// The same, where a bad program costs only itself.
+    pub fn each_program(&self) -> Box<dyn Iterator<Item = Result<Module>> + '_> {
+        let error = match self.programs() {
+            Ok(programs) => return Box::new(programs.into_iter().map(Ok)),
+            Err(error) => error,
+        };
+        let lines = Vec::from_iter(self.text.split_inclusive('\n'));
+        let is_separator = |at: &usize| lines[*at].trim() == "// -----";
+        let mut ends = Vec::from_iter((0..lines.len()).filter(is_separator));
+        if !(1..MAX_SEPARATE_PROGRAMS).contains(&ends.len()) {
+            return Box::new([Err(error)].into_iter());
+        }
+        ends.push(lines.len());
+        let mut start = 0;
+        Box::new(ends.into_iter().filter_map(move |end| {
+            // Blank lines keep the positions those of the file.
+            let part = Self::new(&self.name, "\n".repeat(start) + &lines[start..end].concat());
+            start = end + 1;
+            let has_code = part.code().any(|line| !line.trim().is_empty());
+            has_code.then(|| part.program())
+        }))
+    }
+
     /// The file's one buffer program.
     pub(crate) fn buffer_program(&self) -> Result<buffer::Program> {
         self.buffers(buffer::parse)
@@ -121,12 +169,11 @@ impl Source {
         self.buffers(buffer::parse_all)
     }
 
-    fn tensors<T>(&self, parse: Parse<T>) -> Result<T> {
-        if self.is_hlo() {
-            return Err(Error::content(&self.name, HLO_ADVICE));
-        }
+    pub(crate) fn tensors<T>(&self, parse: Parse<T>) -> Result<T> {
         parse(&self.text).map_err(|mut error| {
-            if self.mentions("memref<") {
+            if let Some(advice) = surroundings::advice(&self.text, error.position) {
+                error.message = format!("{advice} ({})", error.message);
+            } else if self.mentions("memref<") {
                 error.message +=
                     "; a buffer program is for `shardcheck deps` and `shardcheck races`";
             }
@@ -137,10 +184,7 @@ impl Source {
     fn buffers<T>(&self, parse: Parse<T>) -> Result<T> {
         if self.is_tensor_program() {
             let advice = "this is a tensor program, which has no buffers; `shardcheck deps` lowers it to some";
-            return Err(Error::content(
-                &self.name,
-                if self.is_hlo() { HLO_ADVICE } else { advice },
-            ));
+            return Err(Error::content(&self.name, advice));
         }
         parse(&self.text).map_err(|error| self.error_at(error.position, &error.message))
     }

@@ -1,6 +1,8 @@
 //! The commands as a user meets them, on the engine.
 
+mod compiled;
 mod corpus_and_reports;
+mod forms;
 mod limits;
 mod nights;
 mod outputs;

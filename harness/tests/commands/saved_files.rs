@@ -107,9 +107,8 @@ fn each_of_several_programs_is_taken() {
 
 #[test]
 fn the_wrong_kind_of_file_gets_advice() {
-    let files: [(&[u8], &str); 3] = [
-        (b"ML\xefR\x0dMLIR22", "deserialize_portable_artifact"),
-        (b"\xef\xbb\xbf// dumped\r\nHloModule jit_f\r\n", "without `.compile()`"),
+    let files: [(&[u8], &str); 2] = [
+        (b"ML\xefR\x0dMLIR22", "this is MLIR bytecode"),
         (b"// one\n// caf\xe9\n", "file:2: this is not UTF-8"),
     ];
     let commands = "check run propagate partition explain deps races reduce bisect";

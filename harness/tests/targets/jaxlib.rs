@@ -70,7 +70,6 @@ fn an_interrupted_check_takes_the_worker_along() {
 }
 
 #[test]
-#[ignore = "needs Python with jaxlib 0.12.1"]
 fn hlo_is_verified_with_its_device_order() {
     let (code, said) = text(&mut shardcheck(&["verify", "reordered.mlir", "reordered.hlo"]));
     assert_eq!(code, 0, "{said}");
@@ -107,7 +106,7 @@ fn the_script_of_a_report_shows_the_fault_alone() {
 
 #[test]
 #[ignore = "needs Python with jaxlib 0.12.1"]
-fn compiling_programs_together_changes_no_finding() {
+fn leaving_the_back_end_out_changes_no_finding() {
     let findings = |skip_back_end| {
         let folder = tempfile::tempdir().unwrap();
         let mut campaign =
@@ -118,11 +117,11 @@ fn compiling_programs_together_changes_no_finding() {
         assert_eq!(record.programs, 128);
         Vec::from_iter(record.findings.into_iter().map(|it| (it.index, it.signature, it.count)))
     };
-    let alone = findings(false);
+    let in_full = findings(false);
     assert!(
-        alone.iter().any(|(_, signature, _)| signature.to_string().starts_with("wrong-result"))
+        in_full.iter().any(|(_, signature, _)| signature.to_string().starts_with("wrong-result"))
     );
-    assert_eq!(findings(true), alone);
+    assert_eq!(findings(true), in_full);
 }
 
 #[test]

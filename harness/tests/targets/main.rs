@@ -4,7 +4,9 @@
 //! `SHARDCHECK_PYTHON` with jaxlib 0.12.1, and `uv` for the older releases.
 
 mod command;
+mod forms;
 mod jaxlib;
+mod setup;
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -72,6 +72,16 @@ pub fn parse_per_device(text: &str) -> Result<Compiled> {
     Ok(Compiled { module, layouts, free_arguments, free_results })
 }
 
+/// What the entry's parameters and root say of their layouts, in a module from any point of the
+/// pipeline. The instructions between them are not verified.
+pub fn parse_layouts(text: &str) -> Result<Layouts> {
+    let (mut module, _) = lower(&Syntax::read(text)?, Annotated::Signature)?;
+    module.functions.retain(|function| function.public);
+    module.functions.iter_mut().for_each(|entry| entry.body.ops.clear());
+    gspmd::import(&mut module)?;
+    Ok(Layouts::of(&module).unwrap_or_default())
+}
+
 /// With its shardings as the attributes that XLA gives them in MLIR.
 pub(crate) fn source(text: &str) -> Result<Module> {
     Ok(lower(&Syntax::read(text)?, Annotated::All)?.0)

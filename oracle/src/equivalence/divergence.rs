@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
-use shardcheck_ir::{Dims, Module, Piece, Position, SourceLine, TensorType};
+use shardcheck_ir::{Dims, Function, Module, Op, Piece, Position, SourceLine, TensorType};
 
 use super::Divergence;
 use super::partition::{Choices, Partition};
@@ -22,17 +22,24 @@ pub(super) fn describe(
     result: usize,
     iterations: &[u64],
 ) -> Divergence {
-    let origin = site.op.origin;
     Divergence {
-        op: site.function.op_name(site.op),
-        line: origin.position.line,
-        column: origin.position.column,
-        result,
-        source: origin
-            .location
-            .and_then(|id| module.locations.source_line(id))
-            .map(SourceLine::to_string),
         iterations: iterations.into(),
+        ..Divergence::at(module, site.function, site.op, result)
+    }
+}
+
+impl Divergence {
+    /// One result of an op of `module`, outside any loop.
+    pub fn at(module: &Module, function: &Function, op: &Op, result: usize) -> Self {
+        let source = op.origin.location.and_then(|id| module.locations.source_line(id));
+        Self {
+            op: function.op_name(op),
+            line: op.origin.position.line,
+            column: op.origin.position.column,
+            result,
+            source: source.map(SourceLine::to_string),
+            iterations: Vec::new(),
+        }
     }
 }
 

@@ -22,7 +22,7 @@ use std::ops::Range;
 
 use shardcheck_ir::{Function, Module, parse, verify};
 
-use crate::legality::{flaws, normalise, short_dimensions};
+use crate::legality::{flaws, normalise, odd_dimensions};
 
 /// How far [`reduce`] goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,8 +142,12 @@ struct Reducer<'a, E> {
     /// False while the finding needs something unused, which must then go piece by piece.
     sweeping: bool,
     /// Whether sizes are being shrunk. Compilers have faults of their own on a dimension that is
-    /// shorter than its shards are many, and every finding would otherwise end as one of those.
+    /// uneven or shorter than its shards are many, and every finding would otherwise end as one of those.
     resizing: bool,
+}
+
+fn grows<const N: usize>(new: [usize; N], old: [usize; N]) -> bool {
+    new.into_iter().zip(old).any(|(new, old)| new > old)
 }
 
 impl<E> Reducer<'_, E> {
@@ -154,8 +158,8 @@ impl<E> Reducer<'_, E> {
         normalise(&mut candidate);
         if self.tries_left == 0
             || verify(&candidate).is_err()
-            || self.resizing && short_dimensions(&candidate) > short_dimensions(&self.best)
-            || flaws(&candidate).iter().zip(flaws(&self.best)).any(|(new, old)| *new > old)
+            || self.resizing && grows(odd_dimensions(&candidate), odd_dimensions(&self.best))
+            || grows(flaws(&candidate), flaws(&self.best))
         {
             return Ok(false);
         }

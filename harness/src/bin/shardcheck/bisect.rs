@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use shardcheck::Result;
 use shardcheck::bisect::{Bisection, bisect};
 use shardcheck::check::Verdict;
 use shardcheck::target::{Release, Spec};
-use shardcheck::{Result, Source};
 
+use crate::flags::read_program;
 use crate::flags::{JudgingFlags, TargetFlags};
 use crate::output::{Status, print};
 
@@ -34,14 +35,14 @@ pub struct Arguments {
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     arguments.judging.guard(std::slice::from_ref(&arguments.file))?;
-    let source = Source::read(&arguments.file)?;
+    let source = read_program(&arguments.file)?;
     let program = source.program()?;
     let options = arguments.judging.options(&source, &program)?;
     let mut settings = arguments.targets.settings();
     settings.execute = true;
     if let Err(stop) = shardcheck_oracle::Reference::new(&program, &options) {
         let outcome = shardcheck_oracle::Judgement::from(stop).into();
-        return arguments.judging.report(&source.name, None, &outcome);
+        return arguments.judging.report(&source.name, None, None, &outcome);
     }
     let span = [arguments.from, arguments.to];
     let Bisection { tried, ends } =

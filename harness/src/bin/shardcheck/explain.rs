@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use shardcheck::{Error, Result, Source};
+use shardcheck::{Error, Result};
 use shardcheck_engine::partition::{CollectiveCost, Costs, Fallback, costs};
 use shardcheck_engine::propagate::{Conflict, Link, Subject, ValueExplanation, explain};
 
 use crate::flags::PropagationFlags;
+use crate::flags::read_program;
 use crate::output::{Status, print_each};
 
 /// Without `--full`, a longer chain shows only this many links at each end.
@@ -60,7 +61,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         .or(arguments.line);
     let subject =
         named.clone().unwrap_or(if arguments.all { Subject::All } else { Subject::Signature });
-    let source = Source::read(&arguments.file)?;
+    let source = read_program(&arguments.file)?;
     let mut found = false;
     let status = print_each(&source, |program| {
         let values = explain(program.clone(), &options, &subject)?;

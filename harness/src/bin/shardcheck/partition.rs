@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use shardcheck::{Result, Source};
+use shardcheck::Result;
 use shardcheck_engine::partition::{self, partition_until};
 
 use crate::flags::PropagationFlags;
+use crate::flags::read_program;
 use crate::output::{Status, print_each};
 
 /// Prints the StableHLO that each device runs, on pieces laid out as `propagate` prints them
@@ -42,5 +43,5 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Stage::Collectives => partition::Stage::Collectives,
         Stage::Partition => partition::Stage::PerDevice,
     };
-    print_each(&Source::read(&arguments.file)?, |program| partition_until(program, &options, stage))
+    print_each(&read_program(&arguments.file)?, |program| partition_until(program, &options, stage))
 }

@@ -10,6 +10,7 @@ use shardcheck::{Result, Source};
 use shardcheck_engine::PropagationOptions;
 use shardcheck_engine::propagate::{annotate_rules, propagate};
 
+use crate::flags::read_program;
 use crate::flags::{PropagationFlags, PythonFlag};
 use crate::output::{Status, bad_input, print, print_each};
 
@@ -88,7 +89,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let Some(file) = &arguments.file else {
         return print(yaml::to_string(&options.schedule)?).map(|()| Status::Agree);
     };
-    let source = Source::read(file)?;
+    let source = read_program(file)?;
     if let Some(other) = arguments.diff {
         let shardy =
             matches!(other, Other::Shardy).then(|| Jaxlib::shardy(&arguments.python.settings()));

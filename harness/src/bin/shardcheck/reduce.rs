@@ -6,8 +6,8 @@ use std::time::Duration;
 use indicatif::ProgressBar;
 use shardcheck::check::{Options, check_scheduled};
 use shardcheck::reduce::{Effort, ReduceError, op_count, reduce, signature};
-use shardcheck::target::{Spec, carrying};
-use shardcheck::{Error, Result, Source};
+use shardcheck::target::{Spec, carrying, read_program};
+use shardcheck::{Error, Result};
 
 use crate::flags::{LimitFlags, TargetFlags};
 use crate::output::{Status, print};
@@ -42,7 +42,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let source = Source::read(&arguments.file)?;
+    let source = read_program(&arguments.file, &arguments.target, &arguments.targets.settings())?;
     let program = source.program()?;
     let mut options = Options::default();
     let mut settings = arguments.targets.settings();

@@ -11,6 +11,7 @@ use shardcheck_ir::{Literal, Module, OpKind};
 use shardcheck_oracle::Stop;
 
 use crate::flags::LimitFlags;
+use crate::flags::read_program;
 use crate::output::{Status, print, print_verdict};
 
 /// How many elements of each result are printed.
@@ -113,7 +114,7 @@ fn run_one(arguments: &Arguments, source: &Source, program: &Module) -> Result<S
 pub fn run(arguments: Arguments) -> Result<Status> {
     let inputs = Vec::from_iter(arguments.inputs.iter().chain([&arguments.file]).cloned());
     arguments.output.iter().try_for_each(|path| npz::admit(path, &inputs))?;
-    let source = Source::read(&arguments.file)?;
+    let source = read_program(&arguments.file)?;
     let programs = source.programs()?;
     if programs.len() > 1 && arguments.output.is_some() {
         return Err(Error::content(

@@ -1,33 +1,40 @@
 //! The targets in jaxlib: `xla`, `gspmd` and `shardy`.
 
+mod bytecode;
 mod constraints;
+mod cut;
 mod gspmd;
+mod portable;
 pub(crate) mod releases;
-mod tiling;
-mod unsharded;
 mod worker;
+
+use std::fs;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shardcheck_ir::{Layouts, Literal, Module, PerDevice, Sharding, TensorType};
+use shardcheck_ir::{Layouts, Literal, Module, PerDevice, Sharding, TensorType, hlo, parse};
 use shardcheck_oracle::Signature;
 use shardcheck_reports::XlaOptions;
 
 use super::{
-    Compiler, Executable, Failure, Release, Settings, Spec, Target, messages, xla_options,
+    Compiler, Executable, Failure, Release, Settings, Spec, Target, messages, partition_of,
+    xla_options,
 };
-use crate::files::npz;
+use crate::files::{Parse, npz};
+use crate::forms::{Form, grid, unsharded};
 use crate::{Error, Result, Source};
+pub use bytecode::read_program;
 use constraints::with_constraints;
-use tiling::{Cut, Tiling};
-pub use unsharded::unsharded;
+pub(crate) use cut::cuts;
 use worker::Worker;
 
-/// Shardy's passes from a sharded program to a per-device one.
-pub(crate) const SHARDY_PIPELINE: &str = "sdy-propagation-pipeline, \
-    func.func(sdy-insert-explicit-reshards{enable-full-version=true}), \
-    sdy-resolve-permutation-factors, func.func(sdy-reshard-to-collectives), \
-    sdy-pad-for-divisibility, sdy-convert-global-to-local, sdy-drop-sharding-and-mesh";
+/// Shardy's passes from a sharded program to one with explicit collectives, and on to a per-device one.
+const SHARDY_PIPELINE: [&str; 2] = [
+    "sdy-propagation-pipeline, func.func(sdy-insert-explicit-reshards{enable-full-version=true}), \
+     sdy-resolve-permutation-factors, func.func(sdy-reshard-to-collectives)",
+    "sdy-pad-for-divisibility, sdy-convert-global-to-local, sdy-drop-sharding-and-mesh",
+];
 
 /// Each CPU device takes threads of its own.
 const MAX_DEVICES: usize = 1024;
@@ -35,11 +42,16 @@ const MAX_DEVICES: usize = 1024;
 const REPEATS: usize = 8;
 const REPEATED_BYTES: usize = 4000;
 
+const PAST_PARTITIONER: &str = "the partitioner had finished: either the back end is at fault, or it was handed an invalid program";
+const IDLE_PROGRAM: &str =
+    "func.func @main(%a: tensor<f32>) -> tensor<f32> { return %a : tensor<f32> }";
+
 /// One of jaxlib's partitioners, in a worker that stays warm.
 pub struct Jaxlib {
     compiler: Compiler,
     release: Option<Release>,
-    pipeline: String,
+    pub(crate) pipeline: String,
+    form: Form,
     /// Those of `XLA_FLAGS`, and those of the settings.
     inherited_options: XlaOptions,
     given_options: XlaOptions,
@@ -47,11 +59,13 @@ pub struct Jaxlib {
     skip_back_end: bool,
     worker: Worker,
     loaded: Option<Loaded>,
+    /// The numbers of devices and the flags with which XLA has been seen to work.
+    working: Vec<[Value; 2]>,
 }
 
 /// The executable that the worker holds.
 struct Loaded {
-    request: Value,
+    program: Module,
     signature: Signature,
     layouts: Layouts,
     gave_partition: bool,
@@ -59,11 +73,6 @@ struct Loaded {
 
 #[derive(Deserialize)]
 struct Compiled {
-    arguments: Vec<Option<Tiling>>,
-    results: Vec<Option<Tiling>>,
-    program: Option<String>,
-    /// Why there is no program.
-    message: Option<String>,
     loaded: bool,
 }
 
@@ -72,12 +81,17 @@ struct Stages {
     stages: Vec<String>,
 }
 
-/// Real MLIR has accepted this text, so not reading it is shardcheck's lack and no finding.
-fn read(what: &str, text: &str) -> Result<Module, Failure> {
-    shardcheck_ir::parse(text).map_err(|error| {
+/// The compiler itself has written this text, so not reading it is shardcheck's lack and no finding.
+fn read<T>(what: &str, text: &str, parse: Parse<T>) -> Result<T, Failure> {
+    parse(text).map_err(|error| {
         let shown = Source::new(what, text).error_at(error.position, &error.message);
         Failure::unsupported(format!("shardcheck cannot read {shown}"))
     })
+}
+
+/// Whether a crash with this message came after XLA's partitioner had finished.
+pub(crate) fn is_past_partitioner(message: &str) -> bool {
+    message.ends_with(PAST_PARTITIONER)
 }
 
 /// The first pass of a pipeline, and the rest.
@@ -93,18 +107,6 @@ fn split_pipeline(pipeline: &str) -> [&str; 2] {
     pipeline.split_once(at_top_level).unwrap_or((pipeline, "")).into()
 }
 
-/// The cut of each of `types`.
-pub(crate) fn cuts(
-    types: &[TensorType],
-    shardings: &[Option<Sharding>],
-    layouts: &Layouts,
-) -> Vec<Cut> {
-    let cut = |(ty, sharding): (_, &Option<_>)| {
-        Cut::new(ty, sharding.as_ref(), &layouts.meshes, layouts.device_count)
-    };
-    types.iter().zip(shardings).map(cut).collect()
-}
-
 impl Jaxlib {
     pub(crate) fn start(
         compiler: Compiler,
@@ -115,13 +117,20 @@ impl Jaxlib {
             Some(release) => releases::python(release)?,
             None => settings.python.clone(),
         };
-        let pipeline = settings.pipeline.as_deref().unwrap_or(SHARDY_PIPELINE).to_owned();
+        let pipeline = settings.pipeline.clone().unwrap_or_else(|| match settings.form {
+            Form::Explicit => SHARDY_PIPELINE[0].into(),
+            Form::PerDevice => SHARDY_PIPELINE.join(", "),
+        });
         let is_xla = compiler != Compiler::Shardy;
-        let worker = Worker::start(&python, settings)?;
+        let worker = Worker::start(&python, release.is_some(), settings)?;
+        if let Some(release) = &release {
+            releases::confirm(release, &worker.versions.jaxlib, &python)?;
+        }
         let mut target = Self {
             compiler,
             release,
             pipeline,
+            form: settings.form,
             inherited_options: if is_xla {
                 xla_options::of_environment()?
             } else {
@@ -132,6 +141,7 @@ impl Jaxlib {
             skip_back_end: settings.skip_back_end,
             worker,
             loaded: None,
+            working: Vec::new(),
         };
         if settings.pipeline.is_some() {
             let request = json!({"verb": "passes", "program": "", "pipelines": split_pipeline(&target.pipeline)});
@@ -162,30 +172,28 @@ impl Jaxlib {
         &self.worker.versions.all
     }
 
-    /// A file of XLA's HLO text, as StableHLO.
-    pub(crate) fn convert_hlo(&mut self, source: &Source) -> Result<Source> {
-        let request = json!({"verb": "convert", "hlo": source.text.trim_start_matches('\u{feff}')});
-        let why = match self.worker.ask::<Value>(&request) {
-            Ok(reply) => {
-                let text = reply["program"].as_str().unwrap_or_default();
-                return Ok(Source::new(format!("{} (as StableHLO)", source.name), text));
-            }
-            Err(failure) => failure.outcome()?.causes,
-        };
-        let why = why.first().map_or("", |cause| &cause.message);
-        Err(Error::content(&source.name, format_args!("XLA cannot read this HLO: {why}")))
-    }
-
     /// The program after real Shardy's propagation.
     pub fn propagate(&mut self, program: &Module) -> Result<Module, Failure> {
         let pipelines = &split_pipeline(&self.pipeline)[..1];
-        let request =
-            json!({"verb": "passes", "program": program.to_string(), "pipelines": pipelines});
-        read("Shardy's propagated program", &self.worker.ask::<Stages>(&request)?.stages.concat())
+        let given = self.portable(program)?.to_string();
+        let request = json!({"verb": "passes", "program": given, "pipelines": pipelines});
+        read(
+            "Shardy's propagated program",
+            &self.worker.ask::<Stages>(&request)?.stages.concat(),
+            parse,
+        )
+    }
+
+    pub(crate) fn portable(&self, program: &Module) -> Result<Module> {
+        portable::portable(
+            program,
+            self.worker.versions.mesh_axes && self.compiler != Compiler::Gspmd,
+        )
     }
 
     /// What the worker is asked in order to compile `program`.
     pub(crate) fn request(&self, program: &Module) -> Result<Value, Failure> {
+        let program = &self.portable(program)?;
         if self.compiler == Compiler::Shardy {
             let pipelines = split_pipeline(&self.pipeline);
             return Ok(
@@ -199,8 +207,8 @@ impl Jaxlib {
                 "XLA is given at most {MAX_DEVICES} CPU devices"
             )));
         }
-        let mut given = if shardy { with_constraints(program) } else { gspmd::annotated(program)? };
-        let entry = &mut given.functions[program.entry().ok_or(Error::NoEntry)?.0 as usize];
+        let given = if shardy { with_constraints(program) } else { gspmd::annotated(program)? };
+        let entry = given.function(given.entry().ok_or(Error::NoEntry)?);
         let arguments = entry.body.arguments.iter().map(|&value| entry.ty(value));
         let mut types = arguments.chain(entry.results.iter().map(|result| &result.ty));
         if types.any(|ty| ty.as_tensor().is_none()) {
@@ -208,9 +216,11 @@ impl Jaxlib {
                 "XLA is given only functions from tensors to tensors",
             ));
         }
-        entry.name = "main".into();
         let is_free = |sharding: &Option<Sharding>| {
-            sharding.as_ref().is_none_or(|given| given.dims.iter().any(|dim| dim.open))
+            sharding.as_ref().is_none_or(|given| match shardy {
+                true => given.dims.iter().any(|dim| dim.open),
+                false => !gspmd::asks(given),
+            })
         };
         let free = [&layouts.arguments, &layouts.results]
             .map(|side| side.iter().map(is_free).collect::<Vec<_>>());
@@ -230,33 +240,39 @@ impl Jaxlib {
         self.loaded = None;
         if self.compiler == Compiler::Shardy {
             let Stages { stages } = self.worker.ask(&request)?;
-            let mut layouts = Layouts::of(&read("Shardy's propagated program", &stages[0])?)
+            let mut layouts = Layouts::of(&read("Shardy's propagated program", &stages[0], parse)?)
                 .ok_or(Error::NoEntry)?;
             layouts.device_count = program.device_count();
-            return Ok((layouts, read("Shardy's per-device program", &stages[1])));
+            return Ok((layouts, read("Shardy's per-device program", &stages[1], parse)));
         }
-        let compiled = self.compile_xla(&request).map_err(|failure| self.placed(failure))?;
+        let compiled = self.compile_xla(&request).map_err(|failure| {
+            let failure = self.placed(failure);
+            self.try_setup(&request, &failure).err().unwrap_or(failure)
+        })?;
         let mut layouts = Layouts::of(program).ok_or(Error::NoEntry)?;
-        for (shardings, tilings) in
-            [(&mut layouts.arguments, compiled.arguments), (&mut layouts.results, compiled.results)]
-        {
-            // A tuple's sharding is printed once if all its parts have it.
-            for (sharding, tiling) in shardings.iter_mut().zip(tilings.iter().cycle()) {
+        let module = if layouts.device_count == 1 {
+            Err(Failure::unsupported("XLA does not partition a program for one device"))
+        } else {
+            let decided = self.dumped("before", "XLA's propagated program", hlo::parse_layouts)?;
+            let sides = [
+                (&mut layouts.arguments, &decided.arguments),
+                (&mut layouts.results, &decided.results),
+            ];
+            for (sharding, found) in
+                sides.into_iter().flat_map(|(own, found)| own.iter_mut().zip(found))
+            {
                 // Unreduced axes are a contract with the caller, which older HLO cannot state.
                 if sharding.as_ref().is_none_or(|given| given.unreduced.is_empty()) {
-                    *sharding = tiling.as_ref().map(|tiling| tiling.sharding(&mut layouts.meshes));
+                    let adopt = |found| grid::adopted(found, &decided.meshes, &mut layouts.meshes);
+                    *sharding = found.as_ref().map(adopt);
                 }
             }
-        }
-        let module = match compiled.program {
-            Some(text) => read("XLA's per-device program", &text),
-            None => {
-                Err(Failure::unsupported(messages::excerpt(&compiled.message.unwrap_or_default())))
-            }
+            self.dumped("after", "XLA's per-device program", hlo::parse_per_device)
+                .map(|compiled| compiled.module)
         };
         if let (true, Ok(signature)) = (compiled.loaded, Signature::of(program)) {
             self.loaded = Some(Loaded {
-                request,
+                program: program.clone(),
                 signature,
                 layouts: layouts.clone(),
                 gave_partition: module.is_ok(),
@@ -279,17 +295,52 @@ impl Jaxlib {
             shortened["skip_back_end"] = true.into();
             match self.worker.ask::<Compiled>(&shortened) {
                 // What goes wrong after the partitioner may be due to the passes that were left out.
-                Ok(Compiled { program: None, .. }) | Err(_) if self.has_partitioned() => {}
+                Err(_) if self.has_partitioned() => {}
                 answer => return answer,
             }
         }
         self.worker.ask(request)
     }
 
+    /// A crash is the program's only if XLA, set up the same, takes one that does nothing.
+    fn try_setup(&mut self, failed: &Value, failure: &Failure) -> Result<(), Failure> {
+        let setup = ["devices", "flags"].map(|key| failed[key].clone());
+        if !failure.is_crash() || self.working.contains(&setup) {
+            return Ok(());
+        }
+        let mut request = failed.clone();
+        request["program"] = IDLE_PROGRAM.into();
+        request["free"] = json!([[true], [true]]);
+        if let Err(Failure::Crash { message, .. } | Failure::Killed { message, .. }) =
+            self.worker.ask::<Value>(&request)
+        {
+            return Err(messages::setup(&format!("XLA fails on any program: {message}")));
+        }
+        self.working.push(setup);
+        Ok(())
+    }
+
+    /// The module that XLA dumped `before` or `after` its partitioner.
+    fn dump(&self, when: &str) -> Option<PathBuf> {
+        let files = self.worker.scratch().join("dump").read_dir().ok()?.flatten();
+        let stage = format!("{when}_spmd-partitioning");
+        let is_wanted = |name: &str| name.contains(&stage) && name.ends_with(".txt");
+        files
+            .filter(|file| is_wanted(&file.file_name().to_string_lossy()))
+            .map(|file| file.path())
+            .min()
+    }
+
+    fn dumped<T>(&self, when: &str, what: &str, parse: Parse<T>) -> Result<T, Failure> {
+        let path = self
+            .dump(when)
+            .ok_or_else(|| Failure::unsupported(format!("{what} is not in its dump")))?;
+        let text = fs::read_to_string(&path).map_err(Error::io(&path))?;
+        read(what, &text, parse)
+    }
+
     fn has_partitioned(&self) -> bool {
-        let mut dumped =
-            self.worker.scratch().join("dump").read_dir().into_iter().flatten().flatten();
-        dumped.any(|file| file.file_name().to_string_lossy().contains("after_spmd-partitioning"))
+        self.dump("after").is_some()
     }
 
     /// Adds to a crash how far XLA had come, which its dump shows.
@@ -299,9 +350,7 @@ impl Jaxlib {
             return failure;
         };
         let place = match self.has_partitioned() {
-            true if !message.contains("Failed after spmd-") => {
-                "the partitioner had finished: either the back end is at fault, or it was handed an invalid program"
-            }
+            true if !message.contains("Failed after spmd-") => PAST_PARTITIONER,
             _ => "the fault is in the partitioner or before it",
         };
         *message = format!("{}\n{place}", message.trim_end());
@@ -335,7 +384,15 @@ impl Target for Jaxlib {
     fn compile(&mut self, program: &Module) -> Result<PerDevice, Failure> {
         self.loaded = None;
         let (layouts, module) = self.partition(program)?;
-        Ok(PerDevice::new(module?, layouts))
+        partition_of(module?, self.form, layouts)
+    }
+
+    fn compile_only(&mut self, program: &Module) -> Result<PerDevice, Failure> {
+        let execute = std::mem::take(&mut self.execute);
+        let partition = self.compile(program);
+        self.execute = execute;
+        self.loaded = None;
+        partition
     }
 
     fn executable(&mut self) -> Option<&mut dyn Executable> {
@@ -369,11 +426,13 @@ impl Executable for Jaxlib {
     }
 
     fn unshard(&mut self) -> Result<(), Failure> {
-        let Some(Loaded { request, layouts, .. }) = &mut self.loaded else { return Ok(()) };
-        request["devices"] = 1.into();
-        layouts.device_count = 1;
-        layouts.arguments.fill(None);
-        layouts.results.fill(None);
-        self.worker.ask::<Value>(request).map(drop)
+        let plain = unsharded(&self.loaded().program).ok_or_else(|| {
+            Failure::unsupported("its manual computations cannot be written out for one device")
+        })?;
+        self.worker.ask::<Value>(&self.request(&plain)?)?;
+        if let Some(loaded) = &mut self.loaded {
+            loaded.layouts = Layouts::of(&plain).ok_or(Error::NoEntry)?;
+        }
+        Ok(())
     }
 }

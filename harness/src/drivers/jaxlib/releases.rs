@@ -121,8 +121,26 @@ fn install(guard: &Guard, directory: &Path, release: &Release) -> Result<()> {
     run(uv(&["venv", "--quiet", "--no-project"]).arg(directory), &no_python)?;
     anstream::eprintln!("installing jaxlib {release}; it is kept for the next time");
     let packages = [format!("jaxlib=={release}"), format!("jax<={release}")];
+    let mut pip = uv(&["pip", "install", "--python"]);
+    // The user's project, and what overrides its dependencies, must not choose the release.
+    pip.current_dir("/").env_remove("UV_OVERRIDE").env_remove("UV_CONSTRAINT");
+    run(pip.arg(directory).args(packages), "uv gives the reason above")?;
+    let script = "import sys, jaxlib.version as it; sys.exit(it.__version__ != sys.argv[1])";
     run(
-        uv(&["pip", "install", "--python"]).arg(directory).args(packages),
-        "uv gives the reason above",
+        Command::new(directory.join("bin/python")).args(["-I", "-c", script, &release.to_string()]),
+        "uv installed another release; look for `override-dependencies` in its settings",
     )
+}
+
+/// Refuses an environment whose jaxlib says that it is another `version`.
+pub(super) fn confirm(release: &Release, version: &str, python: &Path) -> Result<()> {
+    if version == release.to_string() {
+        return Ok(());
+    }
+    let home = python.ancestors().nth(2).unwrap_or(python).display();
+    Err(Error::Setup {
+        cause: format!(
+            "jaxlib {version} answers for {release}; delete {home}, and it is installed anew"
+        ),
+    })
 }

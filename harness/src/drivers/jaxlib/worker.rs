@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::drivers::failure::RUNAWAY_MEMORY;
 use crate::drivers::guard::Guard;
 use crate::drivers::messages::{self, Ending};
 use crate::drivers::{Failure, Settings};
@@ -18,6 +19,9 @@ const FILES: [(&str, &str); 2] = [
     ("worker.py", include_str!("../../../python/worker.py")),
     ("compilers.py", include_str!("../../../python/compilers.py")),
 ];
+
+/// Variables with these prefixes set JAX and XLA up for the user's own jobs.
+const USERS_SETTINGS: [&str; 4] = ["JAX_", "XLA_", "TF_", "PJRT_"];
 
 pub(super) struct Worker {
     guard: Guard,
@@ -32,6 +36,8 @@ pub(super) struct Versions {
     pub jaxlib: String,
     /// Of jax, jaxlib and what they run on.
     pub all: String,
+    /// Whether it reads replica groups that are axes of a mesh.
+    pub mesh_axes: bool,
 }
 
 #[derive(Deserialize)]
@@ -43,17 +49,26 @@ enum Trouble {
     Error { message: String },
     Unreadable { message: String },
     Flags { message: String },
+    Setup { message: String },
 }
 
 impl Worker {
-    pub fn start(python: &Path, settings: &Settings) -> Result<Self> {
+    /// `is_isolated` keeps Python from any packages but those of its own environment.
+    pub fn start(python: &Path, is_isolated: bool, settings: &Settings) -> Result<Self> {
         let guard = Guard::new(&env::temp_dir())?;
         let log = guard.scratch().join("startup");
+        for (name, text) in FILES {
+            let path = guard.scratch().join(name);
+            fs::write(&path, text).map_err(Error::io(&path))?;
+        }
         let spawn = || {
-            FILES
-                .iter()
-                .try_for_each(|(name, text)| fs::write(guard.scratch().join(name), text))?;
             let mut command = Command::new(python);
+            command.args(if is_isolated { &["-E", "-s"][..] } else { &[] });
+            for (name, _) in env::vars_os() {
+                if USERS_SETTINGS.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+                    command.env_remove(name);
+                }
+            }
             command.arg(guard.scratch().join(FILES[0].0)).arg(guard.scratch());
             command.args([
                 settings.timeout.as_secs_f64().to_string(),
@@ -62,8 +77,7 @@ impl Worker {
             // A process that is going to fork must not start threads.
             command
                 .envs([("JAX_PLATFORMS", "cpu"), ("OPENBLAS_NUM_THREADS", "1")])
-                .env_remove("PYTHONSAFEPATH")
-                .env_remove("XLA_FLAGS");
+                .env_remove("PYTHONSAFEPATH");
             guard.spawn(
                 command
                     .stdin(Stdio::piped())
@@ -115,15 +129,25 @@ impl Worker {
         Err(match Trouble::deserialize(reply).map_err(|error| lost(error.into()))? {
             Trouble::Timeout => Failure::Timeout { seconds: self.settings.timeout.as_secs() },
             Trouble::Memory => Failure::Crash {
-                signature: "runaway memory".into(),
+                signature: RUNAWAY_MEMORY.into(),
                 message: format!(
                     "the compiler took more than {} MiB",
                     self.settings.memory_bytes >> 20
                 ),
             },
+            // The worker itself sends it only at a limit, and then names that limit.
+            Trouble::Died { cause: Ending::Signal(signal), .. } if signal == "SIGKILL" => {
+                Failure::unsupported(
+                    "the compiler was killed from outside, as when the machine runs out of memory",
+                )
+            }
+            Trouble::Setup { message } => {
+                messages::shortage(&message).unwrap_or(messages::setup(&message))
+            }
             Trouble::Died { cause, message } => messages::death(cause, &message),
             Trouble::Error { message } => messages::refusal(&message),
             Trouble::Flags { message } => {
+                messages::shortage(&message).map_or(Ok(()), Err)?;
                 let lines = messages::excerpt(&message);
                 let said =
                     lines.lines().map(|line| line.split_once("] ").map_or(line, |(_, said)| said));

@@ -34,6 +34,8 @@ pub struct JudgingFlags {
 struct Line<'a> {
     file: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
+    entry: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     target: Option<&'a str>,
     #[serde(skip_serializing_if = "XlaOptions::is_empty")]
     xla_options: XlaOptions,
@@ -71,6 +73,7 @@ impl JudgingFlags {
     pub fn report(
         &mut self,
         file: &str,
+        entry: Option<&str>,
         target: Option<(&str, XlaOptions)>,
         outcome: &Outcome,
     ) -> Result<Status> {
@@ -78,7 +81,7 @@ impl JudgingFlags {
         let (target, xla_options) = target.unzip();
         let xla_options = xla_options.unwrap_or_default();
         if self.json {
-            let line = serde_json::to_string(&Line { file, target, xla_options, outcome })
+            let line = serde_json::to_string(&Line { file, entry, target, xla_options, outcome })
                 .map_err(|error| Error::content(file, error))?;
             print(line + "\n")?;
         } else {
@@ -88,7 +91,9 @@ impl JudgingFlags {
                     .iter()
                     .map(|(name, value)| format!("  with the option {name}={value}\n")),
             );
-            print_verdict(file, status, &text)?;
+            let name =
+                entry.map_or(file.into(), |entry| format!("{file} @{}", entry.escape_debug()));
+            print_verdict(&name, status, &text)?;
         }
         self.save_witness(file, outcome)?;
         Ok(status)

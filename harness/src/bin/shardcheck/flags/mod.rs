@@ -10,4 +10,4 @@ pub use judging::JudgingFlags;
 pub use programs::ProgramFlags;
 pub use propagation::PropagationFlags;
 pub use simulation::LimitFlags;
-pub use targets::{PythonFlag, TargetFlags};
+pub use targets::{PythonFlag, TargetFlags, read_program};

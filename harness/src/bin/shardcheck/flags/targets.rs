@@ -1,9 +1,10 @@
 //! The flags of the commands that start a real compiler.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use shardcheck::target::{Settings, parse_xla_option};
+use shardcheck::target::{self, Form, Settings, Spec, parse_xla_option};
+use shardcheck::{Result, Source};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Real compilers")]
@@ -29,6 +30,9 @@ pub struct TargetFlags {
     /// The passes that the target `shardy` runs, in MLIR's syntax; the first must decide the layouts
     #[arg(long, value_name = "PASSES")]
     pipeline: Option<String>,
+    /// What shardy or a command gives: per-device, or explicit for global types with Shardy's collectives
+    #[arg(long = "as", value_name = "FORM", default_value = "per-device")]
+    form: Form,
     /// A compile option for xla and gspmd, which overrides the program's own and XLA_FLAGS; may be repeated
     #[arg(long = "xla-option", value_name = "NAME=VALUE", value_parser = parse_xla_option)]
     xla_options: Vec<(String, String)>,
@@ -48,7 +52,13 @@ impl TargetFlags {
         settings.timeout = Duration::from_secs(self.timeout);
         settings.memory_bytes = self.target_memory << 20;
         settings.pipeline = self.pipeline.clone();
+        settings.form = self.form;
         settings.xla_options = self.xla_options.iter().cloned().collect();
         settings
     }
+}
+
+/// For a command that names no compiler to read bytecode with.
+pub fn read_program(path: &Path) -> Result<Source> {
+    target::read_program(path, &Spec::Engine, &Settings::default())
 }

@@ -1,0 +1,130 @@
+//! The programs in a folder that `--xla_dump_to` wrote.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use shardcheck_ir::{Module, hlo};
+use shardcheck_oracle::Judgement;
+use walkdir::WalkDir;
+
+use super::files::Output;
+use super::{Options, Outcome};
+use crate::forms::Form;
+use crate::{Error, Result, Source};
+
+/// `module_0001.jit_f.before_optimizations.txt`: the module's number, and what the file holds.
+static FILE: LazyLock<Regex> = LazyLock::new(|| {
+    let stages = "before_optimizations|after_optimizations|before_spmd-partitioning";
+    Regex::new(&format!(r"^((?:.*\.)?module_\d+\.[^.]*)\.(?:.*[._])?({stages})\.txt(?:\.gz)?$"))
+        .expect("the pattern is valid")
+});
+static PARTITIONS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\bnum_partitions=(\d+)").expect("the pattern is valid"));
+
+/// The files of one compilation.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Dumped {
+    /// As XLA was given it, and as it left it. A folder that was written more than once may have several.
+    first: Vec<PathBuf>,
+    last: Vec<PathBuf>,
+    /// As the partitioner received it.
+    decided: Vec<PathBuf>,
+}
+
+/// What a dump says of one program.
+pub enum Compilation {
+    /// It is for one device.
+    Unsharded,
+    /// It is sharded, and one of its two modules is not there.
+    Incomplete {
+        file: String,
+        outcome: Box<Outcome>,
+    },
+    Sharded(Box<Pair>),
+}
+
+/// A sharded program, and what XLA made of it.
+#[non_exhaustive]
+pub struct Pair {
+    pub first: Source,
+    pub last: Source,
+    decided: Option<Source>,
+}
+
+fn is_sharded(source: &Source) -> bool {
+    let header = source.text.lines().find(|line| line.starts_with("HloModule"));
+    // What does not even start as a module may have been any.
+    let Some(header) = header else { return true };
+    PARTITIONS.captures(header).map_or(source.text.contains("devices=["), |found| &found[1] != "1")
+}
+
+impl Dumped {
+    /// Each compilation in the folder and those below it, in XLA's order.
+    pub fn all(folder: &Path) -> Result<Vec<Self>> {
+        let mut all = BTreeMap::<PathBuf, Self>::new();
+        for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+            let path = entry.map_err(|error| Error::content(folder.display(), error))?.into_path();
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let Some(found) = FILE.captures(&name) else { continue };
+            let dumped = all.entry(path.with_file_name(&found[1])).or_default();
+            match &found[2] {
+                "before_optimizations" => dumped.first.push(path),
+                "after_optimizations" => dumped.last.push(path),
+                _ => dumped.decided.push(path),
+            }
+        }
+        Ok(all.into_values().collect())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.first.iter().chain(&self.last).chain(&self.decided)
+    }
+
+    /// One for each last module, or one in all if there is none to judge.
+    pub fn read(&self) -> Result<Vec<Compilation>> {
+        let read = |paths: &[PathBuf]| {
+            paths.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()
+        };
+        let first = read(&self.first)?;
+        let last = read(&self.last)?;
+        let mut decided = read(&self.decided)?;
+        let Some(sharded) = first.iter().chain(&last).chain(&decided).find(|it| is_sharded(it))
+        else {
+            return Ok(vec![Compilation::Unsharded]);
+        };
+        let why = match &first[..] {
+            [] => "the dump lacks this program's first module, `*.before_optimizations.txt`",
+            [_, _, ..] if first.iter().any(|other| other.text != first[0].text) => {
+                "the dump has several first modules with this number; dump each run to a folder of its own"
+            }
+            _ if last.is_empty() => {
+                "the dump lacks this program's last module, `*after_optimizations.txt`; XLA may have failed on it"
+            }
+            [first, ..] => {
+                let decided = decided.pop();
+                let pair = |last| Pair { first: first.clone(), last, decided: decided.clone() };
+                return Ok(last
+                    .into_iter()
+                    .map(|last| Compilation::Sharded(pair(last).into()))
+                    .collect());
+            }
+        };
+        let outcome = Outcome::inconclusive(why).into();
+        Ok(vec![Compilation::Incomplete { file: sharded.name.clone(), outcome }])
+    }
+}
+
+impl Pair {
+    /// `program` is read from [`first`](Self::first).
+    pub fn verify(&self, program: &Module, options: &Options) -> Result<Outcome> {
+        let layouts = |source: &Source| {
+            Ok::<_, Error>((source.name.clone(), source.tensors(hlo::parse_layouts)?))
+        };
+        let decided = self.decided.as_ref().map(layouts).transpose()?;
+        let output = Output { source: &self.last, form: Form::PerDevice, decided };
+        output.verify(&self.first, program, options, |cause| Ok(Judgement::Invalid(cause).into()))
+    }
+}
