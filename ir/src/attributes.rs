@@ -5,7 +5,7 @@
 pub type Attributes = Vec<(String, String)>;
 
 /// The ops' own attributes that say how or where to run them, or repeat what is known already.
-const HARMLESS: [&str; 20] = [
+const HARMLESS: [&str; 21] = [
     "api_version",
     "arg_attrs",
     "backend_config",
@@ -13,6 +13,7 @@ const HARMLESS: [&str; 20] = [
     "execution_thread",
     "has_dynamic_root",
     "infeed_config",
+    "kernel_name",
     "known_expanding_dimensions",
     "known_nonexpanding_dimensions",
     "layout",
