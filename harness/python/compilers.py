@@ -196,7 +196,8 @@ class Session:
                 self.executable = client.compile(program, options)
         except Exception as error:
             # What only the CPU back end lacks is no fault of the partition.
-            beyond_cpu = "UNIMPLEMENTED" in str(error) and any(dump.glob(f"*after_{PARTITIONER}*"))
+            beyond_cpu = any(status in str(error) for status in ("UNIMPLEMENTED", "NOT_FOUND"))
+            beyond_cpu = beyond_cpu and any(dump.glob(f"*after_{PARTITIONER}*"))
             if STOP not in str(error) and not beyond_cpu:
                 parse(program)
                 raise

@@ -28,12 +28,16 @@ impl Output<'_> {
         let mut layouts = Layouts::of(program).ok_or(Error::NoEntry)?;
         let is_shardy = global.mentions("sdy.") || global.mentions("mesh[");
         let mut reverses = false;
-        program.walk(&mut |op| reverses |= matches!(op.kind, OpKind::Reverse { .. }));
+        let mut reshapes = false;
+        program.walk(&mut |op| {
+            reverses |= matches!(op.kind, OpKind::Reverse { .. });
+            reshapes |= op.kind == OpKind::Reshape;
+        });
         let mut hints = Hints {
             stated: Vec::from_iter(self.decided),
             free: None,
-            whole_axes: is_shardy && self.source.is_hlo(),
-            any_order: !is_shardy && reverses,
+            whole_axes: is_shardy && !reshapes && !global.mentions(":("),
+            mirrored: !is_shardy && reverses,
         };
         let module = if self.source.is_hlo() && self.form == Form::PerDevice {
             let compiled = self.source.tensors(hlo::parse_per_device)?;

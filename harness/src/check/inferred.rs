@@ -3,7 +3,8 @@
 //! Where no text states one, the shape of a device's piece says how many shards each dimension has,
 //! and not which device holds which. The candidates are the shardings over the program's own mesh
 //! axes that give that shape. A witness rules out one candidate for one result, so a partition is
-//! wrong once a result has none left. Devices in any other order are never accepted.
+//! wrong once a result has none left. Devices in any other order are not accepted, but for the
+//! mirror image that GSPMD gives a reversed tensor.
 
 use shardcheck_ir::{
     Axes, AxisRef, DimSharding, Layouts, Mesh, MeshId, Module, PerDevice, Sharding, Type,
@@ -25,10 +26,10 @@ pub(super) struct Hints {
     pub stated: Vec<(String, Layouts)>,
     /// For each argument and then each result, whether the compiler was free to choose.
     pub free: Option<Vec<bool>>,
-    /// Shardy gives no argument or result a part of an axis.
+    /// Shardy makes a part of an axis only at a reshape.
     pub whole_axes: bool,
     /// GSPMD lays a reversed tensor out on the devices in reverse.
-    pub any_order: bool,
+    pub mirrored: bool,
 }
 
 /// One argument or result.
@@ -123,6 +124,21 @@ fn shardings(
     (all, is_complete)
 }
 
+/// `sharding` with its shards along `dim` in reverse, on a mesh that `meshes` gains.
+fn mirrored(sharding: &Sharding, dim: usize, meshes: &mut Vec<Mesh>) -> Sharding {
+    let mut mesh = meshes[sharding.mesh.0 as usize].clone();
+    let mut opposite = vec![0; mesh.size()];
+    for group in grid::groups(&mesh, &sharding.dims[dim].axes) {
+        group.iter().zip(group.iter().rev()).for_each(|(&one, &other)| opposite[one] = other);
+    }
+    let device = |position| opposite[*mesh.device_ids.get(position).unwrap_or(&position)];
+    mesh.device_ids = (0..mesh.size()).map(device).collect();
+    let mut mirrored = sharding.clone();
+    mirrored.mesh = MeshId(meshes.len() as u32);
+    meshes.push(mesh);
+    mirrored
+}
+
 fn sides(layouts: &Layouts) -> impl Iterator<Item = &Option<Sharding>> {
     layouts.arguments.iter().chain(&layouts.results)
 }
@@ -177,7 +193,11 @@ fn slots(program: &Module, partition: &mut PerDevice, hints: &Hints) -> Option<V
             continue;
         }
         let likeliest = predicted.as_ref().and_then(&mut adopt);
-        let (others, is_listed) = shardings(&asked, whole, piece, hints.whole_axes);
+        let (mut others, is_listed) = shardings(&asked, whole, piece, hints.whole_axes);
+        for dim in (0..whole.len()).filter(|&dim| hints.mirrored && whole[dim] != piece[dim]) {
+            let mirror = |sharding| mirrored(sharding, dim, &mut layouts.meshes);
+            others.extend(Vec::from_iter(others.iter().take(MAX_CANDIDATES).map(mirror)));
+        }
         let mut seen = Vec::new();
         let mut candidates = Vec::from_iter(likeliest.into_iter().chain(others).map(Some));
         candidates.retain(|candidate| {
@@ -197,7 +217,7 @@ fn slots(program: &Module, partition: &mut PerDevice, hints: &Hints) -> Option<V
         for (candidate, given) in candidates.iter_mut().flatten().zip(given.iter().cycle()) {
             candidate.unreduced.clone_from(&given.unreduced);
         }
-        let is_complete = is_listed && candidates.len() <= MAX_CANDIDATES && !hints.any_order;
+        let is_complete = is_listed && candidates.len() <= MAX_CANDIDATES;
         slots.push(Slot { name, candidates, is_complete, origin: Some("inferred".into()) });
     }
     Some(slots)
@@ -212,7 +232,11 @@ fn shown(sharding: &Sharding, meshes: &[Mesh]) -> String {
     };
     let dim =
         |dim: &DimSharding| format!("{{{}}}", Vec::from_iter(dim.axes.iter().map(part)).join(", "));
-    format!("[{}]", Vec::from_iter(sharding.dims.iter().map(dim)).join(", "))
+    let dims = Vec::from_iter(sharding.dims.iter().map(dim)).join(", ");
+    match &mesh.device_ids[..] {
+        [] => format!("[{dims}]"),
+        ids => format!("[{dims}] on the devices {ids:?}"),
+    }
 }
 
 /// A note for each way in which layouts were found.

@@ -85,7 +85,7 @@ static SHORTAGE: LazyLock<Regex> = LazyLock::new(|| {
 static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         "(?i)unimplemented|unsupported|(?:not|n't) (?:yet |currently )?(?:implemented|support)|\
-         only (?:\\w+ )?support|no support for|can(?:not|'t) be translated to XLA|\
+         only (?:\\w+ )?support|no support for|cannot have a single-device sharding|can(?:not|'t) be translated to XLA|\
          no (?:registered implementation|FFI handler)|custom emitter for \\S+ not found|\
          custom call target \\S+ (?:is|was) not (?:found|registered)",
     )
@@ -99,10 +99,8 @@ pub(super) fn shortage(text: &str) -> Option<Failure> {
     SHORTAGE.find(text).map(|line| setup(line.as_str()))
 }
 
-/// A failed check is no plain refusal, whatever it says.
 fn admission(text: &str) -> Option<Failure> {
-    let line =
-        headline(text).filter(|line| ADMISSION.is_match(line) && failed_check(text).is_none())?;
+    let line = headline(text).filter(|line| ADMISSION.is_match(line))?;
     Some(Failure::unsupported(format!("the target does not support this: {}", excerpt(line))))
 }
 
@@ -124,7 +122,8 @@ pub(super) enum Ending {
 
 /// A compiler's process ended, after printing `log`.
 pub(super) fn death(ending: Ending, log: &str) -> Failure {
-    let is_plain = matches!(ending, Ending::Code(_));
+    // An abort or a panic is no plain refusal, whatever it says.
+    let is_plain = matches!(ending, Ending::Code(_)) && failed_check(log).is_none();
     if let Some(failure) = shortage(log).or_else(|| admission(log).filter(|_| is_plain)) {
         return failure;
     }

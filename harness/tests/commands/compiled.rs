@@ -48,6 +48,14 @@ fn a_free_result_may_lie_on_any_axis_and_in_no_other_order() {
 }
 
 #[test]
+fn only_gspmd_may_leave_a_reversed_result_on_reversed_devices() {
+    let first = FIRST
+        .replace("mesh['x'=2,'y'=2], [{'x'}, {}]", "devices=[2,1,2]<=[4] last_tile_dim_replicate");
+    let (code, said) = verify_dump(&[(FIRST_NAME, &first), (LAST_NAME, &last(UNMOVED))]);
+    assert!(code == 0 && said.contains("on the devices [2, 3, 0, 1]"), "{said}");
+}
+
+#[test]
 fn a_layout_that_the_dump_states_is_the_only_one() {
     let decided = FIRST.replace(
         "dimensions={0}",

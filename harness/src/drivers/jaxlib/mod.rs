@@ -6,6 +6,7 @@ mod cut;
 mod gspmd;
 mod portable;
 pub(crate) mod releases;
+mod scope;
 mod worker;
 
 use std::fs;
@@ -36,8 +37,6 @@ const SHARDY_PIPELINE: [&str; 2] = [
     "sdy-pad-for-divisibility, sdy-convert-global-to-local, sdy-drop-sharding-and-mesh",
 ];
 
-/// Each CPU device takes threads of its own.
-const MAX_DEVICES: usize = 1024;
 /// How often, and below what length of text, a program is partitioned again.
 const REPEATS: usize = 8;
 const REPEATED_BYTES: usize = 4000;
@@ -194,6 +193,7 @@ impl Jaxlib {
     /// What the worker is asked in order to compile `program`.
     pub(crate) fn request(&self, program: &Module) -> Result<Value, Failure> {
         let program = &self.portable(program)?;
+        scope::admit(program, self.compiler)?;
         if self.compiler == Compiler::Shardy {
             let pipelines = split_pipeline(&self.pipeline);
             return Ok(
@@ -202,20 +202,7 @@ impl Jaxlib {
         }
         let layouts = Layouts::of(program).ok_or(Error::NoEntry)?;
         let shardy = self.compiler == Compiler::Xla;
-        if layouts.device_count > MAX_DEVICES {
-            return Err(Failure::unsupported(format!(
-                "XLA is given at most {MAX_DEVICES} CPU devices"
-            )));
-        }
         let given = if shardy { with_constraints(program) } else { gspmd::annotated(program)? };
-        let entry = given.function(given.entry().ok_or(Error::NoEntry)?);
-        let arguments = entry.body.arguments.iter().map(|&value| entry.ty(value));
-        let mut types = arguments.chain(entry.results.iter().map(|result| &result.ty));
-        if types.any(|ty| ty.as_tensor().is_none()) {
-            return Err(Failure::unsupported(
-                "XLA is given only functions from tensors to tensors",
-            ));
-        }
         let is_free = |sharding: &Option<Sharding>| {
             sharding.as_ref().is_none_or(|given| match shardy {
                 true => given.dims.iter().any(|dim| dim.open),
@@ -226,7 +213,7 @@ impl Jaxlib {
             .map(|side| side.iter().map(is_free).collect::<Vec<_>>());
         Ok(json!({
             "verb": "compile", "program": given.to_string(), "devices": layouts.device_count,
-            "shardy": shardy, "free": free, "load": self.execute,
+            "shardy": shardy, "free": free, "load": self.execute && !scope::calls_out(program),
             "flags": xla_options::as_flags(&self.xla_options(program)),
         }))
     }
@@ -252,6 +239,10 @@ impl Jaxlib {
         let mut layouts = Layouts::of(program).ok_or(Error::NoEntry)?;
         let module = if layouts.device_count == 1 {
             Err(Failure::unsupported("XLA does not partition a program for one device"))
+        } else if !self.has_partitioned() {
+            return Err(Failure::unsupported(
+                "XLA did not run its partitioner; does an option disable it?",
+            ));
         } else {
             let decided = self.dumped("before", "XLA's propagated program", hlo::parse_layouts)?;
             let sides = [

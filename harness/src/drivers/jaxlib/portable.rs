@@ -49,6 +49,8 @@ pub(super) fn portable(program: &Module, reads_mesh_axes: bool) -> Result<Module
     sift(&mut given.attributes);
     given.meshes.iter_mut().for_each(|mesh| sift(&mut mesh.attributes));
     for function in &mut given.functions {
+        // XLA takes a function of such a name for a manual computation that it has yet to read.
+        function.name = function.name.replace("xla.sdy.", "xla_sdy.");
         sift(&mut function.attributes);
         function.argument_attributes.iter_mut().for_each(sift);
         function.results.iter_mut().for_each(|result| sift(&mut result.attributes));
