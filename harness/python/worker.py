@@ -163,7 +163,9 @@ def main() -> None:
                 reply({"failure": "setup", "message": f"no process can start: {error}"})
                 continue
             # XLA reads its flags and starts its threads once. No program is at fault there.
-            if request["verb"] in ("start", "compile") and (failure := child.start(seconds, memory)):
+            if request["verb"] in ("start", "compile") and (
+                failure := child.start(seconds, memory)
+            ):
                 child, devices = None, FEWEST_DEVICES
                 reply(failure)
                 continue

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use shardcheck_ir::{Module, hlo};
+use shardcheck_ir::{Layouts, Module, hlo};
 use shardcheck_oracle::Judgement;
 use walkdir::WalkDir;
 
 use super::files::Output;
-use super::{Options, Outcome};
+use super::{Options, Outcome, asked};
 use crate::forms::Form;
 use crate::{Error, Result, Source};
 
@@ -32,11 +32,13 @@ pub struct Dumped {
     last: Vec<PathBuf>,
     /// As the partitioner received it.
     decided: Vec<PathBuf>,
+    /// The StableHLO from which the first was made.
+    given: Option<PathBuf>,
 }
 
 /// What a dump says of one program.
 pub enum Compilation {
-    /// It is for one device.
+    /// It has one partition.
     Unsharded,
     /// It is sharded, and one of its two modules is not there.
     Incomplete {
@@ -52,6 +54,7 @@ pub struct Pair {
     pub first: Source,
     pub last: Source,
     decided: Option<Source>,
+    given: Option<PathBuf>,
 }
 
 fn is_sharded(source: &Source) -> bool {
@@ -69,7 +72,10 @@ impl Dumped {
             let path = entry.map_err(|error| Error::content(folder.display(), error))?.into_path();
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let Some(found) = FILE.captures(&name) else { continue };
-            let dumped = all.entry(path.with_file_name(&found[1])).or_default();
+            let module = path.with_file_name(&found[1]);
+            let given = Some(module.join("module.mlir")).filter(|given| given.exists());
+            let dumped = all.entry(module).or_default();
+            dumped.given = given;
             match &found[2] {
                 "before_optimizations" => dumped.first.push(path),
                 "after_optimizations" => dumped.last.push(path),
@@ -80,7 +86,7 @@ impl Dumped {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.first.iter().chain(&self.last).chain(&self.decided)
+        self.first.iter().chain(&self.last).chain(&self.decided).chain(&self.given)
     }
 
     /// One for each last module, or one in all if there is none to judge.
@@ -105,7 +111,12 @@ impl Dumped {
             }
             [first, ..] => {
                 let decided = decided.pop();
-                let pair = |last| Pair { first: first.clone(), last, decided: decided.clone() };
+                let pair = |last| Pair {
+                    first: first.clone(),
+                    last,
+                    decided: decided.clone(),
+                    given: self.given.clone(),
+                };
                 return Ok(last
                     .into_iter()
                     .map(|last| Compilation::Sharded(pair(last).into()))
@@ -120,6 +131,14 @@ impl Dumped {
 impl Pair {
     /// `program` is read from [`first`](Self::first).
     pub fn verify(&self, program: &Module, options: &Options) -> Result<Outcome> {
+        // Shardings can be lost before there is any HLO.
+        if let (Some(path), Some(mut kept)) = (&self.given, Layouts::of(program)) {
+            let given = Source::read(path)?.program()?;
+            kept.device_count = given.device_count();
+            if let Some(cause) = asked::misfit(&given, &kept, None) {
+                return Ok(Judgement::Invalid(cause).into());
+            }
+        }
         let layouts = |source: &Source| {
             Ok::<_, Error>((source.name.clone(), source.tensors(hlo::parse_layouts)?))
         };

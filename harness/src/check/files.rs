@@ -1,10 +1,12 @@
 //! Compares a program with what some compiler left of it in a file.
 
+use std::cell::Cell;
+
 use shardcheck_ir::{Layouts, Module, OpKind, PerDevice, Position, hlo};
 use shardcheck_oracle::{Cause, Judgement};
 
 use super::inferred::{self, Hints};
-use super::{Options, Outcome, Verdict, judge, noted, with_reference};
+use super::{Options, Outcome, Verdict, asked, judge, noted, with_reference};
 use crate::forms::Form;
 use crate::{Error, Result, Source};
 
@@ -45,29 +47,30 @@ impl Output<'_> {
             hints.free = Some([compiled.free_arguments, compiled.free_results].concat());
             compiled.module
         } else {
-            self.source.program()?
+            let module = self.source.program()?;
+            hints.stated.extend(Layouts::of(&module).map(|own| (self.source.name.clone(), own)));
+            module
         };
         if layouts.device_count == 1 {
             layouts.device_count = module.partitions.unwrap_or(1) * module.replicas.unwrap_or(1);
         }
         with_reference(program, options, |reference| {
-            let judge = |partition: &PerDevice| judge(reference, program, partition);
+            // An output that states other layouts, and whose types bear them out, is the right file.
+            let strays = Cell::new(false);
+            let judge = |partition: &PerDevice| {
+                strays.set(asked::misfit(program, &partition.layouts, None).is_some());
+                judge(reference, program, partition)
+            };
             let (judgement, notes) = if self.form.is_global(&module) {
                 match self.form.lower(&module, &layouts) {
-                    // Its types fit, so it is the right file.
-                    Ok(partition) => {
-                        match super::asked::misfit(program, &partition.layouts, None) {
-                            Some(cause) => return Ok(Judgement::Invalid(cause).into()),
-                            None => (judge(&partition), Vec::new()),
-                        }
-                    }
+                    Ok(partition) => (judge(&partition), Vec::new()),
                     Err(cause) => return Ok(Outcome::new(Verdict::Inconclusive, "", vec![cause])),
                 }
             } else {
                 inferred::search(program, PerDevice::new(module, layouts), &hints, judge)
             };
             match judgement {
-                Judgement::Invalid(cause) => misfit(cause),
+                Judgement::Invalid(cause) if !strays.get() => misfit(cause),
                 other => {
                     Ok(notes.into_iter().fold(other.into(), |it, note| noted(it, note.message)))
                 }

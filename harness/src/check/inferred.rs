@@ -176,23 +176,29 @@ fn slots(program: &Module, partition: &mut PerDevice, hints: &Hints) -> Option<V
                 && strays(whole, (given.as_ref(), &asked.meshes), (sharding.as_ref(), meshes))
                     .is_none()
         };
+        let stated = hints.stated.iter().find_map(|(file, from)| {
+            let sharding = sides(from).nth(at)?.as_ref()?;
+            (grid::piece_shape(whole, Some(sharding)) == piece).then_some((file, sharding, from))
+        });
         let is_bound =
             given.is_none() && hints.free.as_ref().is_some_and(|free| free.get(at) == Some(&false));
-        if is_bound || fits(given, &asked.meshes) || whole.len() != piece.len() {
-            slots.push(only(given.clone(), None));
-            continue;
-        }
-        let mut adopt = |from: &Layouts| {
-            let sharding = sides(from).nth(at).filter(|it| fits(it, &from.meshes))?.as_ref()?;
-            Some(grid::adopted(sharding, &from.meshes, &mut layouts.meshes))
-        };
-        if let Some((file, sharding)) =
-            hints.stated.iter().find_map(|(file, from)| Some((file, adopt(from)?)))
+        let is_settled = is_bound || fits(given, &asked.meshes) || whole.len() != piece.len();
+        // A stated layout stands even against the program's own, and is then refused.
+        if let Some((file, sharding, from)) = stated
+            && !(is_settled && fits(&Some(sharding.clone()), &from.meshes))
         {
+            let sharding = grid::adopted(sharding, &from.meshes, &mut layouts.meshes);
             slots.push(only(Some(sharding), Some(format!("taken from {file}"))));
             continue;
         }
-        let likeliest = predicted.as_ref().and_then(&mut adopt);
+        if is_settled {
+            slots.push(only(given.clone(), None));
+            continue;
+        }
+        let likeliest = predicted.as_ref().and_then(|from| {
+            let sharding = sides(from).nth(at)?.as_ref()?;
+            Some(grid::adopted(sharding, &from.meshes, &mut layouts.meshes))
+        });
         let (mut others, is_listed) = shardings(&asked, whole, piece, hints.whole_axes);
         for dim in (0..whole.len()).filter(|&dim| hints.mirrored && whole[dim] != piece[dim]) {
             let mirror = |sharding| mirrored(sharding, dim, &mut layouts.meshes);

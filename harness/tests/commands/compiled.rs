@@ -73,10 +73,33 @@ fn a_layout_that_the_dump_states_is_the_only_one() {
 }
 
 #[test]
+fn an_argument_that_is_taken_otherwise_than_asked_is_a_finding() {
+    for (sharding, expected) in [("[{'x'}, {}]", 0), ("[{'y'}, {}]", 1)] {
+        let stated = format!("parameter(0), sharding={{mesh['x'=2,'y'=2], {sharding}}}");
+        let folder =
+            folder_with(&[("a", FIRST), ("b", &last(ON_X).replace("parameter(0)", &stated))]);
+        let (code, said) = shardcheck(folder.path(), "verify a b");
+        assert_eq!((code, said.contains("on other devices")), (expected, expected == 1), "{said}");
+    }
+}
+
+#[test]
 fn a_result_that_was_not_free_is_whole() {
     let [first, last] = [FIRST, &last(ON_X)].map(|text| text.replace("{true}", "{false}"));
     let (code, said) = verify_dump(&[(FIRST_NAME, &first), (LAST_NAME, &last)]);
     assert!(code == 1 && said.contains("crash"), "{said}");
+}
+
+#[test]
+fn shardings_that_are_lost_before_the_first_module_are_a_finding() {
+    let whole = "HloModule m, num_partitions=2\nENTRY main {\n  a = f32[4]{0} parameter(0)\n  ROOT n = f32[4]{0} negate(a)\n}\n";
+    let folder = folder_with(&[(FIRST_NAME, whole), (LAST_NAME, whole)]);
+    assert_eq!(shardcheck(folder.path(), "verify .").0, 0);
+    let beside = folder.path().join("module_0007.jit_f");
+    std::fs::create_dir(&beside).unwrap();
+    std::fs::write(beside.join("module.mlir"), super::TENSORS).unwrap();
+    let (code, said) = shardcheck(folder.path(), "verify .");
+    assert!(code == 1 && said.contains("does not keep the sharding"), "{said}");
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub struct Arguments {
     python: PythonFlag,
 }
 
-/// `None` for a program on one device.
+/// `None` for a program that is not sharded.
 fn verify_compilation(
     compilation: Compilation,
     judging: &mut JudgingFlags,
@@ -71,7 +71,7 @@ fn verify_dump(folder: &Path, judging: &mut JudgingFlags) -> Result<Status> {
         Error::content(folder.display(), cause)
     })?;
     if unsharded > 0 && !judging.json {
-        eprintln!("{unsharded} other program(s) are for one device, and were not judged");
+        eprintln!("{unsharded} other program(s) are not sharded, and were not judged");
     }
     Ok(worst)
 }

@@ -62,11 +62,12 @@ fn dim_axes(sharding: Option<&Sharding>) -> Axes {
     sharding.iter().flat_map(|it| &it.dims).flat_map(|dim| dim.axes.iter().copied()).collect()
 }
 
-/// What an op's one region does, if that is one binary op.
+/// What an op's one region does, if that is the same binary op for each result.
 fn combiner(op: &Op) -> Option<BinaryOp> {
     let [region] = &op.regions[..] else { return None };
-    let [Op { kind: OpKind::Binary(combiner), .. }] = &region.ops[..] else { return None };
-    Some(*combiner)
+    let first = &region.ops.first().filter(|_| region.ops.len() == op.results.len())?.kind;
+    let OpKind::Binary(combiner) = first else { return None };
+    region.ops.iter().all(|other| other.kind == *first).then_some(*combiner)
 }
 
 /// A sharding as a manual computation's body sees it.
