@@ -7,14 +7,15 @@ use arbitrary::Unstructured;
 /// Enough for a program of some thirty steps.
 pub(crate) const BYTES: usize = 2048;
 
+/// SplitMix64's finaliser.
+pub(crate) fn mix(mut z: u64) -> u64 {
+    z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    z ^ z >> 31
+}
+
 /// The bytes for program `index` of a campaign. They depend on nothing else.
 pub fn bytes(seed: u64, index: u64) -> Vec<u8> {
-    // SplitMix64's finaliser.
-    let mix = |mut z: u64| {
-        z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        z ^ z >> 31
-    };
     let start = mix(mix(seed) ^ mix(!index));
     let word =
         |step: u64| mix(start.wrapping_add(step.wrapping_mul(0x9E37_79B9_7F4A_7C15))).to_le_bytes();

@@ -15,6 +15,7 @@ mod dice;
 mod legality;
 mod mutate;
 mod reduce;
+mod spoil;
 mod tensor;
 
 pub use arbitrary::Unstructured;
@@ -22,4 +23,5 @@ pub use buffer::{buffer_program, buffer_programs};
 pub use dice::bytes;
 pub use mutate::mutate;
 pub use reduce::{Effort, ReduceError, reduce};
+pub use spoil::{Flaw, Spoiled, spoil};
 pub use tensor::{Config, Family, tensor_program, tensor_programs};

@@ -106,11 +106,13 @@ pub struct Config {
     /// The most steps, those inside loops, branches and calls included.
     pub max_ops: usize,
     pub max_devices: usize,
+    /// Whether dimensions run to hundreds, past what the narrowest types can count.
+    pub long: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { families: Vec::new(), max_ops: 6, max_devices: 24 }
+        Self { families: Vec::new(), max_ops: 6, max_devices: 24, long: false }
     }
 }
 
@@ -144,7 +146,7 @@ impl Style {
         }
         let all: &[_] =
             &[I32, F32, Bool, I8, I16, I64, U8, U16, U32, U64, BF16, F16, F64, ComplexF32];
-        Self {
+        let style = Self {
             families: families
                 .into_iter()
                 .flat_map(|family| std::iter::repeat_n(family, FAMILIES[family.0].1))
@@ -172,6 +174,11 @@ impl Style {
             open: dice.pick(&[0, 0, 20, 60]),
             prioritised: dice.pick(&[0, 0, 0, 30]),
             sub_axes: dice.pick(&[0, 0, 40]),
+        };
+        if config.long {
+            Self { lengths: &[2, 1, 4, 130, 288, 300, 520, 1032], max_elements: 2064, ..style }
+        } else {
+            style
         }
     }
 }
