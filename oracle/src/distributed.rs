@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::machine::Degree;
+use crate::machine::{Degree, Maker};
 use crate::taint::Taint;
 use crate::tensor::Tensor;
 
@@ -79,22 +79,27 @@ enum Held {
 pub struct Distributed {
     held: Held,
     pub(crate) degree: Degree,
+    pub(crate) maker: Maker,
 }
 
 impl Distributed {
+    fn of(held: Held) -> Self {
+        Self { held, degree: Degree::CONSTANT, maker: Maker::Unknown }
+    }
+
     pub(crate) fn same(tensor: Tensor) -> Self {
-        Self { held: Held::Same(tensor), degree: Degree::CONSTANT }
+        Self::of(Held::Same(tensor))
     }
 
     pub(crate) fn tuple(parts: Vec<Self>) -> Self {
-        Self { held: Held::Tuple(parts.into()), degree: Degree::CONSTANT }
+        Self::of(Held::Tuple(parts.into()))
     }
 
     /// From a tensor for each class.
     pub(crate) fn split(classes: Rc<Classes>, tensors: Rc<[Tensor]>) -> Self {
         match &tensors[..] {
             [only] => Self::same(only.clone()),
-            _ => Self { held: Held::Split(classes, tensors), degree: Degree::CONSTANT },
+            _ => Self::of(Held::Split(classes, tensors)),
         }
     }
 
@@ -114,6 +119,16 @@ impl Distributed {
 
     pub(crate) fn of_degree(self, degree: Degree) -> Self {
         Self { degree, ..self }
+    }
+
+    /// As the entry function's argument number `at`.
+    pub(crate) fn as_argument(&self, at: usize) -> Self {
+        Self { degree: Degree::INPUT, maker: Maker::Argument(at as u32), ..self.clone() }
+    }
+
+    /// For the elements of `other`, rearranged.
+    pub(crate) fn like(self, other: &Self) -> Self {
+        Self { degree: other.degree, maker: other.maker, ..self }
     }
 
     pub(crate) fn parts(&self) -> Option<&[Self]> {
@@ -158,7 +173,7 @@ impl Distributed {
     pub(crate) fn only_on(&self, device: usize) -> Self {
         match self.parts() {
             Some(parts) => Self::tuple(parts.iter().map(|part| part.only_on(device)).collect()),
-            None => Self::same(self.on(device).clone()).of_degree(self.degree),
+            None => Self::same(self.on(device).clone()).like(self),
         }
     }
 
@@ -171,7 +186,7 @@ impl Distributed {
             return self;
         }
         let piece = |device| self.on(device).clone().marked(taint);
-        Self::from_fn(self.classes().cloned(), piece).of_degree(self.degree)
+        Self::from_fn(self.classes().cloned(), piece).like(&self)
     }
 
     /// Joins the classes whose tensors turn out to be equal.
@@ -190,7 +205,7 @@ impl Distributed {
         }
         let key = |device: usize| numbers[classes.class_of[device] as usize] as u64;
         let merged = Rc::new(Classes::by_key(classes.class_of.len(), key));
-        Self::split(merged, distinct.into_iter().cloned().collect()).of_degree(self.degree)
+        Self::split(merged, distinct.into_iter().cloned().collect()).like(&self)
     }
 
     /// Each device takes its value from `choices[choice_of[device]]`.
@@ -209,6 +224,7 @@ impl Distributed {
         };
         let classes = Rc::new(Classes::by_key(choice_of.len(), key));
         let degree = Degree::of_any(choices.iter().map(|choice| choice.degree));
-        Self::from_fn(Some(classes), |device| chosen(device).on(device).clone()).of_degree(degree)
+        let joined = Self::from_fn(Some(classes), |device| chosen(device).on(device).clone());
+        joined.like(choices[0]).of_degree(degree)
     }
 }

@@ -190,6 +190,6 @@ impl Placement {
                 .iter()
                 .fold(first, |sum, &device| combine(domain, op, &sum, value.on(device)))
         });
-        reduced.of_degree(value.degree.of_sum(groups.members[0].len() as f32))
+        reduced.like(value).of_degree(value.degree.of_sum(groups.members[0].len() as f32))
     }
 }

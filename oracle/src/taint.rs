@@ -25,9 +25,14 @@ pub(crate) const GROUP_SIZES: Taint = 1 << 14;
 pub(crate) const RAGGED_SLICES: Taint = 1 << 15;
 pub(crate) const REPLACED: Taint = 1 << 16;
 pub(crate) const UNINITIALISED: Taint = 1 << 17;
+/// An infinity or NaN that came out of an op that does more than add or pick. The factoring then
+/// decides what is NaN: `(a + b) * inf` need not be where `a * inf + b * inf` is.
+pub(crate) const UNBOUNDED: Taint = 1 << 18;
+/// Asks that a value which is too large or too small for its type count as [`UNBOUNDED`].
+pub(crate) const RANGE: Taint = 1 << 19;
 
 /// Every way in which the specification leaves a result open.
-pub(crate) const OPEN: Taint = !(POISON | REPLICAS);
+pub(crate) const OPEN: Taint = !(POISON | REPLICAS | UNBOUNDED | RANGE);
 
 const CAUSES: [(Taint, &str); 16] = [
     (RAGGED_SLICES, "slices that overlap, overrun or do not match their receiver's sizes"),

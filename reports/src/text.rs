@@ -101,21 +101,29 @@ fn witness(f: &mut Formatter, witness: &Witness) -> fmt::Result {
         writeln!(f, "  a side effect differs: {}", first.unwrap_or_default())?;
         return writeln!(f, "  device {device} makes {actual}, expected {expected}");
     } else {
-        writeln!(
-            f,
-            "  result {result} at {index:?} is {actual} on device {device}, expected {expected}"
-        )?;
+        let name = witness
+            .name
+            .as_ref()
+            .map(|name| format!(" ({})", name.escape_debug().to_string().replace("\\'", "'")));
+        let element = format!("result {result}{} at {index:?}", name.unwrap_or_default());
+        match witness.fault {
+            Fault::Promise => {
+                writeln!(f, "  {element} is undefined on device {device}, expected {expected}")?
+            }
+            _ => writeln!(f, "  {element} is {actual} on device {device}, expected {expected}")?,
+        }
         first.map_or(Ok(()), |first| writeln!(f, "  the first op that diverges: {first}"))?;
     }
-    match witness.fault {
-        Fault::Padding => {
-            writeln!(f, "  that value is computed from the padding of an uneven shard")?
-        }
-        Fault::Precision => writeln!(
-            f,
-            "  precision is lost: the partition rounds far more than the program's own types do"
-        )?,
-        _ => {}
+    if witness.fault == Fault::Padding {
+        writeln!(f, "  that value is computed from the padding of an uneven shard")?;
+    }
+    if let Some(cause) = &witness.cause {
+        let fault = if witness.fault == Fault::Promise {
+            "a promise is broken"
+        } else {
+            "precision is lost"
+        };
+        writeln!(f, "  {fault}: {cause}")?;
     }
     writeln!(
         f,

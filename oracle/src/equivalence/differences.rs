@@ -14,6 +14,8 @@ use crate::taint::{self, Taint};
 
 /// A difference is explained once noise moves its element by this part of it.
 const MARGIN: f64 = 8.0;
+/// The same for a constant, whose rounding is known and not guessed at.
+const CONSTANTS_MARGIN: f64 = 1.5;
 /// Noise flips a near tie about every other run, so this many leave none unseen.
 pub(super) const NOISY_RUNS: u64 = 24;
 
@@ -21,7 +23,7 @@ pub(super) const NOISY_RUNS: u64 = 24;
 #[derive(Clone, Copy)]
 pub(super) struct Difference {
     pub(super) result: usize,
-    device: usize,
+    pub(super) device: usize,
     /// Its offset in the device's piece, and in the whole result.
     local: usize,
     pub(super) whole: usize,
@@ -35,6 +37,8 @@ pub(super) struct Differences {
     classes: Vec<Option<Rc<Classes>>>,
     pub(super) unexplained: Vec<Difference>,
     pub(super) explained: Vec<Difference>,
+    /// The elements that rest on a promise which the devices break.
+    pub(super) promised: Vec<Difference>,
     /// The marks on the devices' elements that were compared.
     pub(super) taint: Taint,
 }
@@ -54,6 +58,7 @@ impl Differences {
             classes: Vec::new(),
             unexplained: Vec::new(),
             explained: Vec::new(),
+            promised: Vec::new(),
             taint: 0,
         };
         for (result, ((expected, actual), placement)) in
@@ -93,17 +98,20 @@ impl Differences {
                 continue;
             }
             self.taint |= actual.taint;
+            let found = || Difference {
+                result,
+                device,
+                local,
+                whole,
+                expected,
+                actual,
+                gap: domain.gap(expected, actual),
+            };
             if !domain.same(expected, actual) {
-                let gap = domain.gap(expected, actual);
-                self.unexplained.push(Difference {
-                    result,
-                    device,
-                    local,
-                    whole,
-                    expected,
-                    actual,
-                    gap,
-                });
+                self.unexplained.push(found());
+            }
+            if actual.taint & (taint::PROMISE | taint::TIES) != 0 {
+                self.promised.push(found());
             }
         }
     }
@@ -127,11 +135,20 @@ impl Differences {
 
     /// `noisy` are the per-device program's.
     pub(super) fn explain_by_actual(&mut self, noisy: &[Distributed]) {
+        self.explain_by_moved(noisy, MARGIN);
+    }
+
+    /// `restored` are its results with some constants as they were before they were rounded.
+    pub(super) fn explain_by_constants(&mut self, restored: &[Distributed]) {
+        self.explain_by_moved(restored, CONSTANTS_MARGIN);
+    }
+
+    fn explain_by_moved(&mut self, moved: &[Distributed], margin: f64) {
         self.explain(|domain, found| {
             found.gap
-                <= MARGIN
+                <= margin
                     * domain
-                        .gap(found.actual, noisy[found.result].on(found.device).get(found.local))
+                        .gap(found.actual, moved[found.result].on(found.device).get(found.local))
         });
     }
 
@@ -162,6 +179,7 @@ impl Differences {
                 Fault::Value
             },
             result,
+            name: reference.result_name(result),
             device: first.device,
             index: unravel(first.whole, &ty.shape),
             expected: domain.show(first.expected),
@@ -175,6 +193,7 @@ impl Differences {
             arithmetic: inputs.mode.arithmetic,
             round: describe(reference, inputs),
             first_divergence: None,
+            cause: None,
             inputs: reference.literals(inputs),
         }))
     }
@@ -183,6 +202,7 @@ impl Differences {
 pub(super) fn describe(reference: &Reference, inputs: &Inputs) -> String {
     match inputs.origin {
         Origin::Drawn(round) => round.describe(&reference.roles),
+        Origin::Made(_, probe) => probe.to_string(),
         Origin::Given(_) => "given".into(),
     }
 }

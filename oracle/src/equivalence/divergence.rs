@@ -196,12 +196,12 @@ pub(super) fn first(
         let mut run = reference.start(inputs, noise);
         run.trace = Some(RefCell::default());
         _ = reference.finish(&run, inputs);
-        run.trace.unwrap_or_default().into_inner()
+        run.trace.unwrap_or_default().into_inner().events
     });
     let mut run = partition.start(inputs, choices, None);
     run.trace = Some(RefCell::default());
     partition.finish(&run, inputs, choices).ok()?;
-    let actual = run.trace?.into_inner();
+    let actual = run.trace?.into_inner().events;
 
     let mut pieces: FxHashMap<_, Vec<&Piece>> = FxHashMap::default();
     for piece in &program.pieces {

@@ -32,7 +32,8 @@ impl Judgement {
         let causes = match &mut self {
             Self::Deadlock(cause) | Self::Invalid(cause) => std::slice::from_mut(cause),
             Self::Inconclusive(causes) => causes,
-            Self::Agree(_) | Self::Wrong(_) => return self,
+            Self::Wrong(witness) => witness.cause.as_mut_slice(),
+            Self::Agree(_) => return self,
         };
         let (theirs, own): (Vec<_>, Vec<_>) =
             causes.iter_mut().partition(|it| it.message.starts_with(PER_DEVICE));
@@ -117,8 +118,11 @@ pub enum Fault {
     Value,
     /// A device's value is computed from the padding of an uneven shard.
     Padding,
-    /// The programs agree in wide arithmetic, and the partition rounds far more.
+    /// A value passes through a type with fewer digits or less range than the source gives it.
     Precision,
+    /// The per-device program promises sorted or unique indices, or that no order of ties matters,
+    /// and its own operands break that.
+    Promise,
     /// The program's own fault: a manual computation's replicas differ.
     Replicas,
     /// A call with side effects is missing, repeated or given other operands.
@@ -131,6 +135,7 @@ impl Fault {
             Self::Value => "value",
             Self::Padding => "padding",
             Self::Precision => "precision",
+            Self::Promise => "promise",
             Self::Replicas => "replicas",
             Self::Effect => "effect",
         }
@@ -171,6 +176,9 @@ pub struct Divergence {
 pub struct Witness {
     pub fault: Fault,
     pub result: usize,
+    /// What `jax.result_info` calls the result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub device: usize,
     /// In the whole tensor.
     pub index: Vec<usize>,
@@ -186,6 +194,9 @@ pub struct Witness {
     /// What kind of inputs these are.
     pub round: String,
     pub first_divergence: Option<Divergence>,
+    /// The op of the per-device program that loses precision or breaks its promise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     /// Not serialised: an `.npz` holds them better.
     #[serde(skip)]
     pub inputs: Vec<Literal>,

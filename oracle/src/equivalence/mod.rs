@@ -7,27 +7,35 @@
 //! It cannot prove anything about a program that compares or indexes by its inputs. There it
 //! tests, with inputs chosen to be awkward.
 
+mod carriers;
+mod constants;
 mod coverage;
 mod differences;
 mod divergence;
 mod effects;
+mod fingerprints;
+mod grade;
+mod inspection;
 mod judgement;
 mod partition;
+mod precision;
+mod probing;
 mod reference;
 mod rounding;
 mod trial;
 
+use rustc_hash::FxHashSet;
 use shardcheck_ir::ops::{BinaryOp, UnaryOp};
 use shardcheck_ir::{ElementType, Literal, OpKind, PerDevice};
 
 use crate::inputs::{self, Round, Values};
-use crate::machine::{Dependence, Executor};
+use crate::machine::{Dependence, Executor, is_hashed};
 use crate::number::{Arithmetic, PartialWindows};
 use crate::ops::Site;
 use crate::stop::{Cause, Limits};
 use crate::taint;
 pub use judgement::{Agreement, Divergence, Evidence, Fault, Judgement, MeshMap, Witness};
-use partition::{Choices, Partition};
+use partition::Partition;
 use reference::Origin;
 pub use reference::Reference;
 use trial::{Exact, LONG_RUN, Loops, Trial};
@@ -154,6 +162,9 @@ impl Trial<'_, '_, '_> {
                 rounds += 1;
             }
         }
+        if reference.options.inputs.is_none() && self.takes(|_| true) {
+            rounds += self.probe()?;
+        }
         if self.partial_windows == dropping { Ok(rounds) } else { self.run_rounds() }
     }
 
@@ -174,20 +185,27 @@ impl Trial<'_, '_, '_> {
         }
     }
 
+    /// Whether the field may tell apart what real numbers cannot: the compiler has rounded a
+    /// constant, or has rewritten a function that the field only hashes.
+    fn field_may_differ(&self) -> bool {
+        let functions = |sites: &[Site]| -> FxHashSet<String> {
+            sites
+                .iter()
+                .filter(|&&site| is_hashed(site))
+                .map(|site| site.function.op_name(site.op))
+                .collect()
+        };
+        self.exact == Exact::Differed
+            && (functions(&self.reference.sites) != functions(&self.partition.sites)
+                || !self.partition.rounded(self.reference).is_empty())
+    }
+
     fn read_poison(&self) -> bool {
         self.marks_on_devices & taint::POISON != 0
     }
 
     fn notes(&self) -> Vec<Cause> {
         let mut notes: Vec<_> = self.coverage.notes().collect();
-        if self.dependence >= Dependence::Indexed {
-            let unexplored = self.reference.simulator.unexplored().into_iter();
-            notes.extend(
-                unexplored.map(|site| site.cause("has a region that none of the inputs entered")),
-            );
-        }
-        let open = self.partition.simulator.open_causes(self.marks_on_devices);
-        notes.extend(open.into_iter().map(judgement::per_device));
         let mut named = Vec::new();
         for call in
             self.reference.simulator.stand_ins().all.iter().filter(|it| !it.is_replaced.get())
@@ -227,8 +245,28 @@ impl Trial<'_, '_, '_> {
             return Err(Judgement::Inconclusive(vec![cause]));
         }
         let rounds = self.run_rounds()?;
-        let choices = Choices { poison: 0, partial_windows: self.partial_windows };
-        let ran_as_written = rounding::check_precision(reference, partition, choices)?;
+        let findings = self.inspect();
+        let ran_as_written = !findings.losses.is_empty();
+        if ran_as_written {
+            self.show(&findings.losses)?;
+        }
+        let mut untried = findings.untried;
+        if reference.options.inputs.is_none() {
+            let cause = |site: Site| {
+                site.cause("has a region that no input entered; give some that do with --inputs")
+            };
+            untried.extend(reference.simulator.unexplored().into_iter().map(cause));
+            if untried.is_empty() {
+                untried.extend(
+                    partition
+                        .simulator
+                        .unexplored()
+                        .into_iter()
+                        .map(cause)
+                        .map(judgement::per_device),
+                );
+            }
+        }
         let gaps = self.coverage.gaps(reference, self.exact != Exact::Differed);
         match &self.loops {
             Loops::Endless(cause)
@@ -238,8 +276,12 @@ impl Trial<'_, '_, '_> {
                 return Err(Judgement::Inconclusive(vec![cause.clone()]));
             }
             _ if !gaps.is_empty() => return Err(Judgement::Inconclusive(gaps)),
-            _ if self.exact == Exact::Differed && self.dependence <= Dependence::Rational => {
-                let message = "the programs are different rational functions, and no input showed a difference that rounding does not explain";
+            _ if !untried.is_empty() => return Err(Judgement::Inconclusive(untried)),
+            _ if self.exact == Exact::Differed
+                && self.dependence < Dependence::Steered
+                && !self.field_may_differ() =>
+            {
+                let message = "the programs differ in exact arithmetic, and no input showed a difference that rounding does not explain";
                 return Err(Judgement::Inconclusive(vec![Cause::unplaced(message)]));
             }
             _ => {}

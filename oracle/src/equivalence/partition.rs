@@ -1,17 +1,22 @@
 //! The per-device program, fed with each device's piece of the inputs.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 use shardcheck_ir::ops::BinaryOp;
-use shardcheck_ir::{FloatFormat, OpKind, PerDevice, Reduction, TensorType};
+use shardcheck_ir::{Op, OpKind, PerDevice, Reduction, TensorType};
 
 use super::Judgement;
-use super::reference::{Inputs, Placements, Reference};
+use super::carriers::carriers;
+use super::constants::{Rounded, computed};
+use super::fingerprints::Traced;
+use super::reference::{Inputs, Origin, Placements, Reference};
 use crate::distributed::Distributed;
-use crate::inputs::identity;
+use crate::inputs::{Round, identity};
 use crate::layout::Placement;
-use crate::machine::{Degree, Executor, Grid, Run, Simulator, UnknownCalls};
+use crate::machine::{Executor, Grid, Run, Simulator, Treatment, UnknownCalls};
 use crate::number::reals::float;
-use crate::number::{Domain, Element, Mode, PartialWindows, field};
+use crate::number::{Arithmetic, Domain, Element, Mode, PartialWindows, field};
 use crate::offsets::OUTSIDE;
 use crate::ops::{Site, StandIn, StandIns};
 use crate::random::mix;
@@ -39,40 +44,10 @@ pub(super) struct Partition<'m> {
     pub(super) placements: Placements,
     /// The marks that its own promises could earn.
     promises: Taint,
+    carriers: FxHashSet<*const Op>,
+    rounded: OnceCell<Rounded>,
     signature: &'m Signature,
     executor: Option<&'m Executor<'m>>,
-}
-
-/// Each finite float in a program's constants, with its format.
-fn floats<'a>(sites: &'a [Site]) -> impl Iterator<Item = (FloatFormat, f64)> + 'a {
-    let literals = sites.iter().filter_map(|site| match &site.op.kind {
-        OpKind::Constant(literal) => Some((literal.ty().element.part().float_format()?, literal)),
-        _ => None,
-    });
-    let all = literals
-        .flat_map(|(format, it)| it.patterns().iter().map(move |&p| (format, format.decode(p))));
-    all.filter(|(_, value)| value.is_finite())
-}
-
-/// The sorted f64 bits of the constants that a compiler has worked out and rounded: new ones that
-/// use nearly all of their mantissa, and reciprocals, which like that of 0.8 may round to a short one.
-fn rounded_constants(source: &[Site], per_device: &[Site]) -> Vec<u64> {
-    let written: FxHashSet<_> = floats(source).map(|(_, value)| value.to_bits()).collect();
-    let divisions =
-        |sites: &[Site]| sites.iter().any(|site| site.op.kind == OpKind::Binary(BinaryOp::Divide));
-    let inverted = floats(if divisions(source) { source } else { &[] })
-        .map(|(format, value)| (value, format.round(1.0 / value)));
-    let inexact = inverted.filter(|(value, inverse)| value.mul_add(*inverse, -1.0) != 0.0);
-    let reciprocals: FxHashSet<_> = inexact.map(|(_, inverse)| inverse.to_bits()).collect();
-    let is_rounded = |&(format, value): &(FloatFormat, f64)| {
-        let is_long = format.encode(value) & ((1 << (format.mantissa_bits() / 2)) - 1) != 0;
-        is_long && value.fract() != 0.0 && !written.contains(&value.to_bits())
-            || reciprocals.contains(&value.to_bits())
-    };
-    let mut found: Vec<_> =
-        floats(per_device).filter(is_rounded).map(|(_, it)| it.to_bits()).collect();
-    found.sort_unstable();
-    found
 }
 
 /// The mark for an op whose attributes tell a back end more than its inputs may bear out.
@@ -157,8 +132,9 @@ impl<'m> Partition<'m> {
             return Err(Judgement::of_per_device(Stop::Unsupported(foreign)));
         }
         let sites = simulator.sites();
-        simulator.rounded_constants = rounded_constants(&reference.sites, &sites);
-        Ok(Self {
+        let partition = Self {
+            carriers: carriers(&reference.sites, &sites),
+            rounded: OnceCell::new(),
             program,
             simulator,
             promises: sites.iter().fold(0, |all, site| all | promise(&site.op.kind)),
@@ -166,7 +142,34 @@ impl<'m> Partition<'m> {
             placements,
             signature: &reference.signature,
             executor,
+        };
+        partition.simulator.treat(|site| Some(partition.treatment(site)));
+        Ok(partition)
+    }
+
+    pub(super) fn treatment(&self, site: Site) -> Treatment {
+        let carries = self.carriers.contains(&std::ptr::from_ref(site.op));
+        if carries { Treatment::Transparent } else { Treatment::Usual }
+    }
+
+    /// The constants that the compiler rounded.
+    pub(super) fn rounded(&self, reference: &Reference) -> &Rounded {
+        self.rounded.get_or_init(|| {
+            let ordinary = Origin::Drawn(Round::new(reference.options.seed, Round::STANDARD));
+            let [wide, as_written] = [Arithmetic::Wide, Arithmetic::AsWritten].map(|arithmetic| {
+                computed(&reference.traced(&reference.inputs(ordinary, arithmetic)).trace)
+                    .collect::<Vec<_>>()
+            });
+            Rounded::new(&reference.sites, &self.sites, [&wide, &as_written])
         })
+    }
+
+    /// It has no results if the run stops.
+    pub(super) fn traced(&self, inputs: &Inputs, choices: Choices) -> Traced<'m> {
+        let mut run = self.start(inputs, choices, None);
+        run.trace = Some(Default::default());
+        let results = self.finish_by(&run, inputs, choices, None).unwrap_or_default();
+        Traced { trace: run.trace.unwrap_or_default().into_inner(), results }
     }
 
     pub(super) fn start(
@@ -189,13 +192,24 @@ impl<'m> Partition<'m> {
         inputs: &Inputs,
         choices: Choices,
     ) -> Result<Vec<Distributed>, Stop> {
+        self.finish_by(run, inputs, choices, self.executor)
+    }
+
+    fn finish_by(
+        &self,
+        run: &Run<'_, 'm>,
+        inputs: &Inputs,
+        choices: Choices,
+        executor: Option<&Executor>,
+    ) -> Result<Vec<Distributed>, Stop> {
         let arguments =
             inputs.tensors.iter().zip(&self.signature.arguments).zip(&self.placements.arguments);
         let pieces = arguments.enumerate().map(|(at, ((whole, ty), placement))| {
             let key = mix(inputs.mode.key, at as u64);
             distribute(whole, placement, &inputs.mode.domain(ty.element), choices.poison, key)
+                .as_argument(at)
         });
-        let results = run.main(pieces.collect(), self.executor)?;
+        let results = run.main(pieces.collect(), executor)?;
         let typed = results.iter().zip(&self.signature.results).zip(&self.placements.results);
         Ok(typed
             .map(|((result, ty), placement)| placement.reduce(result, run.mode.domain(ty.element)))
@@ -240,7 +254,7 @@ fn distribute(
             }
         }
     };
-    Distributed::from_fn(placement.classes.clone(), piece).of_degree(Degree::INPUT)
+    Distributed::from_fn(placement.classes.clone(), piece)
 }
 
 /// One of `count` random values that combine to exactly `whole`.

@@ -1,13 +1,15 @@
 //! The unsharded program, whose results are the right ones.
 
 use shardcheck_ir::ops::Peer;
-use shardcheck_ir::{Layouts, Literal, Module, OpKind};
+use shardcheck_ir::{Layouts, Literal, Module, OpKind, TensorType};
 
+use super::carriers::carriers;
+use super::fingerprints::Traced;
 use super::{Judgement, MeshMap, Options};
 use crate::distributed::Distributed;
-use crate::inputs::{Role, Round, Values, roles};
+use crate::inputs::{Probe, Role, Round, Values, roles};
 use crate::layout::{Placement, device_at, spans};
-use crate::machine::{Degree, Grid, Run, Simulator, UnknownCalls};
+use crate::machine::{Grid, Run, Simulator, Treatment, UnknownCalls};
 use crate::number::{Arithmetic, Mode};
 use crate::ops::Site;
 use crate::signature::{Signature, entry, leaves};
@@ -31,6 +33,8 @@ pub struct Reference<'m> {
 #[derive(Clone, Copy)]
 pub(super) enum Origin<'a> {
     Drawn(Round),
+    /// In wide arithmetic. The exact one keeps the integers, and draws floats of its own.
+    Made(&'a [Tensor], Probe),
     Given(&'a [Literal]),
 }
 
@@ -49,7 +53,7 @@ impl Inputs<'_> {
         slack: u64,
     ) -> Run<'s, 'm> {
         let run = simulator.start(mode);
-        if matches!(self.origin, Origin::Drawn(_)) || mode.arithmetic == Arithmetic::Exact {
+        if !matches!(self.origin, Origin::Given(_)) || mode.arithmetic == Arithmetic::Exact {
             run.steered_iterations.set(slack * STEERED_ITERATIONS);
         }
         run
@@ -85,6 +89,10 @@ impl<'m> Reference<'m> {
         if !refused.is_empty() {
             return Err(Stop::Unsupported(refused));
         }
+        let carriers = carriers(&sites, &sites);
+        simulator.treat(|site| {
+            carriers.contains(&std::ptr::from_ref(site.op)).then_some(Treatment::Transparent)
+        });
         let roles = roles(module, entry(module)?, &sites);
         Ok(Self { simulator, signature, sites, roles, options })
     }
@@ -104,6 +112,15 @@ impl<'m> Reference<'m> {
         let mode = Mode::new(arithmetic, self.options.seed);
         let tensors = match origin {
             Origin::Drawn(round) => round.draw(&self.signature.arguments, &self.roles, mode),
+            Origin::Made(tensors, _) if arithmetic == Arithmetic::Exact => {
+                let types = &self.signature.arguments;
+                let drawn = Round::new(self.options.seed, 0).draw(types, &self.roles, mode);
+                let choose = |((ty, made), drawn): ((&TensorType, &Tensor), Tensor)| {
+                    if ty.element.integer_range().is_some() { made.clone() } else { drawn }
+                };
+                types.iter().zip(tensors).zip(drawn).map(choose).collect()
+            }
+            Origin::Made(tensors, _) => tensors.to_vec(),
             Origin::Given(inputs) => inputs
                 .iter()
                 .map(|input| Tensor::from_literal(input, &mode.domain(input.ty().element)))
@@ -129,13 +146,35 @@ impl<'m> Reference<'m> {
         inputs.start(&self.simulator, mode, 1)
     }
 
-    /// Whether these inputs give a product that is not finite. If so, the factoring decides what is
-    /// NaN: `(a + b) * inf` need not be where `a * inf + b * inf` is.
-    pub(super) fn has_unbounded_product(&self, inputs: &Inputs) -> bool {
-        let mut run = self.start(inputs, None);
-        run.unbounded_product = Some(false.into());
-        _ = self.finish(&run, inputs);
-        run.unbounded_product.is_some_and(|found| found.get())
+    /// The results, marked where they depend on a product that is not finite.
+    pub(super) fn unbounded(&self, inputs: &Inputs) -> Option<Vec<Distributed>> {
+        // Far from ordinary sizes, wide arithmetic goes on where the real types would not.
+        let is_far = matches!(
+            inputs.origin,
+            Origin::Made(_, Probe::Scaled(_) | Probe::Shifted | Probe::Spike { .. })
+        );
+        let range = if is_far { taint::RANGE } else { 0 };
+        let mode = Mode { watched: taint::UNBOUNDED | range, ..inputs.mode };
+        self.finish(&inputs.start(&self.simulator, mode, 1), inputs).ok()
+    }
+
+    /// It has no results if the run stops.
+    pub(super) fn traced(&self, inputs: &Inputs) -> Traced<'m> {
+        let mut run = inputs.start(&self.simulator, inputs.mode, 1);
+        run.trace = Some(Default::default());
+        let results = self.finish(&run, inputs).unwrap_or_default();
+        Traced { trace: run.trace.unwrap_or_default().into_inner(), results }
+    }
+
+    /// What `jax.result_info` calls a result.
+    pub(super) fn result_name(&self, result: usize) -> Option<String> {
+        let results = &entry(self.simulator.module).ok()?.results;
+        let attributes = &results
+            .get(result)
+            .filter(|_| results.len() == self.signature.results.len())?
+            .attributes;
+        let (_, quoted) = attributes.iter().find(|(name, _)| name == "jax.result_info")?;
+        Some(quoted.trim_matches('"').to_owned()).filter(|name| !name.is_empty())
     }
 
     pub(super) fn finish(
@@ -143,8 +182,9 @@ impl<'m> Reference<'m> {
         run: &Run<'_, 'm>,
         inputs: &Inputs,
     ) -> Result<Vec<Distributed>, Stop> {
-        let whole = |tensor: &Tensor| Distributed::same(tensor.clone()).of_degree(Degree::INPUT);
-        let results = run.main(inputs.tensors.iter().map(whole).collect(), None)?;
+        let whole =
+            |(at, tensor): (usize, &Tensor)| Distributed::same(tensor.clone()).as_argument(at);
+        let results = run.main(inputs.tensors.iter().enumerate().map(whole).collect(), None)?;
         let results: Vec<_> = results.into_iter().map(Distributed::merged).collect();
         let cause = |result| {
             Cause::unplaced(format!(

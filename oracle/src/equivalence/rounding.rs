@@ -1,17 +1,14 @@
-//! Comparisons in the types as written, where each element may stray as far as the unsharded
-//! program's own rounding could take it.
+//! Judges the results that a compiler computed by itself, in the types as written. Each element
+//! may stray as far as the unsharded program's own rounding could take it.
 
-use shardcheck_ir::{ElementType, Layouts, Literal, OpKind};
+use shardcheck_ir::{Layouts, Literal};
 
 use super::coverage::Coverage;
 use super::differences::{Differences, NOISY_RUNS};
-use super::partition::{Choices, Partition};
 use super::reference::{Inputs, Origin, Placements, Reference};
-use super::{Agreement, Evidence, Fault, Judgement, divergence};
+use super::{Agreement, Evidence, Judgement};
 use crate::distributed::{Classes, Distributed};
-use crate::inputs::Round;
 use crate::number::Arithmetic;
-use crate::ops::Site;
 use crate::stop::Cause;
 use crate::tensor::Tensor;
 
@@ -32,79 +29,6 @@ fn explain_by_noise(reference: &Reference, inputs: &Inputs, differences: &mut Di
             differences.explain_by_expected(&noisy);
         }
     }
-}
-
-fn float_types(sites: &[Site]) -> Vec<ElementType> {
-    let mut types = Vec::new();
-    for element in sites.iter().flat_map(|site| site.elements()).map(ElementType::part) {
-        if !types.contains(&element) && element.is_float() {
-            types.push(element);
-        }
-    }
-    types
-}
-
-/// Looks for lost precision. Gives whether there was any way to lose it.
-pub(super) fn check_precision(
-    reference: &Reference,
-    partition: &Partition,
-    choices: Choices,
-) -> Result<bool, Judgement> {
-    let written = float_types(&reference.sites);
-    let used = float_types(&partition.sites);
-    let new_type = used.iter().any(|element| !written.contains(element));
-    let rounds = |site: &Site| match &site.op.kind {
-        OpKind::Dot(dot) => dot.algorithm.is_some(),
-        kind => matches!(kind, OpKind::ReducePrecision { .. }),
-    };
-    let reduces = partition.sites.iter().any(rounds);
-    if !new_type && !reduces && written.len() < 2 {
-        return Ok(false);
-    }
-    let options = reference.options;
-    // A rare coincidence can upset one draw; lost precision upsets them all.
-    let (mut strays_needed, mut passes_needed) =
-        if options.inputs.is_some() { (1, 1) } else { (3, 2) };
-    if reference.signature.results.iter().all(|ty| ty.elements() >= 4) {
-        passes_needed = 1;
-    }
-    // Without floats of its own, a program can lose only the low bits of large integers.
-    let round = Round::new(options.seed, if written.is_empty() { 0 } else { Round::STANDARD });
-    for draw in 0.. {
-        let origin =
-            options.inputs.as_deref().map_or(Origin::Drawn(round.redrawn(draw)), Origin::Given);
-        let inputs = reference.inputs(origin, Arithmetic::AsWritten);
-        let Ok(expected) = reference.finish(&reference.start(&inputs, None), &inputs) else {
-            return Ok(false);
-        };
-        let actual = partition
-            .finish(&partition.start(&inputs, choices, None), &inputs, choices)
-            .map_err(Judgement::of_per_device)?;
-        let mut differences = Differences::new(
-            &expected,
-            &actual,
-            &partition.placements.results,
-            &reference.signature.results,
-            inputs.mode,
-        );
-        // In the program's own types, overflow and discrete results depend on the order of sums.
-        differences.explain(|domain, found| {
-            !domain.is_finite(found.expected) || (found.gap.is_infinite() && !new_type)
-        });
-        explain_by_noise(reference, &inputs, &mut differences);
-        match differences.witness(reference, &partition.program.layouts, &inputs) {
-            Some(mut witness) if strays_needed == 1 => {
-                witness.fault = Fault::Precision;
-                witness.first_divergence =
-                    divergence::first(reference, partition, &inputs, choices);
-                return Err(Judgement::Wrong(witness));
-            }
-            Some(_) => strays_needed -= 1,
-            None if passes_needed == 1 => break,
-            None => passes_needed -= 1,
-        }
-    }
-    Ok(true)
 }
 
 impl Reference<'_> {

@@ -1,6 +1,5 @@
 //! Compares the two programs on one set of inputs after another, and keeps what was learnt.
 
-use std::cell::LazyCell;
 use std::mem::take;
 
 use shardcheck_ir::OpKind;
@@ -8,22 +7,26 @@ use shardcheck_ir::OpKind;
 use super::coverage::Coverage;
 use super::differences::{Differences, NOISY_RUNS, describe};
 use super::effects::{Lapse, first_lapse};
+use super::judgement::per_device;
 use super::partition::{Choices, POISONS, Partition};
 use super::reference::{Inputs, Origin, Reference, mesh_map};
 use super::{Fault, Judgement, Witness, divergence};
 use crate::distributed::Distributed;
-use crate::inputs::Values;
+use crate::inputs::{Probe, Values, simplified};
 use crate::machine::{Dependence, Effect, Mismatch};
 use crate::number::{Arithmetic, PartialWindows};
 use crate::offsets::unravel;
 use crate::ops::Site;
 use crate::stop::{Cause, Stop};
 use crate::taint::{self, Taint};
+use crate::tensor::Tensor;
 
 /// In wide arithmetic, a difference of this part of a value needs no noisy run to explain it.
 const NEGLIGIBLE: f64 = 1.0 / (1u64 << 44) as f64;
 /// A smooth program has no near tie for noise to flip.
 const SMOOTH_NOISY_RUNS: u64 = 3;
+/// How many arguments of a witness are simplified one by one.
+const SIMPLIFIED_SINGLY: usize = 6;
 /// A run of this much work is long enough to economise on.
 pub(super) const LONG_RUN: f64 = 2e6;
 
@@ -38,6 +41,8 @@ pub(super) struct Trial<'a, 'm, 'p> {
     pub(super) exact: Exact,
     pub(super) wide_rounds: usize,
     pub(super) loops: Loops,
+    /// Inputs, in wide arithmetic, that entered a region which no earlier ones had.
+    pub(super) entrants: Vec<Vec<Tensor>>,
     /// Those of the last unsharded run, and how the last run on the devices fell short of them.
     effects: Vec<Effect<'m>>,
     lapse: Option<Lapse<'m>>,
@@ -77,6 +82,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             exact: Exact::Silent,
             wide_rounds: 0,
             loops: Loops::Ran,
+            entrants: Vec::new(),
             effects: Vec::new(),
             lapse: None,
             marks_on_devices: 0,
@@ -84,9 +90,17 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         }
     }
 
+    pub(super) fn choices(&self) -> Choices {
+        Choices { poison: 0, partial_windows: self.partial_windows }
+    }
+
     /// `None` where these inputs keep a loop going, and others may not.
-    fn expected(&mut self, inputs: &Inputs) -> Result<Option<Vec<Distributed>>, Judgement> {
-        let run = self.reference.start(inputs, None);
+    pub(super) fn expected(
+        &mut self,
+        inputs: &Inputs,
+    ) -> Result<Option<Vec<Distributed>>, Judgement> {
+        let mut run = self.reference.start(inputs, None);
+        run.is_compared = inputs.mode.arithmetic == Arithmetic::Wide;
         let results = self.reference.finish(&run, inputs);
         self.dependence = self.dependence.max(run.dependence.get());
         self.work = self.work.max(run.work.get());
@@ -98,6 +112,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
                 self.loops = Loops::Endless(cause);
                 return Ok(None);
             }
+            Err(Stop::Limit(_)) if matches!(inputs.origin, Origin::Made(..)) => return Ok(None),
             results => results?,
         };
         self.effects = run.effects.take();
@@ -146,6 +161,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         Witness {
             fault,
             result,
+            name: None,
             device,
             index: Vec::new(),
             expected: String::new(),
@@ -162,6 +178,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
                 result,
                 &[],
             )),
+            cause: None,
             inputs: reference.literals(inputs),
         }
     }
@@ -172,7 +189,8 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         expected: &[Distributed],
         choices: Choices,
     ) -> Result<Differences, Stop> {
-        let run = self.partition.start(inputs, choices, None);
+        let mut run = self.partition.start(inputs, choices, None);
+        run.is_compared = inputs.mode.arithmetic == Arithmetic::Wide;
         let actual = self.partition.finish(&run, inputs, choices);
         self.dependence = self.dependence.max(run.dependence.get());
         let actual = actual?;
@@ -198,9 +216,8 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         let inputs = self.reference.inputs(origin, Arithmetic::Exact);
         // The field may steer either program where no real input does, so a stop here means nothing.
         let Ok(Some(expected)) = self.expected(&inputs) else { return Ok(false) };
-        let choices = Choices { poison: 0, partial_windows: self.partial_windows };
         let differences = self
-            .differences(&inputs, &expected, choices)
+            .differences(&inputs, &expected, self.choices())
             .ok()
             .filter(|found| found.unexplained.is_empty());
         let Some(differences) = differences.filter(|_| self.lapse.is_none()) else {
@@ -221,6 +238,10 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
 
     pub(super) fn wide(&mut self, origin: Origin) -> Result<(), Judgement> {
         let inputs = self.reference.inputs(origin, Arithmetic::Wide);
+        let regions = |trial: &Self| {
+            trial.reference.simulator.entered() + trial.partition.simulator.entered()
+        };
+        let before = regions(self);
         let Some(expected) = self.expected(&inputs)? else { return Ok(()) };
         self.wide_rounds += 1;
         let first = if let Origin::Drawn(round) = origin { round.number } else { 0 };
@@ -241,6 +262,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
                     *self = Self {
                         effects: take(&mut self.effects),
                         lapse: self.lapse.take(),
+                        entrants: take(&mut self.entrants),
                         partial_windows: PartialWindows::Dropped,
                         wide_rounds: 1,
                         ..Self::new(self.reference, self.partition)
@@ -248,11 +270,19 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
                     (differences, choices) = (other, dropping);
                 }
             }
-            if let Some(mut witness) =
-                differences.witness(self.reference, &self.partition.program.layouts, &inputs)
-            {
+            if let Some(witness) = self.witness(&differences, &inputs) {
+                let (mut witness, inputs) = self.simplest(witness, inputs, choices);
                 witness.first_divergence =
                     divergence::first(self.reference, self.partition, &inputs, choices);
+                return Err(Judgement::Wrong(witness));
+            }
+            differences.unexplained = take(&mut differences.promised);
+            if let Some(mut witness) = self.witness(&differences, &inputs) {
+                let marks =
+                    differences.unexplained[0].actual.taint & (taint::PROMISE | taint::TIES);
+                witness.fault = Fault::Promise;
+                witness.cause =
+                    self.partition.simulator.open_causes(marks).into_iter().next().map(per_device);
                 return Err(Judgement::Wrong(witness));
             }
             if let Some(lapse) = self.lapse.take() {
@@ -263,12 +293,55 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
                 break;
             }
         }
+        if regions(self) > before && self.dependence >= Dependence::Indexed {
+            self.entrants.push(inputs.tensors);
+        }
         Ok(())
     }
 
+    fn witness(&self, differences: &Differences, inputs: &Inputs) -> Option<Box<Witness>> {
+        differences.witness(self.reference, &self.partition.program.layouts, inputs)
+    }
+
+    /// Puts small whole numbers in all arguments, or else in each that still shows the fault.
+    fn simplest<'i>(
+        &mut self,
+        mut witness: Box<Witness>,
+        mut inputs: Inputs<'i>,
+        choices: Choices,
+    ) -> (Box<Witness>, Inputs<'i>) {
+        let types = &self.reference.signature.arguments;
+        if matches!(inputs.origin, Origin::Given(_)) {
+            return (witness, inputs);
+        }
+        let singly = (0..types.len().min(SIMPLIFIED_SINGLY))
+            .map(|at| at..at + 1)
+            .filter(|_| types.len() > 1);
+        for chosen in std::iter::once(0..types.len()).chain(singly) {
+            let mut simpler = Inputs { tensors: inputs.tensors.clone(), ..inputs };
+            chosen
+                .clone()
+                .for_each(|at| simpler.tensors[at] = simplified(&types[at], &inputs.tensors[at]));
+            let Ok(Some(expected)) = self.expected(&simpler) else { continue };
+            let differences = self.unexplained(&simpler, &expected, choices).ok();
+            if let Some(found) = differences.and_then(|it| self.witness(&it, &simpler))
+                && found.fault == witness.fault
+            {
+                (witness, inputs) = (found, simpler);
+                if chosen.len() == types.len() {
+                    break;
+                }
+            }
+        }
+        (witness, inputs)
+    }
+
     fn noisy_runs(&self, inputs: &Inputs) -> u64 {
-        let few_ties =
-            matches!(inputs.origin, Origin::Drawn(round) if round.values != Values::Ties);
+        let few_ties = match inputs.origin {
+            Origin::Drawn(round) => round.values != Values::Ties,
+            Origin::Made(_, probe) => !matches!(probe, Probe::Equal(_) | Probe::ZeroRows(_)),
+            Origin::Given(_) => false,
+        };
         match self.dependence {
             Dependence::Steered if few_ties && self.work > LONG_RUN => NOISY_RUNS / 3,
             Dependence::Steered => NOISY_RUNS,
@@ -277,7 +350,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
     }
 
     /// Compares in wide arithmetic, and lets noisy runs of both programs explain what they can.
-    fn unexplained(
+    pub(super) fn unexplained(
         &mut self,
         inputs: &Inputs,
         expected: &[Distributed],
@@ -287,16 +360,34 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             self.differences(inputs, expected, choices).map_err(Judgement::of_per_device)?;
         let reference = self.reference;
         let partition = self.partition;
-        let factoring_matters = LazyCell::new(|| reference.has_unbounded_product(inputs));
         differences.explain(|domain, found| {
-            if domain.is_finite(found.expected) {
-                return found.gap <= NEGLIGIBLE * domain.size(found.expected);
-            }
-            !domain.is_finite(found.actual)
-                && (domain.is_nan(found.expected) || domain.is_nan(found.actual))
-                && found.actual.taint & taint::POISON == 0
-                && *factoring_matters
+            domain.is_finite(found.expected)
+                && found.gap <= NEGLIGIBLE * domain.size(found.expected)
         });
+        if !differences.unexplained.is_empty()
+            && let Some(marked) = reference.unbounded(inputs)
+        {
+            differences.explain(|domain, found| {
+                let is_marked = marked[found.result].on(found.device).get(found.whole).taint != 0;
+                // No factoring turns one infinity into the other.
+                let is_infinite = |it| !domain.is_finite(it) && !domain.is_nan(it);
+                is_marked
+                    && found.actual.taint & taint::POISON == 0
+                    && !(is_infinite(found.expected) && is_infinite(found.actual))
+            });
+        }
+        if !differences.unexplained.is_empty() {
+            for replaced in partition.rounded(reference).replacements() {
+                let mut run = partition.start(inputs, choices, None);
+                run.replaced_constants = replaced;
+                if let Ok(restored) = partition.finish(&run, inputs, choices) {
+                    differences.explain_by_constants(&restored);
+                }
+                if differences.unexplained.is_empty() {
+                    break;
+                }
+            }
+        }
         for key in 0..self.noisy_runs(inputs) {
             if !differences.unexplained.is_empty()
                 && let Ok(noisy) = reference.finish(&reference.start(inputs, Some(key)), inputs)

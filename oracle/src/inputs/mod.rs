@@ -1,7 +1,9 @@
 //! The rounds of inputs on which two programs are compared.
 
+mod aims;
 mod flow;
 mod indices;
+mod probes;
 mod roles;
 
 use shardcheck_ir::ops::BinaryOp;
@@ -10,9 +12,11 @@ use shardcheck_ir::{ElementType, FloatFormat, TensorType};
 use crate::number::{Domain, Element, Mode, field};
 use crate::random::{Random, mix};
 use crate::tensor::Tensor;
+pub(crate) use aims::Aims;
 use indices::Reach;
+pub(crate) use probes::{Probe, Prober, simplified};
 use roles::Matrix;
-pub(crate) use roles::{Role, roles};
+pub(crate) use roles::{Role, longest_index, roles};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Values {
@@ -67,6 +71,12 @@ impl Round {
         Self { falling: true, ..self }
     }
 
+    /// Some rounds draw initial values and symmetric matrices freely, since an argument may have
+    /// other uses. Where that leaves a result open, it is left out.
+    fn keeps_roles(self) -> bool {
+        self.number != 1 && self.number != 2
+    }
+
     pub(crate) fn describe(self, roles: &[Role]) -> String {
         let values = match self.values {
             Values::Distinct => "distinct values",
@@ -92,7 +102,10 @@ impl Round {
         let draw = |(at, (ty, role)): (usize, (&TensorType, &Role))| {
             let domain = mode.domain(ty.element);
             let random = &mut Random::new(mix(self.seed, at as u64));
-            match (role.identity_of, counters.iter().position(|&counter| counter == at)) {
+            match (
+                role.identity_of.filter(|_| self.keeps_roles()),
+                counters.iter().position(|&counter| counter == at),
+            ) {
                 (Some(op), _) => {
                     Tensor::splat(domain.is_complex(), ty.elements(), identity(&domain, op))
                 }
@@ -184,7 +197,12 @@ impl Round {
         {
             let key = random.bits();
             return Tensor::from_fn(complex, length, |at| {
-                let (re, im) = dominant(key, matrix, *rows, at);
+                let (re, im) = dominant(
+                    key,
+                    matrix == Matrix::PositiveDefinite && self.keeps_roles(),
+                    *rows,
+                    at,
+                );
                 Element::pair((number(re), number(im)))
             });
         }
@@ -245,10 +263,10 @@ pub(crate) fn is_thin(types: &[TensorType], roles: &[Role]) -> bool {
 }
 
 /// An element of a stack of diagonally dominant matrices.
-fn dominant(key: u64, matrix: Matrix, order: usize, at: usize) -> (f64, f64) {
+fn dominant(key: u64, symmetric: bool, order: usize, at: usize) -> (f64, f64) {
     let row = at / order % order;
     let column = at % order;
-    let mirrored = matrix == Matrix::PositiveDefinite && column > row;
+    let mirrored = symmetric && column > row;
     let source = if mirrored { at - row * order - column + column * order + row } else { at };
     let random = &mut Random::new(mix(key, source as u64));
     let re = random.fraction() - 0.5;

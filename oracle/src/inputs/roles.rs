@@ -85,7 +85,7 @@ fn one_index(size: usize, window: usize) -> Indexing {
 }
 
 /// Each operand of an op that is an index, with its use.
-fn indexings(site: Site) -> Vec<(usize, Indexing)> {
+pub(super) fn indexings(site: Site) -> Vec<(usize, Indexing)> {
     let shape = |which: usize| &site.operand(which).shape;
     let starts = |first: usize, sizes: &[usize]| {
         (0..sizes.len()).map(|dim| (first + dim, one_index(shape(0)[dim], sizes[dim]))).collect()
@@ -142,6 +142,11 @@ fn indexings(site: Site) -> Vec<(usize, Indexing)> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The size of the longest dimension that the op indexes.
+pub(crate) fn longest_index(site: Site) -> usize {
+    indexings(site).iter().flat_map(|(_, it)| &it.extents).map(|extent| extent.0).max().unwrap_or(0)
 }
 
 /// A role for each tensor that the entry function takes.

@@ -18,7 +18,7 @@ pub(super) fn words(ty: &Type) -> f64 {
 }
 
 /// How many terms go into each element of a result.
-pub(super) fn terms(site: Site) -> f64 {
+pub(crate) fn terms(site: Site) -> f64 {
     let product =
         |dims: &[usize]| dims.iter().map(|&dim| site.operand(0).shape[dim] as f64).product();
     match &site.op.kind {

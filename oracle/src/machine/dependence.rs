@@ -101,6 +101,22 @@ pub(super) fn only_adds_or_picks(op: &Op) -> bool {
     listed && op.regions.iter().flat_map(|region| &region.ops).all(only_adds_or_picks)
 }
 
+/// Whether the field has only a hash for what the op does to floats.
+pub(crate) fn is_hashed(site: Site) -> bool {
+    use {BinaryOp as B, UnaryOp as U};
+    site.elements().any(|element| element.integer_range().is_none())
+        && match site.op.kind {
+            OpKind::Unary(op) => {
+                !matches!(op, U::Negate | U::Copy | U::Square | U::Real | U::Imag | U::Conj)
+            }
+            OpKind::Binary(op) => matches!(op, B::Power | B::Atan2 | B::Remainder),
+            OpKind::Cholesky { .. } | OpKind::TriangularSolve(_) | OpKind::Fft { .. } => true,
+            OpKind::BatchNorm { .. } | OpKind::BitcastConvert => true,
+            OpKind::CustomCall(_) => !super::forwards(site),
+            _ => false,
+        }
+}
+
 /// The degree of an op's results, and what it does to inputs. `operands` ends with what its regions
 /// capture. A collective's group has at most `devices` members.
 pub(super) fn classify(site: Site, operands: &[Degree], devices: usize) -> (Degree, Dependence) {

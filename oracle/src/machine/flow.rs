@@ -8,17 +8,16 @@ use smallvec::smallvec;
 use super::frame::{Cohort, Frame};
 use super::join::{self, Task};
 use super::messages::{Channel, Message};
-use super::plan::{Action, Block, Step, UnknownCalls};
-use super::{Dependence, Effect, Event, Grid, Results, Run, Simulator};
+use super::plan::{Action, Block, Step, Treatment, UnknownCalls};
+use super::{Dependence, Effect, Grid, Results, Run, Simulator};
 use crate::distributed::{Classes, Distributed};
+use crate::number::Arithmetic;
 use crate::ops::Site;
 use crate::stop::{Cause, Stop};
 use crate::tensor::Tensor;
 
 /// Regions and calls inside one another. Each level takes some of the thread's stack.
 const MAX_DEPTH: usize = 160;
-/// A trace keeps every value alive, so it ends after this much work.
-const MAX_TRACED_WORK: f64 = 2e8;
 
 impl<'m> Run<'_, 'm> {
     pub(super) async fn call(
@@ -44,7 +43,6 @@ impl<'m> Run<'_, 'm> {
                 return Err(Stop::Limit(Cause::new(block.function.origin.position, message)));
             }
             let cohort = &Cohort { depth: cohort.depth + 1, ..cohort.clone() };
-            block.entered.set(true);
             block
                 .region
                 .arguments
@@ -52,11 +50,13 @@ impl<'m> Run<'_, 'm> {
                 .zip(arguments)
                 .for_each(|(&value, to)| frame.set(value, to));
             for step in &block.steps {
-                let results = match step.constant.as_ref().and_then(|constant| constant.get()) {
+                let mut results = match step.constant.as_ref().and_then(|constant| constant.get()) {
                     Some(constant) => smallvec![constant.clone()],
                     None => self.step(step, frame, cohort).await?,
                 };
-                self.record(step.site, &results, cohort);
+                if let Some(trace) = &self.trace {
+                    trace.borrow_mut().record(step, frame, &mut results, cohort);
+                }
                 step.site
                     .op
                     .results
@@ -67,16 +67,6 @@ impl<'m> Run<'_, 'm> {
             }
             Ok(frame.all(&block.region.returns))
         })
-    }
-
-    fn record(&self, site: Site<'m>, results: &Results, cohort: &Cohort) {
-        if let Some(trace) = &self.trace
-            && self.work.get() < MAX_TRACED_WORK
-        {
-            let iterations = cohort.iterations.to_vec();
-            let devices = cohort.devices.clone();
-            trace.borrow_mut().push(Event { site, results: results.clone(), iterations, devices });
-        }
     }
 
     pub(super) async fn step(
@@ -100,6 +90,11 @@ impl<'m> Run<'_, 'm> {
             });
         }
         let results = match &step.action {
+            _ if step.treatment.get() == Treatment::Transparent
+                && self.mode.arithmetic != Arithmetic::AsWritten =>
+            {
+                frame.all(&op.operands)
+            }
             Action::Forward => frame.all(&op.operands[..op.results.len()]),
             Action::Compute { make, kernel: Some(kept) } => {
                 self.compute(step, kept.get_or_init(|| make(step.site)), frame)?
@@ -157,10 +152,17 @@ impl<'m> Run<'_, 'm> {
         })
     }
 
-    fn follow(&self, condition: &Distributed) {
+    fn enter(&self, block: &Block) {
+        if self.is_compared && !block.entered.replace(true) {
+            self.simulator.entered.set(self.simulator.entered.get() + 1);
+        }
+    }
+
+    fn follow(&self, step: &Step, condition: &Distributed) {
         self.control_taint.set(self.control_taint.get() | condition.taint());
         if condition.degree.varies() {
             self.note(Dependence::Indexed);
+            step.is_steered.set(true);
         }
     }
 
@@ -185,7 +187,7 @@ impl<'m> Run<'_, 'm> {
         cohort: &Cohort,
     ) -> Result<Results, Stop> {
         let selector = frame.get(step.site.op.operands[0]).clone();
-        self.follow(&selector);
+        self.follow(step, &selector);
         let last = step.blocks.len() - 1;
         let taken = |device: usize| match (&step.site.op.kind, selector.on(device).get(0).re) {
             (OpKind::If, pred) => usize::from(pred == 0),
@@ -196,6 +198,7 @@ impl<'m> Run<'_, 'm> {
                 Some((&step.blocks[way], cohort.filter(|device| taken(device) == way)?))
             })
             .collect();
+        ways.iter().for_each(|(block, _)| self.enter(block));
         if let [(block, cohort)] = &ways[..] {
             return self.block(block, frame, Results::new(), cohort).await;
         }
@@ -218,10 +221,11 @@ impl<'m> Run<'_, 'm> {
         let mut running = cohort.clone();
         let mut finished = Vec::new();
         running.iterations.push(0);
+        self.enter(&step.blocks[0]);
         for iteration in 1.. {
             let pred =
                 self.block(&step.blocks[0], frame, carried.clone(), &running).await?.remove(0);
-            self.follow(&pred);
+            self.follow(step, &pred);
             let goes_on = |device: usize| pred.on(device).get(0).re != 0;
             finished.extend(
                 running.filter(|device| !goes_on(device)).map(|done| (done, carried.clone())),
@@ -232,6 +236,7 @@ impl<'m> Run<'_, 'm> {
                 break;
             };
             running = rest;
+            self.enter(&step.blocks[1]);
             self.count_iteration(step.site, pred.degree.varies())?;
             carried = self.block(&step.blocks[1], frame, carried, &running).await?;
             running.iterations[cohort.iterations.len()] = iteration;

@@ -70,7 +70,7 @@ impl<'m> Run<'_, 'm> {
             let result = placement.reduce(&result, domain);
             let assemble =
                 |members: &[usize]| self.assemble(site, which, domain, placement, &result, members);
-            boundary.groups.share(&result, assemble).merged().of_degree(result.degree)
+            boundary.groups.share(&result, assemble).merged().like(&result)
         };
         Ok(results.into_iter().zip(&boundary.outputs).enumerate().map(whole).collect())
     }
@@ -144,5 +144,5 @@ fn cut(whole: &Distributed, placement: &Placement) -> Distributed {
         }
     };
     Distributed::from_fn(Classes::common([whole.classes(), placement.classes.as_ref()]), piece)
-        .of_degree(whole.degree)
+        .like(whole)
 }

@@ -16,6 +16,7 @@ mod manual;
 mod messages;
 mod plan;
 mod ragged;
+mod trace;
 
 use std::cell::{Cell, RefCell};
 
@@ -23,20 +24,21 @@ use shardcheck_ir::{FunctionId, Module, OpKind, Position, Value};
 use smallvec::SmallVec;
 
 use crate::distributed::{Classes, Distributed};
-use crate::number::Mode;
+use crate::number::{Arithmetic, Domain, Element, Mode};
 use crate::ops::{Context, Kernel, Outcome, Site, StandIns};
 use crate::signature::{self, pack, unpack};
 use crate::stop::{Cause, Limits, Stop};
 use crate::taint::{self, Taint};
 use crate::tensor::Tensor;
 use communication::Meeting;
-pub(crate) use dependence::{Degree, Dependence};
+pub(crate) use cost::terms;
+pub(crate) use dependence::{Degree, Dependence, is_hashed};
 use frame::{Cohort, Frame};
 pub(crate) use manual::Mismatch;
 use messages::Message;
-
 use plan::{Plan, Step};
-pub(crate) use plan::{UnknownCalls, forwards};
+pub(crate) use plan::{Treatment, UnknownCalls, forwards};
+pub(crate) use trace::{Event, Maker, Trace};
 
 type Results = SmallVec<[Distributed; 2]>;
 
@@ -65,7 +67,7 @@ pub(crate) struct Simulator<'m> {
     limits: Limits,
     /// The first op that brought in each set of open marks.
     origins: RefCell<Vec<(Taint, Site<'m>)>>,
-    pub(crate) rounded_constants: Vec<u64>,
+    entered: Cell<usize>,
 }
 
 impl<'m> Simulator<'m> {
@@ -94,7 +96,7 @@ impl<'m> Simulator<'m> {
             grid,
             limits,
             origins: RefCell::default(),
-            rounded_constants: Vec::new(),
+            entered: Cell::new(0),
         })
     }
 
@@ -120,16 +122,45 @@ impl<'m> Simulator<'m> {
         sites
     }
 
-    /// The loops and branches with a region that no run has entered.
+    /// The loops and branches that an input steers, with a region that no real input has entered.
     pub(crate) fn unexplored(&self) -> Vec<Site<'m>> {
         let mut sites = Vec::new();
         self.plan.walk(&mut |step| {
-            let branches = matches!(step.site.op.kind, OpKind::While | OpKind::If | OpKind::Case);
-            if branches && step.blocks.iter().any(|block| !block.entered.get()) {
+            if step.is_steered.get() && step.blocks.iter().any(|block| !block.entered.get()) {
                 sites.push(step.site);
             }
         });
         sites
+    }
+
+    pub(crate) fn has_steered_regions(&self) -> bool {
+        let mut found = false;
+        self.plan.walk(&mut |step| found |= step.is_steered.get());
+        found
+    }
+
+    /// How many regions the runs so far have entered.
+    pub(crate) fn entered(&self) -> usize {
+        self.entered.get()
+    }
+
+    /// The selections whose predicate depends on the inputs, and which operand has been chosen so
+    /// far on each device.
+    pub(crate) fn selections(&self) -> Vec<(Site<'m>, Vec<Ways>)> {
+        let mut found = Vec::new();
+        self.plan.walk(&mut |step| {
+            let ways = step.ways.borrow();
+            if !ways.is_empty() {
+                found.push((step.site, ways.clone()));
+            }
+        });
+        found
+    }
+
+    /// Sets how later runs take the ops that `choose` picks.
+    pub(crate) fn treat(&self, choose: impl Fn(Site<'m>) -> Option<Treatment>) {
+        self.plan
+            .walk(&mut |step| choose(step.site).into_iter().for_each(|it| step.treatment.set(it)));
     }
 
     /// Where the open marks in `taint` came from.
@@ -161,19 +192,14 @@ impl<'m> Simulator<'m> {
             mismatch: RefCell::default(),
             effects: RefCell::default(),
             trace: None,
-            unbounded_product: None,
+            is_compared: false,
+            replaced_constants: Vec::new(),
         }
     }
 }
 
-/// One execution of one op.
-pub(crate) struct Event<'m> {
-    pub(crate) site: Site<'m>,
-    pub(crate) results: Results,
-    /// The iteration of each loop around it, from the outermost.
-    pub(crate) iterations: Vec<u64>,
-    pub(crate) devices: std::rc::Rc<[u32]>,
-}
+/// Whether a predicate has been false, and whether true.
+pub(crate) type Ways = [bool; 2];
 
 /// One execution of an unknown call that has side effects.
 pub(crate) struct Effect<'m> {
@@ -206,9 +232,11 @@ pub struct Run<'s, 'm> {
     has_host: bool,
     pub(crate) mismatch: RefCell<Option<Mismatch<'m>>>,
     pub(crate) effects: RefCell<Vec<Effect<'m>>>,
-    pub(crate) trace: Option<RefCell<Vec<Event<'m>>>>,
-    /// If asked for: whether an infinity or NaN came out of an op that does more than add or pick.
-    pub(crate) unbounded_product: Option<Cell<bool>>,
+    /// Whether it is a round on real numbers, so that the ways that it takes count as tried.
+    pub(crate) is_compared: bool,
+    pub(crate) trace: Option<RefCell<Trace<'m>>>,
+    /// Words that constants hold, in order, each with the one that stands for it in this run.
+    pub(crate) replaced_constants: Vec<(u64, u64)>,
 }
 
 /// Computes the entry function's results from its arguments through [`Run::execute`].
@@ -322,13 +350,21 @@ impl<'m> Run<'_, 'm> {
                 self.finish(self.block(&step.blocks[region], &mut frame, arguments, &cohort))?;
             Ok(results.iter().map(|result| result.on(device).clone()).collect())
         };
-        let rounded_constants = &self.simulator.rounded_constants;
+        let mode = match step.treatment.get() {
+            Treatment::AsWritten => Mode {
+                arithmetic: Arithmetic::AsWritten,
+                coarse_dots: true,
+                noisy: false,
+                ..self.mode
+            },
+            _ => self.mode,
+        };
         kernel(
             &Context {
-                mode: self.mode,
+                mode,
                 captured: &captured,
                 interpret: &interpret,
-                rounded_constants,
+                replaced_constants: &self.replaced_constants,
                 stand_ins: self.simulator.stand_ins(),
             },
             operands,
@@ -366,6 +402,14 @@ impl<'m> Run<'_, 'm> {
             }
         };
         let degree = self.degree(step, frame);
+        if op.kind == OpKind::Select && operands[0].degree.varies() && self.is_compared {
+            let mut ways = step.ways.borrow_mut();
+            ways.resize(self.devices(), Ways::default());
+            for (device, ways) in ways.iter_mut().enumerate() {
+                let words = operands[0].on(device).words();
+                *ways = [0, 1].map(|way| ways[way] || words.contains(&(way as u64)));
+            }
+        }
         for result in &mut results {
             result.degree = degree;
             if step.constant.is_some() && step.words <= MERGED_WORDS {
@@ -375,21 +419,44 @@ impl<'m> Run<'_, 'm> {
         if self.mode.watches(taint::OPEN) {
             self.record_origin(step.site, &operands, &results);
         }
-        if let Some(found) = &self.unbounded_product {
-            found.set(found.get() || self.is_unbounded_product(step.site, &results));
+        if self.mode.watches(taint::UNBOUNDED) && !dependence::only_adds_or_picks(op) {
+            self.mark_unbounded(step.site, &operands, &mut results);
         }
         Ok(results)
     }
 
-    fn is_unbounded_product(&self, site: Site, results: &[Distributed]) -> bool {
-        let is_unbounded = |(which, result): (usize, &Distributed)| {
-            let Some(ty) = site.function.ty(site.op.results[which]).as_tensor() else {
-                return false;
-            };
-            let domain = self.mode.domain(ty.element);
-            result.tensors().iter().flat_map(Tensor::elements).any(|value| !domain.is_finite(value))
+    /// Marks the infinities that an op gives, any NaN that it did not just hand on, and
+    /// if asked what its type could not hold.
+    fn mark_unbounded(&self, site: Site, operands: &[&Distributed], results: &mut Results) {
+        let domain =
+            |value: Value| Some(self.mode.domain(site.function.ty(value).as_tensor()?.element));
+        let has = |test: fn(&Domain, Element) -> bool| {
+            site.op.operands.iter().zip(operands).any(|(&value, operand)| {
+                let mut elements = operand.tensors().iter().flat_map(Tensor::elements);
+                domain(value).is_some_and(|domain| elements.any(|it| test(&domain, it)))
+            })
         };
-        !dependence::only_adds_or_picks(site.op) && results.iter().enumerate().any(is_unbounded)
+        let hands_on =
+            has(Domain::is_nan) && !has(|domain, it| !domain.is_finite(it) && !domain.is_nan(it));
+        for (&value, result) in site.op.results.iter().zip(results) {
+            let Some(domain) = domain(value) else { continue };
+            let format =
+                domain.element.part().float_format().filter(|_| self.mode.watches(taint::RANGE));
+            let is_beyond = |size: f64| {
+                format.is_some_and(|it| size > it.max() || size != 0.0 && size < it.min_normal())
+            };
+            let is_new = |it: Element| {
+                !(domain.is_finite(it) || hands_on && domain.is_nan(it))
+                    || is_beyond(domain.size(it))
+            };
+            let piece = |device: usize| {
+                let tensor = result.on(device);
+                tensor
+                    .clone()
+                    .marked_by(|at| if is_new(tensor.get(at)) { taint::UNBOUNDED } else { 0 })
+            };
+            *result = Distributed::from_fn(result.classes().cloned(), piece).like(result);
+        }
     }
 
     fn record_origin(&self, site: Site<'m>, operands: &[&Distributed], results: &[Distributed]) {

@@ -1,13 +1,13 @@
 //! A module made ready to run many times: what each op needs, and when each value dies.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use shardcheck_ir::ops::{Routine, Transfer, UnaryOp};
 use shardcheck_ir::{Function, FunctionId, Module, Op, OpKind, Region, Value, Values};
 
 use super::boundary::Boundary;
-use super::cost;
 use super::exchange::Exchange;
+use super::{Ways, cost};
 use crate::distributed::Distributed;
 use crate::ops::combiner::commutative_op;
 use crate::ops::{self, Kernel, Maker, Site, StandIns};
@@ -32,6 +32,17 @@ pub(super) enum Action<'m> {
     Structure,
 }
 
+/// How a run takes one op, against the rule of its arithmetic.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Treatment {
+    #[default]
+    Usual,
+    /// It changes only how a value is held, so its result is its operand.
+    Transparent,
+    /// It rounds as its types say, and a dot as far as its precision allows.
+    AsWritten,
+}
+
 pub(super) struct Step<'m> {
     pub(super) site: Site<'m>,
     pub(super) action: Action<'m>,
@@ -45,6 +56,11 @@ pub(super) struct Step<'m> {
     pub(super) words: f64,
     /// For an integer result that depends on no input, float or loop: it is computed once.
     pub(super) constant: Option<OnceCell<Distributed>>,
+    pub(super) treatment: Cell<Treatment>,
+    /// For a selection, on each device.
+    pub(super) ways: RefCell<Vec<Ways>>,
+    /// For a loop or a branch: whether an input has decided its way.
+    pub(super) is_steered: Cell<bool>,
 }
 
 pub(super) struct Block<'m> {
@@ -261,8 +277,19 @@ impl<'m> Plan<'m> {
             .for_each(|value| facts[value.index()] = Fact { depth, constant, used_later: false });
         let captures = if needs_no_block { Vec::new() } else { op.captures() };
         let constant = constant.then(OnceCell::new);
-        let step =
-            Step { site, action, blocks, captures, dead: Values::new(), work, words, constant };
+        let step = Step {
+            site,
+            action,
+            blocks,
+            captures,
+            dead: Values::new(),
+            work,
+            words,
+            constant,
+            treatment: Cell::default(),
+            ways: RefCell::default(),
+            is_steered: Cell::new(false),
+        };
         Some((step, inner + scratch))
     }
 

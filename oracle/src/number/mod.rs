@@ -66,6 +66,8 @@ pub(crate) struct Mode {
     /// The marks that this run gives to what the specification leaves open.
     pub(crate) watched: Taint,
     pub(crate) partial_windows: PartialWindows,
+    /// Whether a dot rounds its operands as far as its `precision` allows, as a TPU does.
+    pub(crate) coarse_dots: bool,
     /// Whether `check.*` ops are honoured.
     pub(crate) assertions: bool,
 }
@@ -78,6 +80,7 @@ impl Mode {
             noisy: false,
             watched: 0,
             partial_windows: PartialWindows::default(),
+            coarse_dots: false,
             assertions: false,
         }
     }

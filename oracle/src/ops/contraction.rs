@@ -1,7 +1,7 @@
 //! Dots and convolutions. Both lay their operands out as stacks of matrices and multiply those.
 
-use shardcheck_ir::ops::{Convolution, Dot};
-use shardcheck_ir::{Dims, FloatFormat};
+use shardcheck_ir::ops::{Convolution, Dot, Precision};
+use shardcheck_ir::{Dims, FloatFormat, OpKind};
 
 use super::fast::{self, Matrices};
 use super::{Context, Kernel, Site, simple};
@@ -34,6 +34,15 @@ impl Matrices {
     }
 }
 
+/// What a dot or a convolution asks for each operand, unless an algorithm says more.
+pub(crate) fn precision(site: Site) -> Option<[Precision; 2]> {
+    match &site.op.kind {
+        OpKind::Dot(dot) if dot.algorithm.is_none() => Some(dot.precision_config),
+        OpKind::Convolution(conv) => Some(conv.precision_config),
+        _ => None,
+    }
+}
+
 /// An operand laid out by `offsets`, in the result's element type.
 fn arrange(
     context: &Context,
@@ -44,6 +53,13 @@ fn arrange(
 ) -> Tensor {
     let converted =
         operand.convert(&context.domain(site.operand(which)), &context.domain(site.result(0)));
+    let format =
+        precision(site).filter(|_| context.mode.coarse_dots).and_then(|it| match it[which] {
+            Precision::Default => Some(FloatFormat::ieee(8, 7)),
+            Precision::High => Some(FloatFormat::ieee(8, 15)),
+            Precision::Highest => None,
+        });
+    let converted = narrowed(&context.domain(site.result(0)), converted, format);
     offsets.map_or_else(|| converted.clone(), |offsets| converted.take(offsets))
 }
 

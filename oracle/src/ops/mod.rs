@@ -6,7 +6,7 @@ mod assertion;
 mod batch_norm;
 pub(crate) mod collective;
 pub(crate) mod combiner;
-mod contraction;
+pub(crate) mod contraction;
 mod dynamic;
 pub(crate) mod elementwise;
 mod fast;
@@ -46,8 +46,8 @@ pub(crate) struct Context<'a> {
     pub(crate) captured: &'a [&'a Tensor],
     /// Interprets one of the op's regions.
     pub(crate) interpret: &'a dyn Fn(usize, &[Tensor]) -> Outcome,
-    /// Sorted f64 bits of the constants that a compiler rounded.
-    pub(crate) rounded_constants: &'a [u64],
+    /// Words that constants hold, in order, each with the one that stands for it in this run.
+    pub(crate) replaced_constants: &'a [(u64, u64)],
     pub(crate) stand_ins: &'a StandIns<'a>,
 }
 

@@ -3,8 +3,7 @@
 use shardcheck_ir::Literal;
 
 use super::{Kernel, Site, simple};
-use crate::number::reals::{epsilon, float, noise};
-use crate::number::{Element, Reals};
+use crate::number::Element;
 use crate::offsets::strides;
 use crate::taint;
 use crate::tensor::Tensor;
@@ -13,16 +12,15 @@ pub(super) fn constant(value: &Literal) -> Kernel<'_> {
     simple(move |context, _| {
         let domain = context.domain(value.ty());
         let tensor = Tensor::from_literal(value, &domain);
-        let Reals::NoisyWide(key) = domain.reals else { return tensor };
-        let Some(format) = domain.element.part().float_format() else { return tensor };
-        let blur = |word: u64| match context.rounded_constants.binary_search(&word) {
-            Ok(_) => {
-                domain.real(float(word) * (1.0 + epsilon(format) * noise(key, float(word)))).re
-            }
-            Err(_) => word,
+        let replaced = context.replaced_constants;
+        if replaced.is_empty() || domain.is_integer() {
+            return tensor;
+        }
+        let replace = |word: u64| {
+            replaced.binary_search_by_key(&word, |pair| pair.0).map_or(word, |at| replaced[at].1)
         };
         Tensor::from_fn(domain.is_complex(), tensor.len(), |index| {
-            Element::pair((blur(tensor.get(index).re), blur(tensor.get(index).im)))
+            Element::pair((replace(tensor.get(index).re), replace(tensor.get(index).im)))
         })
     })
 }

@@ -49,12 +49,11 @@ impl<'m> StandIns<'m> {
         for &callee in &call.called_computations {
             module.function(callee).body.walk(&mut |op| callees.push(format!("{:?}", op.kind)));
         }
-        let key = FxBuildHasher.hash_one((
-            &call.call_target_name,
-            &call.backend_config,
-            &call.options,
-            callees,
-        ));
+        // XLA writes a configuration that is JSON anew, in an order and a spacing of its own.
+        let json = serde_json::from_slice::<serde_json::Value>(&call.backend_config);
+        let config =
+            json.map_or_else(|_| call.backend_config.clone(), |it| it.to_string().into_bytes());
+        let key = FxBuildHasher.hash_one((&call.call_target_name, config, &call.options, callees));
         let slices = BatchSlices::of(site.function, site.op);
         self.by_op.insert(site.op, self.all.len());
         self.all.push(StandIn { site, call, key, slices, is_replaced: Cell::new(false) });

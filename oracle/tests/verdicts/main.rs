@@ -1,5 +1,6 @@
 //! Small programs on four devices, each with a partition that is right or wrong in a known way.
 
+mod aims;
 mod calls;
 mod devices;
 mod divergence;
@@ -7,6 +8,7 @@ mod faults;
 mod hlo;
 mod open_results;
 mod pieces;
+mod precision;
 mod results;
 mod rounding;
 mod rounds;

@@ -79,7 +79,11 @@ fn ties_matter_only_in_a_stable_sort() {
     };
     assert!(agrees(&argsort(false, "LT"), &argsort(false, "LE")).notes.is_empty());
     assert!(
-        notes(agrees(&argsort(true, "LT"), &argsort(false, "LT")))[0].contains("does not order")
+        is_wrong(&argsort(true, "LT"), &argsort(false, "LT"))
+            .cause
+            .unwrap()
+            .message
+            .contains("does not order")
     );
     assert_eq!(is_wrong(&argsort(true, "LT"), &argsort(true, "LE")).round, "ties");
 }
@@ -128,7 +132,7 @@ fn a_pool_over_padding_of_minus_infinity_is_not_open() {
 }
 
 #[test]
-fn a_promise_that_only_the_devices_break_is_noted() {
+fn a_promise_that_only_the_devices_break_is_a_finding() {
     let note = |op: &str| {
         format!(
             "in the per-device program, stablehlo.{op} has a result that the specification leaves open: a broken promise of sorted or unique indices"
@@ -137,7 +141,7 @@ fn a_promise_that_only_the_devices_break_is_noted() {
     let plain = scatter("%given", "", "%sum");
     for promise in ["unique_indices = true,", "indices_are_sorted = true,"] {
         let promised = scatter("%given", promise, "%sum");
-        assert_eq!(notes(agrees(&plain, &promised)), [note("scatter")]);
+        assert_eq!(is_wrong(&plain, &promised).cause.unwrap().message, note("scatter"));
         assert!(agrees(&promised, &promised).notes.is_empty());
     }
     let gather = |sorted: bool| {
@@ -148,7 +152,7 @@ fn a_promise_that_only_the_devices_break_is_noted() {
             return %0 : <4xf32> }}"#
         )
     };
-    assert_eq!(notes(agrees(&gather(false), &gather(true))), [note("gather")]);
+    assert_eq!(is_wrong(&gather(false), &gather(true)).cause.unwrap().message, note("gather"));
 }
 
 #[test]

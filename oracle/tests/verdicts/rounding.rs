@@ -1,8 +1,8 @@
 //! What rounding explains, and what it does not.
 
-use shardcheck_oracle::{Arithmetic, Evidence, Fault, Judgement};
+use shardcheck_oracle::{Arithmetic, Evidence, Judgement};
 
-use crate::{agrees, elementwise, is_inconclusive, is_wrong, judge, judge_on};
+use crate::{agrees, elementwise, is_inconclusive, is_wrong, judge_on};
 
 #[test]
 fn a_rewrite_that_the_field_cannot_follow_agrees_on_numeric_evidence() {
@@ -17,16 +17,16 @@ fn a_rewrite_that_the_field_cannot_follow_agrees_on_numeric_evidence() {
 }
 
 #[test]
-fn a_rounded_reciprocal_is_neither_proved_nor_blamed() {
+fn a_rounded_reciprocal_agrees_and_is_not_proved() {
     let by = |op: &str, constant: &str| {
         elementwise(&format!(
             "%c = $constant dense<{constant}> : <4xf32>\n%0 = ${op} %a, %c : <4xf32>"
         ))
     };
-    assert!(matches!(
-        judge(&by("divide", "3.0"), &by("multiply", "0.333333343")),
-        Judgement::Inconclusive(_)
-    ));
+    assert_eq!(
+        agrees(&by("divide", "3.0"), &by("multiply", "0.333333343")).evidence,
+        Evidence::Numeric
+    );
     assert!(matches!(
         agrees(&by("divide", "4.0"), &by("multiply", "0.25")).evidence,
         Evidence::Proof { .. }
@@ -85,7 +85,7 @@ fn scaled(constant: &str, ty: &str) -> String {
 fn wide_arithmetic_forgives_forty_bits_down_and_not_thirty() {
     let times = |bits: i32| scaled(&format!("{:?}", 1.0 + 0.5f64.powi(bits)), "f64");
     let checked = agrees(&scaled("1.0", "f64"), &times(42));
-    assert_eq!((checked.evidence, checked.rounds), (Evidence::Numeric, 11));
+    assert_eq!((checked.evidence, checked.rounds), (Evidence::Numeric, 16));
     assert_eq!(checked.arithmetics, [Arithmetic::Wide, Arithmetic::Exact]);
     is_wrong(&scaled("1.0", "f64"), &times(30));
 }
@@ -130,52 +130,21 @@ fn a_near_tie_may_fall_either_way() {
     agrees(&less("%x, %y"), &less("%y, %x"));
 }
 
-/// `%a` converted to each of the types, and back.
-fn through(own: &str, types: &[&str]) -> String {
-    let all = [&[own], types, &[own]].concat();
-    let step = |at: usize| {
-        format!("%x{at} = $convert %x{} : (<16x{}>) -> <16x{}>\n", at - 1, all[at - 1], all[at])
+#[test]
+fn a_short_constant_may_be_rounded_but_not_replaced_by_its_neighbour() {
+    let by = |op: &str, constant: &str| {
+        elementwise(&format!("%c = $constant dense<{constant}> : T\n%0 = ${op} %a, %c : T"))
+            .replace("f32", "bf16")
     };
-    let steps: String = (1..all.len()).map(step).collect();
-    format!("(%x0: <16x{own}>) -> <16x{own}> {{ {steps}return %x{} : <16x{own}> }}", all.len() - 1)
+    agrees(&by("divide", "63.0"), &by("multiply", "0.015869140625"));
+    is_wrong(&by("divide", "63.0"), &by("multiply", "0.015625"));
 }
 
 #[test]
-fn precision_is_lost_in_a_type_narrower_than_the_sources() {
-    let is_lost =
-        |global: &str, per_device: &str| is_wrong(global, per_device).fault == Fault::Precision;
-    let with_bf16 =
-        through("f32", &[]).replace("return", "%unused = $constant dense<1.0> : <bf16>\nreturn");
-    assert!(is_lost(&with_bf16, &through("f32", &["bf16"])));
-    assert!(is_lost(&through("i32", &[]), &through("i32", &["f32"])));
-    agrees(&through("i32", &[]), &through("i32", &["f64"]));
-    agrees(&through("f32", &["bf16"]), &through("f32", &["f16"]));
-
-    let on = |value| judge_on(&through("f32", &[]), &through("f32", &["f16"]), &[value; 16]);
-    assert!(matches!(on(0.5), Judgement::Agree(_)));
-    for lost in [0.1, 1e6] {
-        assert!(matches!(on(lost), Judgement::Wrong(witness) if witness.fault == Fault::Precision));
-    }
-}
-
-#[test]
-fn reduced_precision_is_also_run_as_written() {
-    let program = elementwise("%0 = $reduce_precision %a, format = e5m10 : T");
-    assert!(agrees(&program, &program).arithmetics.contains(&Arithmetic::AsWritten));
-}
-
-#[test]
-fn an_overflow_that_depends_on_the_order_of_a_sum_is_no_fault() {
-    let sum = |first: &str, second: &str| {
-        elementwise(&format!(
-            "%h = $convert %a : (T) -> <4xf16>\n%n = $negate %h : <4xf16>
-            %s = $add %h, {first} : <4xf16>\n%t = $add %s, {second} : <4xf16>
-            %0 = $convert %t : (<4xf16>) -> T"
-        ))
-    };
-    let safe = sum("%n", "%h");
-    let overflowing = sum("%h", "%n");
-    let input = [1.0, 2.0, 3.0, 40000.0];
-    assert!(matches!(judge_on(&safe, &overflowing, &input), Judgement::Agree(_)));
-    assert!(matches!(judge_on(&overflowing, &safe, &input), Judgement::Agree(_)));
+fn a_folded_constant_may_round_to_a_whole_number() {
+    let times = |constant: &str| elementwise(&format!("{constant}\n%0 = $multiply %a, %c : T"));
+    let computed = "%one = $constant dense<1.0> : T\n%low = $constant dense<-0.99999994> : T
+        %c = $subtract %one, %low : T";
+    agrees(&times(computed), &times("%c = $constant dense<2.0> : T"));
+    is_wrong(&times(computed), &times("%c = $constant dense<2.001953125> : T"));
 }

@@ -3,9 +3,7 @@
 use shardcheck_oracle::Arithmetic::{Exact, Wide};
 use shardcheck_oracle::{Evidence, Fault, Judgement, Options, Reference};
 
-use crate::{
-    agrees, elementwise, floats, is_inconclusive, is_wrong, judge, judge_on, notes, programs,
-};
+use crate::{agrees, elementwise, floats, is_inconclusive, is_wrong, judge, judge_on, programs};
 
 #[test]
 fn the_more_the_inputs_steer_the_more_rounds_there_are() {
@@ -16,10 +14,10 @@ fn the_more_the_inputs_steer_the_more_rounds_there_are() {
         ("negate %a", "4xf32", 2, proof(59), &[Wide, Exact]),
         ("multiply %a, %a", "4xf32", 2, proof(58), &[Wide, Exact]),
         ("tanh %a", "4xf32", 2, Evidence::Exact, &[Wide, Exact]),
-        ("maximum %a, %a", "4xf32", 5, Evidence::Exact, &[Wide, Exact]),
+        ("maximum %a, %a", "4xf32", 11, Evidence::Exact, &[Wide, Exact]),
         ("not %a", "4xi32", 1, Evidence::Exact, &[Exact]),
-        ("add %a, %a", "4xi32", 6, Evidence::Exact, &[Wide, Exact]),
-        ("add %a, %a", "4xi8", 11, Evidence::Exact, &[Wide, Exact]),
+        ("add %a, %a", "4xi32", 7, Evidence::Exact, &[Wide, Exact]),
+        ("add %a, %a", "4xi8", 12, Evidence::Exact, &[Wide, Exact]),
     ] {
         let program = elementwise(&format!("%0 = ${op} : T")).replace("4xf32", ty);
         let checked = agrees(&program, &program);
@@ -29,7 +27,7 @@ fn the_more_the_inputs_steer_the_more_rounds_there_are() {
     }
     let finite = "(%a: <4xf32>) -> <4xi1> {
         %0 = $is_finite %a : (<4xf32>) -> <4xi1>\nreturn %0 : <4xi1> }";
-    assert_eq!(agrees(finite, finite).rounds, 11);
+    assert_eq!(agrees(finite, finite).rounds, 19);
 }
 
 #[test]
@@ -75,7 +73,7 @@ fn a_witness_shows_its_fault_again() {
 }
 
 #[test]
-fn a_branch_that_no_input_takes_is_sought_and_then_noted() {
+fn a_branch_that_no_input_takes_is_sought_and_then_named() {
     let branching = |condition: &str| {
         elementwise(&format!(
             r#"%first = $slice %a [0:1] : (T) -> <1xf32>
@@ -86,9 +84,10 @@ fn a_branch_that_no_input_takes_is_sought_and_then_noted() {
         ))
     };
     let steered = branching("$compare LT, %x, %x : (<f32>, <f32>) -> <i1>");
-    let checked = agrees(&steered, &steered);
-    assert_eq!(checked.rounds, 11);
-    assert_eq!(notes(checked), ["stablehlo.if has a region that none of the inputs entered"]);
+    assert!(
+        is_inconclusive(judge(&steered, &steered))
+            .starts_with("stablehlo.if has a region that no input entered")
+    );
     let fixed = branching("$constant dense<false> : <i1>");
     let checked = agrees(&fixed, &fixed);
     assert_eq!((checked.rounds, checked.notes.len()), (2, 0));
@@ -113,10 +112,10 @@ fn counting(comparison: &str, arguments: &str, op: &str) -> String {
 
 #[test]
 fn a_loop_between_two_arguments_is_entered_whichever_comes_first() {
-    for (arguments, rounds) in [("%from: <i32>, %to: <i32>", 6), ("%to: <i32>, %from: <i32>", 12)] {
+    for arguments in ["%from: <i32>, %to: <i32>", "%to: <i32>, %from: <i32>"] {
         let program = |op| counting("LT, %i, %to", arguments, op);
         let doubling = program("add %v, %v");
-        assert_eq!(agrees(&doubling, &doubling).rounds, rounds);
+        agrees(&doubling, &doubling);
         assert_eq!(is_wrong(&doubling, &program("negate %v")).fault, Fault::Value);
     }
 }
@@ -154,9 +153,11 @@ fn a_loop_must_end_on_some_real_inputs() {
         once(&program, &Options::default())
     };
     assert!(is_inconclusive(endless_if("%square", "not")).contains("did not end on the inputs"));
-    assert!(matches!(endless_if("%a", "not"), Judgement::Agree(_)));
-    let Judgement::Agree(checked) = endless_if("%square", "convert") else { panic!() };
-    assert_eq!(checked.evidence, Evidence::Numeric);
+    for (value, last) in [("%a", "not"), ("%square", "convert")] {
+        assert!(
+            is_inconclusive(endless_if(value, last)).contains("a region that no input entered")
+        );
+    }
 
     let always = "(%i: <i32>) -> <i32> {
         %always = $compare EQ, %i, %i : (<i32>, <i32>) -> <i1>

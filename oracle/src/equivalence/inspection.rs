@@ -1,0 +1,200 @@
+//! What the results of the rounds cannot show: types that keep too little, and operands that no
+//! input chose. Both are read from traces in exact arithmetic.
+
+use rustc_hash::FxHashSet;
+use shardcheck_ir::{Op, OpKind};
+
+use super::fingerprints::{Fingerprints, Side};
+use super::grade::{Grade, Work};
+use super::judgement::per_device;
+use super::precision::{Loss, losses};
+use super::reference::Origin;
+use super::trial::Trial;
+use super::{Fault, Judgement, divergence};
+use crate::inputs::{Probe, Round};
+use crate::machine::Treatment;
+use crate::number::Arithmetic;
+use crate::ops::Site;
+use crate::stop::Cause;
+
+fn address(site: &Site) -> *const Op {
+    std::ptr::from_ref(site.op)
+}
+
+/// The grade of each result of the ops that can round.
+fn grades<'a, 'm>(sites: &'a [Site<'m>]) -> impl Iterator<Item = (Site<'m>, Grade)> + 'a {
+    let computes =
+        |site: &&Site| !site.op.kind.has_tensor_regions() && site.op.kind.callees().is_empty();
+    sites.iter().filter(computes).flat_map(|&site| {
+        let rounding =
+            (0..site.op.results.len()).filter(move |&it| Work::of(site, it) != Work::Moves);
+        rounding.map(move |which| (site, Grade::of_result(site, which)))
+    })
+}
+
+/// What the traces showed.
+#[derive(Default)]
+pub(super) struct Findings<'p, 'm> {
+    pub(super) losses: Vec<Loss<'p, 'm>>,
+    /// Selections with an operand that no input chose, and that the devices do not compute.
+    pub(super) untried: Vec<Cause>,
+}
+
+impl<'m, 'p> Trial<'_, 'm, 'p> {
+    /// Whether any type of the per-device program could keep too little.
+    fn may_lose(&self) -> bool {
+        let reference = self.reference;
+        let arguments =
+            reference.signature.arguments.iter().filter(|ty| ty.element.integer_range().is_none());
+        let written = grades(&reference.sites)
+            .map(|it| it.1)
+            .chain(arguments.map(|ty| Grade::of(ty.element)));
+        let widest = written.reduce(Grade::most).unwrap_or(Grade::EXACT);
+        let truncations =
+            |sites: &[Site]| sites.iter().filter(|&&site| super::grade::truncates(site)).count();
+        grades(&self.partition.sites).any(|(_, grade)| !grade.keeps(widest))
+            || truncations(&self.partition.sites) > truncations(&reference.sites)
+    }
+
+    pub(super) fn inspect(&self) -> Findings<'p, 'm> {
+        let reference = self.reference;
+        let mut one_sided = reference.simulator.selections();
+        one_sided.retain(|(_, ways)| ways.iter().any(|ways| ways[0] != ways[1]));
+        if reference.options.inputs.is_some() || one_sided.is_empty() || self.field_may_differ() {
+            one_sided.clear();
+        }
+        let may_lose = self.may_lose();
+        let mut found = Findings::default();
+        if !may_lose && one_sided.is_empty() {
+            return found;
+        }
+        let ordinary = Origin::Drawn(self.prober().ordinary(0));
+        let entrants = self.entrants.iter().map(|tensors| Origin::Made(tensors, Probe::Aimed(0)));
+        let mut seen = FxHashSet::default();
+        for origin in [ordinary].into_iter().chain(entrants) {
+            let inputs = reference.inputs(origin, Arithmetic::Exact);
+            let source = reference.traced(&inputs);
+            if source.results.is_empty() {
+                continue;
+            }
+            let devices = self.partition.traced(&inputs, self.choices());
+            if devices.results.is_empty() || !source.trace.is_whole() || !devices.trace.is_whole() {
+                continue;
+            }
+            let arguments = &reference.signature.arguments;
+            let prints = Fingerprints::new([&source.trace, &devices.trace], &inputs.tensors);
+            if may_lose {
+                let count = self.partition.program.layouts.device_count;
+                found.losses.extend(losses(
+                    &source,
+                    &devices,
+                    &prints,
+                    arguments,
+                    count,
+                    &reference.sites,
+                ));
+                seen.extend(devices.trace.makers().map(|event| address(&event.site)));
+            }
+            for event in source.trace.makers().filter(|event| event.site.op.kind == OpKind::Select)
+            {
+                let Some(at) =
+                    one_sided.iter().position(|it| address(&it.0) == address(&event.site))
+                else {
+                    continue;
+                };
+                let (site, ways) = one_sided.swap_remove(at);
+                let is_missing = |way: usize| {
+                    let numbers = prints.of(Side::Source, &event.operands[2 - way]);
+                    ways.iter().any(|ways| !ways[way])
+                        && !numbers.is_empty()
+                        && !numbers.iter().any(|&number| prints.has(Side::Devices, number))
+                };
+                found.untried.extend((0..2).find(|&way| is_missing(way)).map(|way| {
+                    site.cause(format_args!(
+                        "had no input that made its predicate {}, and the devices do not compute what it would then choose",
+                        way == 1
+                    ))
+                }));
+            }
+        }
+        // An op that no trace reached is judged by the types of the source as a whole.
+        let written: Vec<Grade> = grades(&reference.sites).map(|it| it.1).collect();
+        let unseen = grades(&self.partition.sites)
+            .filter(|(site, _)| may_lose && !seen.contains(&address(site)));
+        let new = unseen.filter(|(site, grade)| {
+            site.op.regions.is_empty() && !written.iter().any(|&it| grade.keeps(it))
+        });
+        found.losses.extend(new.map(|(site, _)| Loss { site, victim: None, is_of_range: false }));
+        found
+    }
+
+    /// Looks for inputs on which these ops change a result, when they alone round.
+    pub(super) fn show(&mut self, losses: &[Loss<'p, 'm>]) -> Result<(), Judgement> {
+        let treat = |chosen: &[Loss], rounds: bool| {
+            let chosen: FxHashSet<_> = chosen.iter().map(|loss| address(&loss.site)).collect();
+            let treatment = |site: Site| {
+                if rounds { Treatment::AsWritten } else { self.partition.treatment(site) }
+            };
+            self.partition
+                .simulator
+                .treat(|site| chosen.contains(&address(&site)).then(|| treatment(site)));
+        };
+        let reference = self.reference;
+        let partition = self.partition;
+        let prober = self.prober();
+        let mut probes = vec![
+            Probe::Close,
+            Probe::Equal(0),
+            Probe::Scaled(10),
+            Probe::Scaled(20),
+            Probe::Scaled(-24),
+        ];
+        probes.extend(
+            prober.spikes(&[1.0], |argument| &partition.placements.arguments[argument].local_shape),
+        );
+        let made = probes.iter().zip(0..).map(|(&probe, draw)| (probe, prober.make(probe, draw)));
+        let made: Vec<_> =
+            made.chain(self.entrants.iter().map(|it| (Probe::Aimed(0), it.clone()))).collect();
+        let drawn = [prober.ordinary(0), Round::new(reference.options.seed, 0), prober.ordinary(1)]
+            .map(Origin::Drawn);
+        let mut origins: Vec<_> = match &reference.options.inputs {
+            Some(given) => vec![Origin::Given(given)],
+            None => {
+                drawn.into_iter().chain(made.iter().map(|it| Origin::Made(&it.1, it.0))).collect()
+            }
+        };
+        if losses.iter().all(|loss| loss.is_of_range) {
+            origins
+                .sort_by_key(|origin| !matches!(origin, Origin::Made(_, Probe::Scaled(20 | ..0))));
+        }
+        let choices = self.choices();
+        let mut trial = Trial::new(reference, partition);
+        trial.dependence = self.dependence;
+        for origin in origins {
+            let inputs = reference.inputs(origin, Arithmetic::Wide);
+            let Ok(Some(expected)) = trial.expected(&inputs) else { continue };
+            let mut witness = |chosen: &[Loss]| {
+                treat(chosen, true);
+                let differences = trial.unexplained(&inputs, &expected, choices);
+                treat(chosen, false);
+                differences.ok()?.witness(reference, &partition.program.layouts, &inputs)
+            };
+            let Some(together) = witness(losses) else { continue };
+            // The losses are listed from the results backwards, and the earliest is the cause.
+            let alone =
+                losses.iter().rev().take(8).find_map(|loss| Some((loss, witness(&[*loss])?)));
+            let (loss, mut witness) = alone.unwrap_or((&losses[losses.len() - 1], together));
+            witness.fault = Fault::Precision;
+            witness.arithmetic = Arithmetic::AsWritten;
+            witness.first_divergence = loss
+                .victim
+                .map(|site| divergence::describe(reference.simulator.module, site, 0, &[]));
+            witness.cause = Some(per_device(
+                loss.site
+                    .cause("keeps fewer digits or less range than the source gives this value"),
+            ));
+            return Err(Judgement::Wrong(witness));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,280 @@
+//! Finds the ops of a per-device program whose types keep less than the source's do.
+//!
+//! A value that both programs compute may be held as narrowly as the source holds it, and so may
+//! the partial results that lead to it. An operand may be as narrow as the source's op gets it.
+//! Where the devices leave out a value of the source, its type counts for what follows.
+
+use shardcheck_ir::{OpKind, TensorType};
+use smallvec::SmallVec;
+
+use super::fingerprints::{Fingerprints, Side, Traced};
+use super::grade::{Grade, Work, accumulates, truncates};
+use crate::distributed::Distributed;
+use crate::machine::{Event, Maker};
+use crate::ops::Site;
+
+/// An op that keeps too little, and the op of the source whose value suffers by it.
+#[derive(Clone, Copy)]
+pub(super) struct Loss<'p, 'm> {
+    pub(super) site: Site<'p>,
+    pub(super) victim: Option<Site<'m>>,
+    /// Whether it has digits enough, and lacks only range.
+    pub(super) is_of_range: bool,
+}
+
+/// What the way to some value must keep.
+#[derive(Clone, Copy)]
+struct Demand<'m> {
+    /// Of a value that the source has too.
+    shared: Grade,
+    /// Of one that it has not, such as a partial sum.
+    partial: Grade,
+    /// Of a running sum.
+    running: Grade,
+    victim: Option<Site<'m>>,
+}
+
+impl Demand<'_> {
+    const NONE: Self =
+        Self { shared: Grade::ANY, partial: Grade::ANY, running: Grade::ANY, victim: None };
+    const ALL: Self =
+        Self { shared: Grade::EXACT, partial: Grade::EXACT, running: Grade::EXACT, victim: None };
+
+    fn held(grade: Grade) -> Self {
+        Self { shared: grade, partial: grade, ..Self::ALL }
+    }
+
+    fn with(self, other: Self, choose: fn(Grade, Grade) -> Grade) -> Self {
+        Self {
+            shared: choose(self.shared, other.shared),
+            partial: choose(self.partial, other.partial),
+            running: choose(self.running, other.running),
+            victim: self.victim.or(other.victim),
+        }
+    }
+}
+
+/// What a value of the source has been through.
+#[derive(Clone, Copy)]
+struct Past<'m> {
+    /// Its own types since it was computed.
+    held: Grade,
+    /// The types of the values before it that the devices do not compute.
+    skipped: Grade,
+    maker: Option<Site<'m>>,
+}
+
+/// The operands from which one result of an event is made.
+fn feeding<'a>(event: &'a Event, which: usize) -> &'a [Distributed] {
+    match event.site.op.kind {
+        OpKind::Collective(_) if event.operands.len() == event.results.len() => {
+            &event.operands[which..=which]
+        }
+        _ => &event.operands,
+    }
+}
+
+/// What the source asks of the values that it has.
+struct Source<'a, 'm> {
+    prints: &'a Fingerprints,
+    arguments: &'a [TensorType],
+    /// For each result of the trace.
+    pasts: Vec<Past<'m>>,
+    /// For each fingerprint, and the events that compute it.
+    demands: Vec<Demand<'m>>,
+    makers: Vec<SmallVec<[&'a Event<'m>; 1]>>,
+}
+
+impl<'a, 'm> Source<'a, 'm> {
+    fn new(source: &'a Traced<'m>, prints: &'a Fingerprints, arguments: &'a [TensorType]) -> Self {
+        let mut all = Self {
+            prints,
+            arguments,
+            pasts: Vec::with_capacity(source.trace.made),
+            demands: vec![Demand::ALL; prints.len()],
+            makers: vec![SmallVec::new(); prints.len()],
+        };
+        for (at, ty) in arguments.iter().enumerate() {
+            all.allow(prints.of_argument(at), Demand::held(Grade::of(ty.element)));
+        }
+        for event in source.trace.makers() {
+            for which in 0..event.results.len() {
+                let past = all.add(event, which);
+                all.pasts.push(past);
+            }
+        }
+        all
+    }
+
+    fn allow(&mut self, numbers: &[u32], demand: Demand<'m>) {
+        for &number in numbers {
+            let known = &mut self.demands[number as usize];
+            *known = known.with(demand, Grade::least);
+        }
+    }
+
+    fn past(&self, value: &Distributed) -> Past<'m> {
+        let held = match value.maker {
+            _ if !value.degree.varies() => Grade::EXACT,
+            Maker::Argument(at) => Grade::of(self.arguments[at as usize].element),
+            Maker::Result(at) => return self.pasts[at as usize],
+            Maker::Unknown => Grade::ANY,
+        };
+        Past { held, skipped: Grade::EXACT, maker: None }
+    }
+
+    fn add(&mut self, event: &'a Event<'m>, which: usize) -> Past<'m> {
+        let before = feeding(event, which).iter().map(|it| self.past(it));
+        let (operands, skipped) = before.fold((Grade::EXACT, Grade::EXACT), |all, it| {
+            (all.0.least(it.held), all.1.least(it.skipped))
+        });
+        let own = Grade::of_result(event.site, which);
+        let prints = self.prints;
+        let numbers = prints.of(Side::Source, &event.results[which]);
+        let maker = Some(event.site);
+        if Work::of(event.site, which) != Work::Computes {
+            self.allow(numbers, Demand::held(own));
+            return Past { held: own.least(operands), skipped, maker };
+        }
+        let partial = own.least(skipped);
+        let shared = partial.least(operands);
+        self.allow(numbers, Demand { shared, partial, running: partial, victim: maker });
+        numbers.iter().for_each(|&number| self.makers[number as usize].push(event));
+        let is_shared =
+            !numbers.is_empty() && numbers.iter().all(|&it| prints.has(Side::Devices, it));
+        // A regrouping may round what it makes to the type of the operands that it skips.
+        Past {
+            held: own.of_storage(),
+            skipped: if is_shared { Grade::EXACT } else { shared },
+            maker,
+        }
+    }
+
+    fn of_result(&self, result: &Distributed) -> Demand<'m> {
+        let Past { held, skipped, maker } = self.past(result);
+        let least = held.least(skipped);
+        Demand { shared: least, partial: least, running: least, victim: maker }
+    }
+
+    /// How the ops that compute `user` get the value with these `numbers`, if they take it.
+    fn as_operand(&self, user: u32, numbers: &[u32]) -> Option<Grade> {
+        let of_event = |event: &&'a Event<'m>| {
+            let is_it = |operand: &&Distributed| {
+                self.prints
+                    .of(Side::Source, operand)
+                    .iter()
+                    .any(|it| numbers.binary_search(it).is_ok())
+            };
+            let held = event
+                .operands
+                .iter()
+                .filter(is_it)
+                .map(|it| self.past(it).held)
+                .reduce(Grade::least)?;
+            let has_algorithm =
+                matches!(&event.site.op.kind, OpKind::Dot(dot) if dot.algorithm.is_some());
+            Some(if has_algorithm { held.least(Grade::of_result(event.site, 0)) } else { held })
+        };
+        self.makers[user as usize].iter().filter_map(of_event).reduce(Grade::least)
+    }
+}
+
+/// What the later ops ask of a value of the per-device program.
+#[derive(Clone)]
+struct Wanted<'m> {
+    demand: Demand<'m>,
+    /// A fingerprint of each of the first few values that are computed from it.
+    users: SmallVec<[u32; USERS]>,
+}
+
+const USERS: usize = 6;
+
+impl<'m> Wanted<'m> {
+    fn add(&mut self, other: &Self) {
+        self.demand = other.demand.with(self.demand, Grade::most);
+        for user in &other.users {
+            if self.users.len() < USERS && !self.users.contains(user) {
+                self.users.push(*user);
+            }
+        }
+    }
+}
+
+/// The losses, from the results backwards. `sites` are the source's.
+pub(super) fn losses<'p, 'm>(
+    source: &Traced<'m>,
+    per_device: &Traced<'p>,
+    prints: &Fingerprints,
+    arguments: &[TensorType],
+    devices: usize,
+    sites: &[Site],
+) -> Vec<Loss<'p, 'm>> {
+    let results = &source.results;
+    let source = Source::new(source, prints, arguments);
+    let asking = |demand| Wanted { demand, users: SmallVec::new() };
+    let mut wanted = vec![asking(Demand::NONE); per_device.trace.made];
+    let ask = |wanted: &mut [Wanted<'m>], value: &Distributed, asked: &Wanted<'m>| {
+        if let Maker::Result(at) = value.maker {
+            wanted[at as usize].add(asked);
+        }
+    };
+    for (actual, expected) in per_device.results.iter().zip(results) {
+        ask(&mut wanted, actual, &asking(source.of_result(expected)));
+    }
+    let mut losses: Vec<Loss> = Vec::new();
+    for event in per_device.trace.makers().rev() {
+        let site = event.site;
+        for (which, result) in event.results.iter().enumerate().filter(|(_, it)| it.degree.varies())
+        {
+            let Maker::Result(at) = result.maker else { continue };
+            let mut onward = wanted[at as usize].clone();
+            let used = onward.demand;
+            if used.partial == Grade::ANY {
+                continue;
+            }
+            let numbers = prints.of(Side::Devices, result);
+            let shared = || numbers.iter().copied().filter(|&it| prints.has(Side::Source, it));
+            let own = shared()
+                .map(|it| source.demands[it as usize])
+                .reduce(|a, b| a.with(b, Grade::least));
+            let work = Work::of(site, which);
+            let mut needed = match (own, work) {
+                (None, _) => used.partial,
+                (Some(own), Work::Computes) => {
+                    onward = Wanted { demand: own, users: shared().take(1).collect() };
+                    own.partial.most(used.shared.of_storage().least(own.running))
+                }
+                (Some(own), _) => {
+                    let uses =
+                        onward.users.iter().filter_map(|&user| source.as_operand(user, numbers));
+                    uses.reduce(Grade::most).unwrap_or(own.partial).most(used.shared)
+                }
+            };
+            if accumulates(site, devices) && onward.demand.running != Grade::EXACT {
+                needed = needed.most(onward.demand.running);
+            }
+            let kept = Grade::of_result(site, which);
+            let is_listed = || losses.iter().any(|loss| std::ptr::eq(loss.site.op, site.op));
+            if work != Work::Moves && !kept.keeps(needed) && !is_listed() {
+                losses.push(Loss {
+                    site,
+                    victim: onward.demand.victim,
+                    is_of_range: kept.keeps(needed.of_digits()),
+                });
+            }
+            // A compiler joins unrelated values to send them at once, so each answers for itself.
+            if matches!(site.op.kind, OpKind::Concatenate { .. }) && own.is_some() {
+                onward.demand.shared = Grade::ANY;
+            }
+            // A whole number that the source never holds in this float must come back whole.
+            let is_same_cast = |&other: &Site| {
+                truncates(other) && other.operand(0).element == site.operand(0).element
+            };
+            if truncates(site) && !sites.iter().any(is_same_cast) {
+                onward.demand = Demand { shared: Grade::ANY, victim: used.victim, ..Demand::ALL };
+            }
+            feeding(event, which).iter().for_each(|operand| ask(&mut wanted, operand, &onward));
+        }
+    }
+    losses
+}
