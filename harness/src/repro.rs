@@ -31,7 +31,8 @@ pub fn write_repro(
         ["shardcheck", "check", "program.mlir", "--target"].map(String::from).to_vec();
     command.push(target.to_string());
     command.extend(settings.setup(Default::default(), schedules).flags());
-    if let Some(witness) = &outcome.witness {
+    let witness = outcome.witness.as_deref().filter(|witness| !witness.step_alone);
+    if let Some(witness) = witness {
         let expected = shardcheck_oracle::run(program, &witness.inputs, Limits::default())?;
         files.push(("inputs.npz", npz::encode("arg", &witness.inputs)?));
         files.push(("expected.npz", npz::encode("out", &expected)?));
@@ -46,7 +47,7 @@ pub fn write_repro(
         let mut jaxlib = Jaxlib::start(*compiler, release.clone(), settings)?;
         options = jaxlib.xla_options(program);
         let program = &xla_options::carrying(program, &options);
-        let mut case = case(&mut jaxlib, program, outcome.witness.as_deref())?;
+        let mut case = case(&mut jaxlib, program, witness)?;
         if let Value::String(given) = case["program"].take() {
             text = given;
         }

@@ -28,15 +28,21 @@ fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> St
 
 fn agreement(f: &mut Formatter, checked: &Agreement) -> fmt::Result {
     writeln!(f, "  {}", checked.evidence)?;
+    let runs = match checked.rounds {
+        0 => String::new(),
+        rounds => format!(
+            ", {}; arithmetic: {}",
+            counted(rounds, "input round"),
+            joined(&checked.arithmetics, ", ")
+        ),
+    };
     writeln!(
         f,
-        "  checked {}, {} ({} per device), {}, {}; arithmetic: {}",
+        "  checked {}, {} ({} per device), {}{runs}",
         counted(checked.devices, "device"),
         counted(checked.ops, "op"),
         checked.per_device_ops,
         counted(checked.collectives, "collective"),
-        counted(checked.rounds, "input round"),
-        joined(&checked.arithmetics, ", "),
     )?;
     checked.notes.iter().try_for_each(|note| writeln!(f, "  note: {note}"))
 }
@@ -87,6 +93,19 @@ fn mesh_map(f: &mut Formatter, witness: &Witness) -> fmt::Result {
 fn witness(f: &mut Formatter, witness: &Witness) -> fmt::Result {
     let Witness { result, device, index, expected, actual, differing, elements, .. } = witness;
     let first = witness.first_divergence.as_ref().map(place);
+    if witness.contradicts_proof {
+        writeln!(f, "  {}", Witness::CONTRADICTION)?;
+    }
+    if witness.step_alone {
+        witness.step.iter().try_for_each(|step| writeln!(f, "  {step}"))?;
+        writeln!(
+            f,
+            "  that step gives {actual} at {index:?}, expected {expected}, where {}",
+            witness.round
+        )?;
+        writeln!(f, "  it reaches result {result}; the programs are too large to run whole")?;
+        return mesh_map(f, witness);
+    }
     if witness.fault == Fault::Replicas {
         writeln!(
             f,
@@ -114,6 +133,7 @@ fn witness(f: &mut Formatter, witness: &Witness) -> fmt::Result {
         }
         first.map_or(Ok(()), |first| writeln!(f, "  the first op that diverges: {first}"))?;
     }
+    witness.step.iter().try_for_each(|step| writeln!(f, "  {step}"))?;
     if witness.fault == Fault::Padding {
         writeln!(f, "  that value is computed from the padding of an uneven shard")?;
     }

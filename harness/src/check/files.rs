@@ -6,7 +6,7 @@ use shardcheck_ir::{Layouts, Module, OpKind, PerDevice, Position, hlo};
 use shardcheck_oracle::{Cause, Judgement};
 
 use super::inferred::{self, Hints};
-use super::{Options, Outcome, Verdict, asked, judge, noted, with_reference};
+use super::{Options, Outcome, Verdict, asked, judge, noted, reference};
 use crate::forms::Form;
 use crate::{Error, Result, Source};
 
@@ -54,28 +54,25 @@ impl Output<'_> {
         if layouts.device_count == 1 {
             layouts.device_count = module.partitions.unwrap_or(1) * module.replicas.unwrap_or(1);
         }
-        with_reference(program, options, |reference| {
-            // An output that states other layouts, and whose types bear them out, is the right file.
-            let strays = Cell::new(false);
-            let judge = |partition: &PerDevice| {
-                strays.set(asked::misfit(program, &partition.layouts, None).is_some());
-                judge(reference, program, partition)
-            };
-            let (judgement, notes) = if self.form.is_global(&module) {
-                match self.form.lower(&module, &layouts) {
-                    Ok(partition) => (judge(&partition), Vec::new()),
-                    Err(cause) => return Ok(Outcome::new(Verdict::Inconclusive, "", vec![cause])),
-                }
-            } else {
-                inferred::search(program, PerDevice::new(module, layouts), &hints, judge)
-            };
-            match judgement {
-                Judgement::Invalid(cause) if !strays.get() => misfit(cause),
-                other => {
-                    Ok(notes.into_iter().fold(other.into(), |it, note| noted(it, note.message)))
-                }
+        let reference = reference(program, options)?;
+        // An output that states other layouts, and whose types bear them out, is the right file.
+        let strays = Cell::new(false);
+        let judge = |partition: &PerDevice| {
+            strays.set(asked::misfit(program, &partition.layouts, None).is_some());
+            judge(reference.as_ref(), program, partition, options)
+        };
+        let (judgement, notes) = if self.form.is_global(&module) {
+            match self.form.lower(&module, &layouts) {
+                Ok(partition) => (judge(&partition), Vec::new()),
+                Err(cause) => return Ok(Outcome::new(Verdict::Inconclusive, "", vec![cause])),
             }
-        })
+        } else {
+            inferred::search(program, PerDevice::new(module, layouts), &hints, judge)
+        };
+        match judgement {
+            Judgement::Invalid(cause) if !strays.get() => misfit(cause),
+            other => Ok(notes.into_iter().fold(other.into(), |it, note| noted(it, note.message))),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Puts one program before a compiler, and the compiler's output before the oracle.
+//! Puts one program before a compiler, and the compiler's output before the prover and the oracle.
 //!
 //! ```
 //! use shardcheck::check::{Options, Verdict, verify};
@@ -31,6 +31,7 @@ mod dump;
 mod executed;
 mod files;
 mod inferred;
+mod proved;
 mod schedules;
 
 use shardcheck_ir::{Layouts, Module, PerDevice};
@@ -61,15 +62,22 @@ fn noted(mut outcome: Outcome, note: impl Into<String>) -> Outcome {
     outcome
 }
 
+/// The oracle's view of a program, or why it cannot run it.
+fn reference<'m>(program: &'m Module, options: &'m Options) -> Result<Result<Reference<'m>, Stop>> {
+    match Reference::new(program, options) {
+        Err(stop @ Stop::Inputs(_)) => Err(stop.into()),
+        other => Ok(other),
+    }
+}
+
 /// Calls `judge` unless the oracle cannot run the program at all.
 fn with_reference(
     program: &Module,
     options: &Options,
     judge: impl FnOnce(&Reference) -> Result<Outcome>,
 ) -> Result<Outcome> {
-    match Reference::new(program, options) {
+    match reference(program, options)? {
         Ok(reference) => judge(&reference),
-        Err(stop @ Stop::Inputs(_)) => Err(stop.into()),
         Err(stop) => Ok(Judgement::from(stop).into()),
     }
 }
@@ -99,15 +107,13 @@ pub(crate) fn check_observed(
     schedules: usize,
     observe: &mut dyn FnMut(&Module),
 ) -> Result<Checked> {
-    let reference = match Reference::new(program, options) {
+    let reference = match reference(program, options)? {
         Ok(reference) => reference,
-        Err(stop @ Stop::Inputs(_)) => return Err(stop.into()),
-        Err(Stop::Limit(cause)) => return check_unsimulated(program, target, cause),
-        Err(stop) => return Ok(Checked { outcome: Judgement::from(stop).into(), partition: None }),
+        Err(stop) => return check_unsimulated(program, target, options, &stop),
     };
     let mut partition = None;
     let mut outcome = match target.compile_observed(program, observe) {
-        Ok(made) => judge(&reference, program, partition.insert(made)).into(),
+        Ok(made) => judge(Ok(&reference), program, partition.insert(made), options).into(),
         Err(failure) => failure.outcome()?,
     };
     if let Some(executable) = target.executable() {
@@ -124,31 +130,40 @@ pub(crate) fn check_observed(
     Ok(Checked { outcome, partition })
 }
 
-/// A crash needs no simulation, so a program past the oracle's `limit` is still compiled.
-fn check_unsimulated(program: &Module, target: &mut dyn Target, limit: Cause) -> Result<Checked> {
-    let mut outcome = Outcome::new(Verdict::Inconclusive, "", vec![limit]);
+/// Neither a proof nor a crash needs simulation, so a program that the oracle cannot run is still compiled.
+fn check_unsimulated(
+    program: &Module,
+    target: &mut dyn Target,
+    options: &Options,
+    stop: &Stop,
+) -> Result<Checked> {
+    let mut outcome = Outcome::from(Judgement::from(stop.clone()));
     let mut partition = None;
     match target.compile_only(program) {
-        Ok(made) => match asked::misfit(program, &made.layouts, Some(&made.module)) {
-            Some(cause) => outcome = Judgement::Invalid(cause).into(),
-            None => partition = Some(made),
-        },
-        Err(failure) if failure.is_crash() => outcome = failure.outcome()?,
+        Ok(made) => outcome = judge(Err(stop), program, partition.insert(made), options).into(),
         Err(Failure::Unavailable(error)) => return Err(error),
+        // A compiler may refuse what the oracle does not know either.
+        Err(_) if !matches!(stop, Stop::Limit(_)) => {}
+        Err(failure) if failure.is_crash() => outcome = failure.outcome()?,
         // A program of this size may well need more time and memory than a small one is given.
         Err(failure) => outcome.causes.extend(failure.outcome()?.causes),
     }
     Ok(Checked { outcome, partition })
 }
 
-fn judge(reference: &Reference, program: &Module, partition: &PerDevice) -> Judgement {
+fn judge(
+    reference: Result<&Reference, &Stop>,
+    program: &Module,
+    partition: &PerDevice,
+    options: &Options,
+) -> Judgement {
     asked::misfit(program, &partition.layouts, Some(&partition.module))
-        .map_or_else(|| reference.judge(partition), Judgement::Invalid)
+        .map_or_else(|| proved::judge(reference, program, partition, options), Judgement::Invalid)
 }
 
 /// Compares `program` with a partition that was made earlier.
 pub fn verify(program: &Module, partition: &PerDevice, options: &Options) -> Result<Outcome> {
-    with_reference(program, options, |reference| Ok(judge(reference, program, partition).into()))
+    Ok(judge(reference(program, options)?.as_ref(), program, partition, options).into())
 }
 
 /// Compares `program` with the `plain` version that it should equal, and then checks it as

@@ -70,23 +70,27 @@ fn tensors_too_large_to_simulate_leave_their_inputs_unread() {
         ("a.yaml", format!("{CASE}inputs: a.npz\n").into_bytes()),
         ("a.npz", archive(&array("(1099511627776,)", &[]))),
     ]);
-    for command in ["check", "run"] {
-        assert_refused(
-            folder.path(),
-            &format!("{command} a.mlir --inputs a.npz"),
-            3,
-            "GiB of memory",
-        );
-    }
-    assert_refused(folder.path(), "replay .", 1, "inconclusive, where agree is expected");
+    assert_refused(folder.path(), "run a.mlir --inputs a.npz", 3, "GiB of memory");
+    assert_refused(folder.path(), "check a.mlir --inputs a.npz", 0, "for all inputs");
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn the_memory_for_simulation_follows_the_cap() {
-    let folder = folder_with(&[("a", sized(1 << 25)), ("b", sized(1 << 30))]);
-    assert_refused(folder.path(), "check a", 3, "--max-memory raises it");
-    assert_refused(folder.path(), "check b --max-memory 1000", 3, "out of memory");
+    let whole = |elements: u64| sized(elements).replace(r#"[{"x"}]"#, "[{}]");
+    let unproved = |elements: u64| {
+        let ty = format!("tensor<{elements}xf32>");
+        format!("func.func @main(%a: {ty}) -> {ty} {{ return %a : {ty} }}")
+    };
+    let folder = folder_with(&[
+        ("a", whole(1 << 25)),
+        ("a2", unproved(1 << 25)),
+        ("b", whole(1 << 30)),
+        ("b2", unproved(1 << 30)),
+    ]);
+    assert_refused(folder.path(), "verify a a2", 3, "--max-memory raises it");
+    assert_refused(folder.path(), "verify b b2 --max-memory 1000", 3, "out of memory");
+    assert_refused(folder.path(), "check b --max-memory 1000", 0, "proved equal");
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn bad_input_exits_2_with_its_cause() {
         assert!(code == 2 && text.contains(cause), "{arguments}: {text}");
     }
     let (code, text) = shardcheck(folder.path(), "verify global right --max-memory 1e-9");
-    assert!(code == 3 && text.contains("--max-memory"), "{text}");
+    assert!(code == 0 && text.contains("proved equal") && !text.contains("input round"), "{text}");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn a_partition_for_other_devices_does_not_agree() {
 fn a_program_too_large_to_simulate_is_still_compiled() {
     let small = ["matmul.mlir", "--max-memory=1e-9"];
     assert_eq!(verdicts(&script("kill -s SEGV $$"), &small), ["crash"]);
-    assert_eq!(verdicts(&script(&partitioner()), &small), ["inconclusive"]);
+    assert_eq!(verdicts(&script(&partitioner()), &small), ["agree"]);
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use shardcheck_ir::{Layouts, TensorType};
 
-use super::reference::{Inputs, Origin, Reference, mesh_map};
+use super::judgement::mesh_map;
+use super::reference::{Inputs, Origin, Reference};
 use super::{Fault, Witness};
 use crate::distributed::{Classes, Distributed};
 use crate::layout::Placement;
@@ -194,6 +195,9 @@ impl Differences {
             round: describe(reference, inputs),
             first_divergence: None,
             cause: None,
+            step: None,
+            step_alone: false,
+            contradicts_proof: false,
             inputs: reference.literals(inputs),
         }))
     }

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use shardcheck_ir::{Literal, Module};
+use shardcheck_ir::{Layouts, Literal, Module, Position};
 
+use crate::layout::{device_at, spans};
 use crate::number::Arithmetic;
 use crate::stop::{Cause, Stop, trace};
 
@@ -79,9 +80,15 @@ pub enum Evidence {
     Numeric,
 }
 
+impl Evidence {
+    /// A proof without inputs, which leaves nothing to chance.
+    pub const DEDUCED: Self = Self::Proof { bits: u32::MAX };
+}
+
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            &Self::DEDUCED => f.write_str("proved equal over the reals, for all inputs"),
             Self::Proof { bits } => {
                 write!(f, "proved equal over the reals (chance of error below 2^-{bits})")
             }
@@ -108,6 +115,22 @@ pub struct Agreement {
     pub arithmetics: Vec<Arithmetic>,
     /// What the verdict leaves out or assumes.
     pub notes: Vec<Cause>,
+}
+
+impl Agreement {
+    /// For programs that were proved equal, and never run.
+    pub fn deduced(devices: usize) -> Self {
+        Self {
+            evidence: Evidence::DEDUCED,
+            devices,
+            ops: 0,
+            per_device_ops: 0,
+            collectives: 0,
+            rounds: 0,
+            arithmetics: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -166,6 +189,14 @@ pub struct Divergence {
     pub iterations: Vec<u64>,
 }
 
+impl Divergence {
+    /// The first result of the op that stands at `position`.
+    pub fn new(op: String, position: Position, source: Option<String>) -> Self {
+        let Position { line, column } = position;
+        Self { op, line, column, result: 0, source, iterations: Vec::new() }
+    }
+}
+
 /// Inputs on which a program is wrong, and one wrong element.
 ///
 /// For [`Fault::Replicas`], the element is in a result of the manual computation that
@@ -197,7 +228,68 @@ pub struct Witness {
     /// The op of the per-device program that loses precision or breaks its promise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// What the devices hold against what they should, at the step where the prover saw them part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+    /// The programs were not run. The element and its values are those of `step` alone, `round` says
+    /// what its operands were, and there are no inputs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub step_alone: bool,
+    /// The prover proved these programs equal, which is a fault of shardcheck's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub contradicts_proof: bool,
     /// Not serialised: an `.npz` holds them better.
     #[serde(skip)]
     pub inputs: Vec<Literal>,
+}
+
+impl Witness {
+    /// What is said of a finding in programs that were proved equal.
+    pub const CONTRADICTION: &str =
+        "a fault of shardcheck's own: its prover found these programs equal; please report them";
+
+    /// For a step that is wrong in programs too large to run, as yet without an element.
+    pub fn of_step(fault: Fault, step: String, layouts: &Layouts, result: usize) -> Self {
+        Self {
+            fault,
+            result,
+            device: 0,
+            index: Vec::new(),
+            expected: String::new(),
+            actual: String::new(),
+            differing: 0,
+            elements: 0,
+            wrong_devices: Vec::new(),
+            mesh: mesh_map(layouts, result),
+            arithmetic: Arithmetic::Wide,
+            round: String::new(),
+            first_divergence: None,
+            name: None,
+            cause: None,
+            step: Some(step),
+            step_alone: true,
+            contradicts_proof: false,
+            inputs: Vec::new(),
+        }
+    }
+}
+
+/// The mesh that a result lies on, else any that spans the devices, else a row of them.
+pub(super) fn mesh_map(layouts: &Layouts, result: usize) -> MeshMap {
+    let own = layouts
+        .results
+        .get(result)
+        .and_then(|sharding| layouts.meshes.get(sharding.as_ref()?.mesh.0 as usize));
+    let count = layouts.device_count;
+    match own
+        .into_iter()
+        .chain(&layouts.meshes)
+        .find(|mesh| !mesh.axes.is_empty() && spans(mesh, count))
+    {
+        Some(mesh) => MeshMap {
+            axes: mesh.axes.iter().map(|axis| (axis.name.clone(), axis.size)).collect(),
+            devices: (0..count).map(|position| device_at(mesh, position)).collect(),
+        },
+        None => MeshMap { axes: vec![("device".into(), count)], devices: (0..count).collect() },
+    }
 }

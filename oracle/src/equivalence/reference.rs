@@ -5,10 +5,10 @@ use shardcheck_ir::{Layouts, Literal, Module, OpKind, TensorType};
 
 use super::carriers::carriers;
 use super::fingerprints::Traced;
-use super::{Judgement, MeshMap, Options};
+use super::{Judgement, Options};
 use crate::distributed::Distributed;
 use crate::inputs::{Probe, Role, Round, Values, roles};
-use crate::layout::{Placement, device_at, spans};
+use crate::layout::Placement;
 use crate::machine::{Grid, Run, Simulator, Treatment, UnknownCalls};
 use crate::number::{Arithmetic, Mode};
 use crate::ops::Site;
@@ -246,25 +246,5 @@ impl Placements {
             arguments: side("argument", arguments, &layouts.arguments)?,
             results: side("result", results, &layouts.results)?,
         })
-    }
-}
-
-/// The mesh that a result lies on, else any that spans the devices, else a row of them.
-pub(super) fn mesh_map(layouts: &Layouts, result: usize) -> MeshMap {
-    let own = layouts
-        .results
-        .get(result)
-        .and_then(|sharding| layouts.meshes.get(sharding.as_ref()?.mesh.0 as usize));
-    let count = layouts.device_count;
-    match own
-        .into_iter()
-        .chain(&layouts.meshes)
-        .find(|mesh| !mesh.axes.is_empty() && spans(mesh, count))
-    {
-        Some(mesh) => MeshMap {
-            axes: mesh.axes.iter().map(|axis| (axis.name.clone(), axis.size)).collect(),
-            devices: (0..count).map(|position| device_at(mesh, position)).collect(),
-        },
-        None => MeshMap { axes: vec![("device".into(), count)], devices: (0..count).collect() },
     }
 }

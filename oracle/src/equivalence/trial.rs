@@ -7,9 +7,10 @@ use shardcheck_ir::OpKind;
 use super::coverage::Coverage;
 use super::differences::{Differences, NOISY_RUNS, describe};
 use super::effects::{Lapse, first_lapse};
+use super::judgement::mesh_map;
 use super::judgement::per_device;
 use super::partition::{Choices, POISONS, Partition};
-use super::reference::{Inputs, Origin, Reference, mesh_map};
+use super::reference::{Inputs, Origin, Reference};
 use super::{Fault, Judgement, Witness, divergence};
 use crate::distributed::Distributed;
 use crate::inputs::{Probe, Values, simplified};
@@ -168,6 +169,9 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             actual: String::new(),
             differing: 0,
             elements: 0,
+            step: None,
+            step_alone: false,
+            contradicts_proof: false,
             wrong_devices: vec![device],
             mesh: mesh_map(&self.partition.program.layouts, usize::MAX),
             arithmetic: inputs.mode.arithmetic,

@@ -64,6 +64,11 @@ impl JudgingFlags {
         if let Some(witness) = &outcome.witness
             && let Some(path) = self.save_inputs.take()
         {
+            if witness.step_alone {
+                eprintln!("{file} is too large to run, so there are no inputs to save");
+                self.save_inputs = Some(path);
+                return Ok(());
+            }
             npz::write(&path, "arg", &witness.inputs)?;
             eprintln!("saved the inputs that show the fault in {file} to {}", path.display());
         }

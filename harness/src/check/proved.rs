@@ -1,0 +1,127 @@
+//! Puts a partition before both judges, and makes one judgement of what they say.
+
+use shardcheck_ir::{Module, OpKind, PerDevice};
+use shardcheck_oracle::{
+    Agreement, Cause, Divergence, Evidence, Fault, Judgement, Reference, Stop, Witness,
+};
+use shardcheck_prover::{Conclusion, Gap, Refutation, prove};
+
+use super::Options;
+
+/// A proved program with a larger tensor is simulated only if that is quick.
+const SMALL_TENSOR: usize = 1 << 16;
+const QUICK_WORK: u64 = 1_000_000_000;
+const QUICK_MEMORY: u64 = 256 << 20;
+
+/// `reference` is the oracle's, or why it cannot run `program`.
+pub(super) fn judge(
+    reference: Result<&Reference, &Stop>,
+    program: &Module,
+    partition: &PerDevice,
+    options: &Options,
+) -> Judgement {
+    let simulate = |reference: Result<&Reference, &Stop>| {
+        reference.map_or_else(|stop| stop.clone().into(), |it| it.judge(partition))
+    };
+    // With given inputs, the verdict is about them alone.
+    if options.inputs.is_some() {
+        return simulate(reference);
+    }
+    match prove(program, partition) {
+        Conclusion::Proved if reference.is_ok() && !is_small(program) => {
+            let mut quick = options.clone();
+            quick.limits.work = quick.limits.work.min(QUICK_WORK);
+            quick.limits.memory = quick.limits.memory.min(QUICK_MEMORY);
+            with_proof(simulate(Reference::new(program, &quick).as_ref()), program, partition)
+        }
+        Conclusion::Proved => with_proof(simulate(reference), program, partition),
+        Conclusion::Refuted(refutation) => match simulate(reference) {
+            Judgement::Inconclusive(_) if reference.is_err() => {
+                Judgement::Wrong(witness(&refutation, partition).into())
+            }
+            simulated => with_refutation(simulated, &refutation),
+        },
+        Conclusion::Open(gap) => with_gap(simulate(reference), &gap),
+    }
+}
+
+fn is_small(program: &Module) -> bool {
+    let values = program.functions.iter().flat_map(|function| &function.values);
+    values.filter_map(|value| value.ty.as_tensor()).all(|ty| ty.elements() <= SMALL_TENSOR)
+}
+
+fn count_ops(module: &Module, counts: fn(&OpKind) -> bool) -> usize {
+    let mut count = 0;
+    module.walk(&mut |op| count += usize::from(counts(&op.kind)));
+    count
+}
+
+/// What the oracle has seen wins over a proof, and is then a fault of the prover's too.
+fn with_proof(simulated: Judgement, program: &Module, partition: &PerDevice) -> Judgement {
+    let contradicted = |mut cause: Cause| {
+        cause.message = format!("{}; {}", cause.message, Witness::CONTRADICTION);
+        cause
+    };
+    match simulated {
+        Judgement::Agree(mut agreement) => {
+            agreement.evidence = Evidence::DEDUCED;
+            Judgement::Agree(agreement)
+        }
+        Judgement::Wrong(mut witness) => {
+            witness.contradicts_proof = true;
+            Judgement::Wrong(witness)
+        }
+        Judgement::Deadlock(cause) => Judgement::Deadlock(contradicted(cause)),
+        Judgement::Invalid(cause) => Judgement::Invalid(contradicted(cause)),
+        _ => {
+            let mut agreement = Agreement::deduced(partition.layouts.device_count);
+            agreement.ops = count_ops(program, |_| true);
+            agreement.per_device_ops = count_ops(&partition.module, |_| true);
+            agreement.collectives =
+                count_ops(&partition.module, |kind| matches!(kind, OpKind::Collective(_)));
+            Judgement::Agree(agreement)
+        }
+    }
+}
+
+/// A program that can be run is wrong only on inputs that show it, but it no longer agrees.
+fn with_refutation(simulated: Judgement, refutation: &Refutation) -> Judgement {
+    let doubt = || Cause::unplaced(format!("no input showed it in a result, but {refutation}"));
+    match simulated {
+        Judgement::Wrong(mut witness) => {
+            witness.step = Some(refutation.to_string());
+            Judgement::Wrong(witness)
+        }
+        Judgement::Agree(_) => Judgement::Inconclusive(vec![doubt()]),
+        Judgement::Inconclusive(causes) => {
+            Judgement::Inconclusive([causes, vec![doubt()]].concat())
+        }
+        other => other,
+    }
+}
+
+fn with_gap(mut simulated: Judgement, gap: &Gap) -> Judgement {
+    let cause = Cause::unplaced(format!("not proved: {gap}"));
+    match &mut simulated {
+        Judgement::Agree(agreement) if matches!(agreement.evidence, Evidence::Proof { .. }) => {}
+        Judgement::Agree(agreement) => agreement.notes.push(cause),
+        Judgement::Inconclusive(causes) => causes.push(cause),
+        _ => {}
+    }
+    simulated
+}
+
+fn witness(refutation: &Refutation, partition: &PerDevice) -> Witness {
+    let fault = if refutation.reads_padding { Fault::Padding } else { Fault::Value };
+    let mut witness =
+        Witness::of_step(fault, refutation.to_string(), &partition.layouts, refutation.result);
+    witness.device = refutation.devices.first().copied().unwrap_or(0);
+    witness.index.clone_from(&refutation.index);
+    witness.expected = refutation.expected.to_string();
+    witness.actual = refutation.actual.to_string();
+    witness.wrong_devices.clone_from(&refutation.devices);
+    witness.round.clone_from(&refutation.operands);
+    witness.first_divergence =
+        refutation.source.clone().map(|op| Divergence::new(op.name, op.position, op.traced_from));
+    witness
+}

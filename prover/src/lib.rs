@@ -1,0 +1,129 @@
+//! Shows without data that a per-device program computes what its source does, or where they part.
+//!
+//! ```
+//! use shardcheck_ir::{Layouts, PerDevice, parse};
+//! use shardcheck_prover::{Conclusion, prove};
+//!
+//! let source = parse(
+//!     r#"sdy.mesh @mesh = <["x"=8]>
+//!     func.func @main(%a: tensor<8000000000xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>})
+//!         -> tensor<f32> {
+//!       %0 = stablehlo.dot %a, %a : (tensor<8000000000xf32>, tensor<8000000000xf32>) -> tensor<f32>
+//!       return %0 : tensor<f32>
+//!     }"#,
+//! )?;
+//! // The all-reduce is missing.
+//! let per_device = parse(
+//!     "func.func @main(%a: tensor<1000000000xf32>) -> tensor<f32> {
+//!       %0 = stablehlo.dot %a, %a : (tensor<1000000000xf32>, tensor<1000000000xf32>) -> tensor<f32>
+//!       return %0 : tensor<f32>
+//!     }",
+//! )?;
+//! let partition = PerDevice::new(per_device, Layouts::of(&source).unwrap());
+//! let Conclusion::Refuted(refutation) = prove(&source, &partition) else { panic!() };
+//! assert!(refutation.to_string().contains("devices 0 to 7 hold the sum over 1 of 8 blocks"));
+//! # Ok::<(), shardcheck_ir::Error>(())
+//! ```
+//!
+//! # How it works
+//!
+//! The devices are one more dimension of every value. A value is a few boxes of elements, and each
+//! box has a *claim*: an element of some symbol at an affine index, or a sum of lattices of such
+//! elements. Ops that move data, collectives among them, only change the indices.
+//!
+//! The source is walked first. Each op that computes gives a new symbol and a *rule*: this op of
+//! these elements is that element of the symbol. The per-device program is walked by the same code,
+//! and each of its ops must be an instance of a rule. Sums stay open until something else reads
+//! them, so partial sums complete themselves. An index that is data becomes a sum over its values,
+//! each under a guard. Loops are unrolled, or followed by induction.
+//!
+//! # What it cannot prove
+//!
+//! It knows that sums, products, maxima and the like may be regrouped, and little other algebra: a
+//! compiler that distributes a product, or replaces a sort, an FFT or a convolution by other ops or
+//! by a library call, is not followed. Nor are `rng`, transfers, dynamic shapes, and collectives or
+//! side effects that only some devices reach. It then names the step, and claims nothing.
+
+mod affine;
+mod algebra;
+mod claim;
+mod conclusion;
+mod devices;
+mod fold;
+mod guard;
+mod machine;
+mod number;
+mod precision;
+mod refute;
+mod rules;
+mod solver;
+mod stop;
+mod table;
+mod tensor;
+
+use shardcheck_ir::{Module, OpKind, PerDevice};
+
+use algebra::Algebra;
+pub use conclusion::{Conclusion, Gap, Mention, Refutation};
+use machine::{Machine, Plan};
+use stop::{Budget, Stop};
+
+/// The longest loop that is unrolled.
+const MAX_TURNS: usize = 200;
+/// The largest tensor with which a program is tried again element by element.
+const MAX_POINTWISE: usize = 1 << 13;
+/// The terms that a walk may handle: so many for a small program, so many for a large one, and so
+/// many more for each op.
+const SMALL_BUDGET: usize = 200_000;
+const LARGE_BUDGET: usize = 20_000_000;
+const BUDGET_PER_OP: usize = 200;
+
+/// What a walk came to, and whether it ran out of budget.
+fn attempt(
+    source: &Module,
+    partition: &PerDevice,
+    algebra: Algebra,
+    plan: Plan,
+) -> (Conclusion, bool) {
+    let mut machine = Machine::new(algebra, source, partition, plan);
+    match machine.compare(partition) {
+        Ok(doubts) if doubts.is_empty() => (Conclusion::Proved, false),
+        Ok(doubts) => (refute::conclude(&machine, &doubts), false),
+        Err(stop) => {
+            let step = refute::mention(&machine, machine.algebra.step);
+            (Conclusion::Open(Gap { step, reason: stop.to_string() }.into()), stop == Stop::Budget)
+        }
+    }
+}
+
+/// Whether `partition`, run on all its devices, gives the results of `source` for all inputs.
+/// Both modules must pass [`shardcheck_ir::verify`].
+pub fn prove(source: &Module, partition: &PerDevice) -> Conclusion {
+    let mut ops = 0;
+    let mut has_loops = false;
+    for module in [source, &partition.module] {
+        module.walk(&mut |op| {
+            ops += 1;
+            has_loops |= op.kind == OpKind::While;
+        });
+    }
+    let values = source.functions.iter().flat_map(|function| &function.values);
+    let is_small =
+        values.filter_map(|value| value.ty.as_tensor()).all(|ty| ty.elements() <= MAX_POINTWISE);
+    let budget =
+        || Budget::new(if is_small { SMALL_BUDGET } else { LARGE_BUDGET } + BUDGET_PER_OP * ops);
+    let walk = |pointwise: bool, max_turns: usize| {
+        let plan = Plan { max_turns, multiplies_zeros: is_small };
+        attempt(source, partition, Algebra::new(pointwise, budget()), plan)
+    };
+    let (mut conclusion, is_spent) = walk(false, MAX_TURNS);
+    if is_spent && has_loops {
+        conclusion = walk(false, 0).0;
+    }
+    // Boxes can hide an equality, and single elements cannot.
+    if conclusion != Conclusion::Proved && is_small && walk(true, MAX_TURNS).0 == Conclusion::Proved
+    {
+        return Conclusion::Proved;
+    }
+    conclusion
+}

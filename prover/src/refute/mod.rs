@@ -1,0 +1,124 @@
+//! Says why results are in doubt: a refutation if values confirm one, and else the step not followed.
+//!
+//! A step that matches nothing is no fault by itself, since a compiler may compute the same in
+//! another way. It counts as one only if it applies one of the source's ops to that op's own
+//! operands at other indices, and if from there to a result every op is the source's too.
+
+mod confirm;
+mod sample;
+mod words;
+
+use std::collections::BTreeSet;
+
+use crate::affine::Int;
+use crate::algebra::{Miss, Side};
+use crate::claim::Symbol;
+use crate::conclusion::{Conclusion, Gap, Mention, Refutation};
+use crate::machine::{Doubt, Machine};
+use confirm::{Difference, confirm};
+
+/// So many boxes are put to concrete values.
+const MAX_TRIED: usize = 48;
+
+pub fn mention(machine: &Machine, step: u32) -> Option<Mention> {
+    let step = machine.steps.get(step as usize)?;
+    let line = step.op.origin.location.and_then(|it| step.module.locations.source_line(it));
+    Some(Mention {
+        name: step.function.op_name(step.op),
+        kind: step.op.kind.name().into(),
+        position: step.op.origin.position,
+        traced_from: line.map(|line| format!("{}:{}", line.file, line.line)),
+        is_per_device: step.side == Side::Devices,
+    })
+}
+
+/// The devices that a box lies on.
+fn devices(miss: &Miss) -> impl Iterator<Item = usize> {
+    let mut starts = vec![miss.position.base];
+    let mut reach = 0;
+    for (&step, &count) in miss.position.steps().iter().zip(&miss.counts) {
+        if step >= miss.size {
+            starts = starts
+                .iter()
+                .flat_map(|start| (0..count).map(move |at| start + at * step))
+                .collect();
+        } else {
+            reach += step * (count - 1);
+        }
+    }
+    starts
+        .into_iter()
+        .flat_map(move |start: Int| start / miss.size..=(start + reach) / miss.size)
+        .map(|it| it as usize)
+}
+
+fn refutation(machine: &Machine, doubts: &[Doubt]) -> Option<Refutation> {
+    let algebra = &machine.algebra;
+    let explained = |doubt: &Doubt| match doubt.held {
+        Symbol::Lost { miss, skeleton: Some(_) } => Some((miss as usize, doubt.result)),
+        _ => None,
+    };
+    let suspects = BTreeSet::from_iter(doubts.iter().filter_map(explained));
+    let mut tried = suspects.iter().take(MAX_TRIED);
+    let (miss, result, confirmed) = tried.find_map(|&(miss, result)| {
+        let miss = algebra.misses.get(miss)?;
+        Some((miss, result, confirm(algebra, miss)?))
+    })?;
+    let holding = words::holding(machine, &confirmed);
+    let mut holders = BTreeSet::from_iter(devices(miss));
+    for other in algebra.misses.iter().filter(|other| other.step == miss.step).take(MAX_TRIED) {
+        if confirm(algebra, other).is_some_and(|it| words::is_alike(machine, &confirmed, &it)) {
+            holders.extend(devices(other));
+        }
+    }
+    Some(Refutation {
+        result,
+        step: mention(machine, miss.step),
+        source: mention(machine, algebra.values[confirmed.value as usize].step),
+        devices: holders.into_iter().collect(),
+        holding,
+        reads_padding: matches!(confirmed.difference, Difference::Padding),
+        index: words::coordinates(machine, confirmed.value, confirmed.index),
+        operands: words::operands(machine, &confirmed),
+        expected: confirmed.expected,
+        actual: confirmed.actual,
+    })
+}
+
+fn gap(machine: &Machine, doubts: &[Doubt]) -> Gap {
+    let lost = |doubt: &Doubt| match doubt.held {
+        Symbol::Lost { miss, .. } => Some(miss as usize),
+        _ => None,
+    };
+    let Some(miss) =
+        doubts.iter().filter_map(lost).min().and_then(|miss| machine.algebra.misses.get(miss))
+    else {
+        let doubt = doubts[0];
+        let from = if doubt.held == Symbol::Padding {
+            "padding"
+        } else {
+            "padding, or from values that the prover cannot name"
+        };
+        return Gap {
+            step: None,
+            reason: format!("may compute result {} from {from}", doubt.result),
+        };
+    };
+    let reason = match &miss.expected {
+        _ if machine.algebra.is_coarser(miss) => {
+            "has a value that passed through less precision than the source gives it"
+        }
+        Some(_) => "gives something that is not proved to be the source's result",
+        None => "reads or computes something that the source is not known to compute",
+    };
+    let reason = format!("{reason}, on device {}", devices(miss).next().unwrap_or(0));
+    Gap { step: mention(machine, miss.step), reason }
+}
+
+/// `doubts` is not empty.
+pub fn conclude(machine: &Machine, doubts: &[Doubt]) -> Conclusion {
+    match refutation(machine, doubts) {
+        Some(refutation) => Conclusion::Refuted(refutation.into()),
+        None => Conclusion::Open(gap(machine, doubts).into()),
+    }
+}
