@@ -1,7 +1,7 @@
 //! Which probes a pair of programs gets, after the drawn rounds.
 
-use shardcheck_ir::OpKind;
-use shardcheck_ir::ops::UnaryOp;
+use shardcheck_ir::ops::{BinaryOp, UnaryOp};
+use shardcheck_ir::{ElementType, OpKind};
 
 use super::Judgement;
 use super::grade::Work;
@@ -11,6 +11,7 @@ use crate::inputs::{Aims, Probe, Prober, longest_index};
 use crate::machine::{Dependence, terms};
 use crate::number::Arithmetic;
 use crate::ops::Site;
+use crate::ops::combiner::commutative_op;
 use crate::tensor::Tensor;
 
 /// Drawn rounds show each element of a maximum over fewer terms than this.
@@ -20,6 +21,13 @@ const MOST_CROSSINGS: f64 = 600.0;
 const CROSSING_WORK: f64 = 1e8;
 /// Draws for a selection that some device has made one way only.
 const MORE_DRAWS: u64 = 12;
+/// Mixtures for any program that needs some, for one that hides most of its values, and for a
+/// partition that takes risks of its own.
+const MIXTURES: f64 = 12.0;
+const HIDING_MIXTURES: f64 = 64.0;
+const WARY_MIXTURES: f64 = 256.0;
+/// What all of them may cost. Two are run in any case.
+const MIXTURE_WORK: f64 = 1e7;
 
 fn takes_floats(site: Site) -> bool {
     site.elements().next().is_some_and(|element| element.integer_range().is_none())
@@ -42,6 +50,57 @@ fn looks_at_class(site: Site) -> bool {
     use UnaryOp::{IsFinite, IsInf, IsNegInf, IsPosInf};
     let tests = matches!(site.op.kind, OpKind::Unary(IsFinite | IsInf | IsNegInf | IsPosInf));
     tests || matches!(site.op.kind, OpKind::Compare { .. }) && takes_floats(site)
+}
+
+/// Whether the op's results, on ordinary inputs, show few of its operands' elements.
+fn hides(site: Site) -> bool {
+    matches!(site.op.kind, OpKind::Clamp | OpKind::Select) || saturates(site)
+}
+
+/// Whether the op reduces integers in such a way that a few of them settle its result.
+fn saturates(site: Site) -> bool {
+    use BinaryOp::{And, Multiply, Or};
+    matches!(site.op.kind, OpKind::Reduce { .. } | OpKind::ReduceWindow { .. })
+        && site.operand(0).element.integer_range().is_some()
+        && matches!(commutative_op(&site.op.regions[0]), Some(And | Or | Multiply))
+}
+
+/// What an op does that is harmless on most inputs, and that partitioning has little need of.
+#[derive(PartialEq)]
+enum Risk {
+    Narrows(ElementType),
+    Promises,
+    Bounds,
+    TestsFloats,
+    TestsEquality,
+    Number(f64),
+}
+
+fn risk(site: Site) -> Option<Risk> {
+    use shardcheck_ir::ops::Comparison::{Eq, Ne};
+    match &site.op.kind {
+        OpKind::Convert => {
+            let [from, to] = [site.operand(0).element, site.result(0).element];
+            let narrows = to.bits() < from.bits() || from.is_integer() && to.is_float();
+            narrows.then_some(Risk::Narrows(to))
+        }
+        OpKind::Gather(gather) if gather.indices_are_sorted => Some(Risk::Promises),
+        OpKind::Scatter(it) if it.indices_are_sorted || it.unique_indices => Some(Risk::Promises),
+        OpKind::Sort { is_stable: false, .. } | OpKind::TopK { is_stable: false, .. } => {
+            Some(Risk::Promises)
+        }
+        OpKind::Binary(BinaryOp::Maximum | BinaryOp::Minimum) if site.result(0).rank() > 0 => {
+            Some(Risk::Bounds)
+        }
+        OpKind::Compare { .. } if takes_floats(site) => Some(Risk::TestsFloats),
+        OpKind::Compare { comparison_direction: Eq | Ne, .. } if site.result(0).rank() > 0 => {
+            Some(Risk::TestsEquality)
+        }
+        OpKind::Constant(literal) => {
+            literal.float(0).filter(|it| it.is_normal() && it.abs() != 1.0).map(Risk::Number)
+        }
+        _ => None,
+    }
 }
 
 impl<'a> Trial<'a, '_, '_> {
@@ -82,11 +141,15 @@ impl<'a> Trial<'a, '_, '_> {
         if self.dependence == Dependence::Opaque && self.takes_integers() {
             probes.push(Probe::Equal(0));
         }
+        if self.takes_integers() && sites().any(saturates) {
+            let sparse = |usual| [1, 3, 12].map(|few| Probe::Sparse(usual, few));
+            probes.extend([0, 1, -1].into_iter().flat_map(sparse));
+        }
         let longest = sites().map(longest_index).max().unwrap_or(0);
         probes.extend(prober.long_loops(longest).flat_map(|probe| [probe; 2]));
         let mut count = self.run_probes(&prober, probes, 0)?;
         if !steered {
-            return Ok(count);
+            return Ok(count + self.run_mixtures(&prober)?);
         }
         let mut aims = Aims::new(self.reference.signature.arguments.len());
         let ordinary = self.reference.inputs(Origin::Drawn(prober.ordinary(0)), Arithmetic::Wide);
@@ -124,6 +187,39 @@ impl<'a> Trial<'a, '_, '_> {
             }
             self.wide(Origin::Drawn(prober.ordinary(draw)))?;
             count += 1;
+        }
+        Ok(count + self.run_mixtures(&prober)?)
+    }
+
+    /// Whether the per-device program takes a risk that the source does not, or takes it more often.
+    fn is_rash(&self) -> bool {
+        let mut written = Vec::from_iter(self.reference.sites.iter().copied().filter_map(risk));
+        self.partition.sites.iter().copied().filter_map(risk).any(|risk| {
+            let Some(at) = written.iter().position(|it| *it == risk) else { return true };
+            // A constant is copied to where it is used.
+            if !matches!(risk, Risk::Number(_)) {
+                written.swap_remove(at);
+            }
+            false
+        })
+    }
+
+    fn run_mixtures(&mut self, prober: &Prober) -> Result<usize, Judgement> {
+        let sizes_matter = self.dependence == Dependence::Steered || self.exact == Exact::Differed;
+        if !sizes_matter && (self.dependence < Dependence::Opaque || !self.takes_integers()) {
+            return Ok(0);
+        }
+        let most = if self.is_rash() {
+            WARY_MIXTURES
+        } else if self.reference.sites.iter().copied().any(hides) {
+            HIDING_MIXTURES
+        } else {
+            MIXTURES
+        };
+        let count = (MIXTURE_WORK / self.work.max(1.0)).clamp(2.0, most) as usize;
+        for draw in 0..count {
+            let (tensors, probe) = prober.mixed(&self.entrants, sizes_matter, draw as u64);
+            self.wide(Origin::Made(&tensors, probe))?;
         }
         Ok(count)
     }

@@ -15,6 +15,8 @@ use crate::number::{Arithmetic, Kind, Mode};
 
 /// The most values that are kept for one tensor.
 const MOST: usize = 96;
+/// How many elements of a constant are looked at.
+const SAMPLES: usize = 24;
 
 /// For each argument, sorted.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,7 +34,7 @@ fn add(to: &mut Vec<f64>, values: impl IntoIterator<Item = f64>) {
     }
 }
 
-/// The ends of what each device holds of an operand that depends on no input, and a few more.
+/// The ends of what each device holds of an operand that depends on no input, and some between.
 fn constants(event: &Event, which: usize) -> Vec<f64> {
     let operand = &event.operands[which];
     let domain = Mode::new(Arithmetic::Wide, 0).domain(event.site.operand(which).element);
@@ -43,7 +45,7 @@ fn constants(event: &Event, which: usize) -> Vec<f64> {
             Kind::Integer(width) => width.value(word) as f64,
             _ => float(word),
         };
-        let spread = words.iter().step_by(words.len() / 3 + 1);
+        let spread = words.iter().step_by(words.len() / SAMPLES + 1);
         add(&mut found, spread.chain(words.last()).map(value));
     }
     found
@@ -96,6 +98,7 @@ fn inverse(event: &Event, which: usize, wanted: &[f64]) -> Vec<f64> {
             _ => wanted.to_vec(),
         },
         OpKind::Unary(op) => match op {
+            U::Not => each(&|it| -1.0 - it),
             U::Negate => each(&|it| -it),
             U::Abs => either_sign(wanted.to_vec()),
             U::Square => either_sign(each(&f64::sqrt)),

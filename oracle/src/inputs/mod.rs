@@ -3,6 +3,7 @@
 mod aims;
 mod flow;
 mod indices;
+mod mixtures;
 mod probes;
 mod roles;
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use shardcheck_ir::{ElementType, TensorType};
 
+use super::mixtures::Mixer;
 use super::{Aims, Role, Round, round};
 use crate::number::reals::float;
 use crate::number::{Arithmetic, Domain, Element, Mode};
@@ -38,6 +39,10 @@ pub(crate) enum Probe {
     Aimed(usize),
     /// The scalars that steer loops lie this far apart.
     LongLoop(usize),
+    /// Integers are this identity, but for about so many odd ones.
+    Sparse(i128, u64),
+    /// Each argument has a habit of its own.
+    Mixed,
 }
 
 impl fmt::Display for Probe {
@@ -56,6 +61,8 @@ impl fmt::Display for Probe {
                 f.write_str("values at the programs' constants and the shards' edges")
             }
             Self::LongLoop(_) => f.write_str("a long loop"),
+            Self::Sparse(usual, _) => write!(f, "integers that are nearly all {usual}"),
+            Self::Mixed => f.write_str("a mixture of sparse, equal and extreme values"),
         }
     }
 }
@@ -70,12 +77,12 @@ pub(crate) struct Prober<'a> {
     centres: Vec<Vec<f64>>,
 }
 
-fn domain(ty: &TensorType) -> Domain {
+pub(super) fn domain(ty: &TensorType) -> Domain {
     Mode::new(Arithmetic::Wide, 0).domain(ty.element)
 }
 
 /// The nearest value of the type, and never an overflow.
-fn number(ty: &TensorType, value: f64) -> u64 {
+pub(super) fn number(ty: &TensorType, value: f64) -> u64 {
     let format = ty.element.part().float_format().expect("it is no integer");
     let value = if value.is_finite() { value.clamp(-format.max(), format.max()) } else { value };
     domain(ty).reals.number(round(ty.element.part(), format, value))
@@ -129,6 +136,8 @@ impl<'a> Prober<'a> {
                     let around = aims.iter().flat_map(|&aim| {
                         (-1..=1).map(move |step| (aim as i128).saturating_add(step))
                     });
+                    // Below zero, an unsigned number wraps round.
+                    let least = if least == 0 { -greatest / 2 } else { least };
                     let fitting = around.filter(|value| (least..=greatest).contains(value));
                     fitting.map(|value| domain(ty).integer(value).re).collect()
                 }
@@ -234,6 +243,21 @@ impl<'a> Prober<'a> {
                     let on_it = |at: usize| unravel(at, &ty.shape)[dimension] == index;
                     change(&|at, it| if on_it(at) { sign * (24.0 + it) } else { it })
                 }
+                (Probe::Sparse(usual, few), None)
+                    if role.indexings.is_empty() && tensor.len() > 1 =>
+                {
+                    let mut elements = vec![domain(ty).integer(usual); tensor.len()];
+                    for _ in 0..few {
+                        let odd = if ty.element == ElementType::Bool {
+                            usual + 1
+                        } else {
+                            (random.bits() | 1).into()
+                        };
+                        elements[random.below(tensor.len() as u64) as usize] =
+                            domain(ty).integer(odd);
+                    }
+                    Tensor::from_elements(false, &elements)
+                }
                 (Probe::Aimed(turn), _) if !self.targets[at].is_empty() => {
                     self.aimed(at, tensor, turn, random)
                 }
@@ -241,7 +265,7 @@ impl<'a> Prober<'a> {
                     counters += 1;
                     let several = super::has_several_counters(self.types, self.roles);
                     // Which of two is the bound is not known, so each draw tries another.
-                    let is_bound = !several || (counters + draw) % 2 == 0;
+                    let is_bound = !several || (counters + draw).is_multiple_of(2);
                     let greatest = ty.element.integer_range().map_or(0, |range| range.1);
                     let value = if is_bound { greatest.min(length as i128) } else { 1 };
                     Tensor::splat(false, 1, domain(ty).integer(value))
@@ -262,6 +286,29 @@ impl<'a> Prober<'a> {
             }
         }
         tensors
+    }
+
+    /// A mixture that mostly takes the branches of one of `entrants`, and the probe that it is most
+    /// like. Floats stay ordinary unless their `sizes_matter`.
+    pub(crate) fn mixed(
+        &self,
+        entrants: &[Vec<Tensor>],
+        sizes_matter: bool,
+        draw: u64,
+    ) -> (Vec<Tensor>, Probe) {
+        let random = Random::new(mix(mix(self.seed, !0), draw));
+        let mut mixer =
+            Mixer { random, types: self.types, roles: self.roles, targets: &self.targets };
+        let (mut tensors, power) = mixer.mix(sizes_matter);
+        let parent = entrants.get(draw as usize % (entrants.len() + 1));
+        for ((tensor, kept), role) in
+            tensors.iter_mut().zip(parent.into_iter().flatten()).zip(self.roles)
+        {
+            if role.steers_a_loop || kept.len() == 1 && mixer.random.below(4) > 0 {
+                *tensor = kept.clone();
+            }
+        }
+        (tensors, power.map_or(Probe::Mixed, Probe::Scaled))
     }
 
     fn aimed(

@@ -9,7 +9,6 @@ use shardcheck_ir::{Dims, Module, OpKind, Region, Value};
 use super::flow::Flow;
 use crate::offsets::other_dims;
 use crate::ops::Site;
-use crate::ops::combiner::commutative_op;
 use crate::signature::leaves;
 
 /// One use of an argument as indices.
@@ -80,6 +79,19 @@ fn combining_op(site: Site, region: &Region, which: usize) -> BinaryOp {
     }
 }
 
+/// Whether a reducer combines each value with its counterpart, by an op that ignores their order.
+fn commutes(region: &Region) -> bool {
+    use BinaryOp::{Add, And, Maximum, Minimum, Multiply, Or, Xor};
+    let (lhs, rhs) = region.arguments.split_at(region.returns.len());
+    region.returns.iter().zip(lhs.iter().zip(rhs)).all(|(result, (&lhs, &rhs))| {
+        region.ops.iter().any(|op| {
+            matches!(op.kind, OpKind::Binary(Add | Multiply | Maximum | Minimum | And | Or | Xor))
+                && op.results.contains(result)
+                && (op.operands[..] == [lhs, rhs] || op.operands[..] == [rhs, lhs])
+        })
+    })
+}
+
 fn one_index(size: usize, window: usize) -> Indexing {
     Indexing { extents: vec![(size, window)], ..Indexing::default() }
 }
@@ -131,7 +143,7 @@ pub(super) fn indexings(site: Site) -> Vec<(usize, Indexing)> {
                 index_vector_dim: scatter.index_vector_dim,
                 batching_dims: scatter.scatter_indices_batching_dims.clone(),
                 sorted: scatter.indices_are_sorted,
-                unique: scatter.unique_indices || commutative_op(&site.op.regions[0]).is_none(),
+                unique: scatter.unique_indices || !commutes(&site.op.regions[0]),
             };
             vec![(count, indexing)]
         }

@@ -12,6 +12,7 @@ mod precision;
 mod results;
 mod rounding;
 mod rounds;
+mod spoiled;
 
 use shardcheck_ir::{ElementType, Layouts, Literal, Module, PerDevice, TensorType, parse};
 use shardcheck_oracle::{Agreement, Judgement, Options, Reference, Witness};

@@ -1,0 +1,113 @@
+//! Kinds of spoiled partition that no single probe shows.
+
+use shardcheck_oracle::Fault;
+
+use crate::{agrees, all_reduce, is_wrong};
+
+#[test]
+fn a_long_reduction_of_integers_does_not_drown_a_lost_all_reduce() {
+    for (op, identity) in [("or", 0), ("and", -1), ("multiply", 1)] {
+        let reduce = |argument: &str, length: usize, rest: &str, result: &str| {
+            format!(
+                "(%a: <{length}xi32> {argument}) -> <i32> {{ %i = $constant dense<{identity}> : <i32>
+                %part = $reduce(%a init: %i) applies ${op} across dimensions = [0]
+                  : (<{length}xi32>, <i32>) -> <i32>
+                {rest}\nreturn {result} : <i32> }}"
+            )
+        };
+        let global = reduce(r#"@[{"x", "y"}];"#, 2048, "", "%part");
+        let joined = all_reduce(op, "[[0, 1, 2, 3]]", "f32").replace("f32", "i32");
+        agrees(&global, &reduce("", 512, &joined, "%all"));
+        is_wrong(&global, &reduce("", 512, "", "%part"));
+    }
+}
+
+#[test]
+fn a_large_number_is_no_infinity() {
+    let maximum = |initial: &str| {
+        format!(
+            "(%a: <64xf32>) -> <f32> {{ %i = $constant dense<{initial}> : <f32>
+            %0 = $reduce(%a init: %i) applies $maximum across dimensions = [0]
+              : (<64xf32>, <f32>) -> <f32>
+            return %0 : <f32> }}"
+        )
+    };
+    is_wrong(&maximum("0xFF800000"), &maximum("-1.0e9"));
+}
+
+#[test]
+fn a_nan_reaches_a_small_part_of_a_long_argument() {
+    let slice = |rest: &str, result: &str| {
+        format!(
+            "(%a: <1024xf32>) -> <2xf32> {{ %s = $slice %a [700:702] : (<1024xf32>) -> <2xf32>
+            {rest}\nreturn {result} : <2xf32> }}"
+        )
+    };
+    let cleaned = "%p = $compare EQ, %s, %s : (<2xf32>, <2xf32>) -> <2xi1>
+        %z = $constant dense<0.0> : <2xf32>\n%0 = $select %p, %s, %z : <2xi1>, <2xf32>";
+    is_wrong(&slice("", "%s"), &slice(cleaned, "%0"));
+}
+
+#[test]
+fn large_integers_reach_every_branch() {
+    let branching = |sent_as: &str| {
+        format!(
+            r#"(%a: <4xi32>, %p: <i1>, %q: <i1>) -> <4xi32> {{
+            %0 = "$if"(%p) ({{
+              %1 = "$if"(%q) ({{ $return %a : <4xi32> }}, {{
+                %sent = $convert %a : (<4xi32>) -> <4x{sent_as}>
+                %back = $convert %sent : (<4x{sent_as}>) -> <4xi32>
+                $return %back : <4xi32> }}) : (<i1>) -> <4xi32>
+              $return %1 : <4xi32> }}, {{ $return %a : <4xi32> }}) : (<i1>) -> <4xi32>
+            return %0 : <4xi32> }}"#
+        )
+    };
+    agrees(&branching("i32"), &branching("i64"));
+    is_wrong(&branching("i32"), &branching("i16"));
+}
+
+#[test]
+fn an_index_keeps_its_high_bits() {
+    let lookup = |sent_as: &str| {
+        format!(
+            "(%a: <8xf32>, %i: <i32>) -> <1xf32> {{ %j = $convert %i : (<i32>) -> <{sent_as}>
+            %0 = $dynamic_slice %a, %j, sizes = [1] : (<8xf32>, <{sent_as}>) -> <1xf32>
+            return %0 : <1xf32> }}"
+        )
+    };
+    is_wrong(&lookup("i32"), &lookup("i16"));
+}
+
+#[test]
+fn a_scatter_of_several_operands_meets_equal_indices() {
+    let scatter = |unique: bool| {
+        format!(
+            r#"(%a: <16xi32>, %i: <4x1xi32>, %u: <4xi32>) -> (<16xi32>, <16xi32>) {{
+            %0:2 = "$scatter"(%a, %a, %i, %u, %u) <{{unique_indices = {unique},
+              scatter_dimension_numbers = #$scatter<inserted_window_dims = [0],
+                scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}}> ({{
+            ^bb0(%l: <i32>, %m: <i32>, %r: <i32>, %s: <i32>):
+              %sum = $add %l, %r : <i32>
+              %most = $maximum %m, %s : <i32>
+              $return %sum, %most : <i32>, <i32>
+            }}) : (<16xi32>, <16xi32>, <4x1xi32>, <4xi32>, <4xi32>) -> (<16xi32>, <16xi32>)
+            return %0#0, %0#1 : <16xi32>, <16xi32> }}"#
+        )
+    };
+    agrees(&scatter(false), &scatter(false));
+    assert_eq!(is_wrong(&scatter(false), &scatter(true)).fault, Fault::Promise);
+}
+
+#[test]
+fn an_aim_passes_through_the_complement_of_an_unsigned_number() {
+    let complement = |rest: &str, result: &str| {
+        format!(
+            "(%a: <2xui32>) -> <2xui32> {{ %n = $not %a : <2xui32>
+            {rest}\nreturn {result} : <2xui32> }}"
+        )
+    };
+    let skipped = "%c = $constant dense<777> : <2xui32>
+        %p = $compare NE, %n, %c : (<2xui32>, <2xui32>) -> <2xi1>
+        %0 = $select %p, %n, %a : <2xi1>, <2xui32>";
+    is_wrong(&complement("", "%n"), &complement(skipped, "%0"));
+}
