@@ -30,7 +30,7 @@ pub(crate) fn indices(mesh: &Mesh, axes: &[AxisRef]) -> Vec<usize> {
 }
 
 /// By device: its tile along each dimension, and then its place along the unreduced axes.
-pub(crate) fn coordinates(sharding: &Sharding, mesh: &Mesh) -> Vec<Vec<usize>> {
+pub fn coordinates(sharding: &Sharding, mesh: &Mesh) -> Vec<Vec<usize>> {
     let axes = sharding.dims.iter().map(|dim| &dim.axes).chain([&sharding.unreduced]);
     let columns = Vec::from_iter(axes.map(|axes| indices(mesh, axes)));
     (0..mesh.size()).map(|device| columns.iter().map(|column| column[device]).collect()).collect()

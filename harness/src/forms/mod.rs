@@ -9,6 +9,7 @@ mod writer;
 
 pub(crate) use entry::with_main;
 pub use entry::{entries, with_entry};
+pub use grid::coordinates;
 pub use output::Form;
 pub use unsharded::unsharded;
 pub(crate) use writer::Writer;

@@ -1,0 +1,39 @@
+//! Edits that cannot change a result, whatever the inputs.
+
+use shardcheck_ir::ops::{BinaryOp, Collective, Comparison};
+use shardcheck_ir::{Module, OpKind, PerDevice};
+use shardcheck_passes::remove_dead_ops;
+use shardcheck_smith::Spoiled;
+
+/// Whether the edit only changes what a compiler may assume or do.
+pub(super) fn is_promise(spoiled: &Spoiled) -> bool {
+    ["sorted promised", "unique promised", "unstable sort", "dot less precise"]
+        .contains(&spoiled.flaw.name())
+}
+
+fn without_dead_code(module: &Module) -> String {
+    let mut module = module.clone();
+    for function in &mut module.functions {
+        remove_dead_ops(function, |op| op.is_pure() || matches!(op.kind, OpKind::Collective(_)));
+    }
+    module.to_string()
+}
+
+fn commutes(kind: &OpKind) -> bool {
+    use BinaryOp::*;
+    matches!(
+        kind,
+        OpKind::Binary(Add | Multiply | Maximum | Minimum | And | Or | Xor)
+            | OpKind::Compare { comparison_direction: Comparison::Eq | Comparison::Ne, .. }
+    )
+}
+
+pub fn harmless(right: &PerDevice, spoiled: &Spoiled) -> bool {
+    let kind = &spoiled.removed.kind;
+    let by_flaw = match spoiled.flaw.name() {
+        "operands swapped" => commutes(kind),
+        "group reordered" => matches!(kind, OpKind::Collective(Collective::AllReduce { .. })),
+        _ => false,
+    };
+    by_flaw || without_dead_code(&right.module) == without_dead_code(&spoiled.partition.module)
+}
