@@ -30,6 +30,7 @@ pub(super) fn judge(
     match prove(program, partition) {
         Conclusion::Proved if reference.is_ok() && !is_small(program) => {
             let mut quick = options.clone();
+            quick.is_proved = true;
             quick.limits.work = quick.limits.work.min(QUICK_WORK);
             quick.limits.memory = quick.limits.memory.min(QUICK_MEMORY);
             with_proof(simulate(Reference::new(program, &quick).as_ref()), program, partition)

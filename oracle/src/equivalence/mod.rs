@@ -53,6 +53,8 @@ pub struct Options {
     /// They replace the drawn rounds, and the verdict is then about them alone.
     pub inputs: Option<Vec<Literal>>,
     pub limits: Limits,
+    /// Runs the drawn rounds and no probes, for programs that are proved equal already.
+    pub is_proved: bool,
 }
 
 impl Reference<'_> {
@@ -162,7 +164,10 @@ impl Trial<'_, '_, '_> {
                 rounds += 1;
             }
         }
-        if reference.options.inputs.is_none() && self.takes(|_| true) {
+        if reference.options.inputs.is_none()
+            && !reference.options.is_proved
+            && self.takes(|_| true)
+        {
             rounds += self.probe()?;
         }
         if self.partial_windows == dropping { Ok(rounds) } else { self.run_rounds() }

@@ -4,8 +4,9 @@
 //! the partial results that lead to it. An operand may be as narrow as the source's op gets it.
 //! Where the devices leave out a value of the source, its type counts for what follows.
 
+use shardcheck_ir::ops::BinaryOp;
 use shardcheck_ir::{OpKind, TensorType};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::fingerprints::{Fingerprints, Side, Traced};
 use super::grade::{Grade, Work, accumulates, truncates};
@@ -74,6 +75,11 @@ fn feeding<'a>(event: &'a Event, which: usize) -> &'a [Distributed] {
     }
 }
 
+/// Whether an event was given this number, as when it adds zero.
+fn hands_on(prints: &Fingerprints, side: Side, event: &Event, number: u32) -> bool {
+    event.operands.iter().any(|operand| prints.of(side, operand).binary_search(&number).is_ok())
+}
+
 /// What the source asks of the values that it has.
 struct Source<'a, 'm> {
     prints: &'a Fingerprints,
@@ -139,12 +145,16 @@ impl<'a, 'm> Source<'a, 'm> {
         let partial = own.least(skipped);
         let shared = partial.least(operands);
         self.allow(numbers, Demand { shared, partial, running: partial, victim: maker });
-        numbers.iter().for_each(|&number| self.makers[number as usize].push(event));
+        for number in numbers.iter().filter(|&&it| !hands_on(prints, Side::Source, event, it)) {
+            self.makers[*number as usize].push(event);
+        }
         let is_shared =
             !numbers.is_empty() && numbers.iter().all(|&it| prints.has(Side::Devices, it));
+        // A compiler drops the addition of zero, and the value is then as narrow as it was.
+        let is_copy = numbers.iter().any(|&it| hands_on(prints, Side::Source, event, it));
         // A regrouping may round what it makes to the type of the operands that it skips.
         Past {
-            held: own.of_storage(),
+            held: if is_copy { own.least(operands) } else { own }.of_storage(),
             skipped: if is_shared { Grade::EXACT } else { shared },
             maker,
         }
@@ -154,6 +164,14 @@ impl<'a, 'm> Source<'a, 'm> {
         let Past { held, skipped, maker } = self.past(result);
         let least = held.least(skipped);
         Demand { shared: least, partial: least, running: least, victim: maker }
+    }
+
+    /// Whether an op of the devices could give or add up partial results of `user`.
+    fn may_be_part(&self, site: Site, user: u32) -> bool {
+        let adds = matches!(site.op.kind, OpKind::Binary(BinaryOp::Add) | OpKind::Collective(_));
+        adds || self.makers[user as usize]
+            .iter()
+            .any(|it| it.site.op.kind.name() == site.op.kind.name())
     }
 
     /// How the ops that compute `user` get the value with these `numbers`, if they take it.
@@ -239,9 +257,15 @@ pub(super) fn losses<'p, 'm>(
                 .reduce(|a, b| a.with(b, Grade::least));
             let work = Work::of(site, which);
             let mut needed = match (own, work) {
+                (None, Work::Computes) => {
+                    onward.users.retain(|user| source.may_be_part(site, *user));
+                    used.partial
+                }
                 (None, _) => used.partial,
                 (Some(own), Work::Computes) => {
-                    onward = Wanted { demand: own, users: shared().take(1).collect() };
+                    let made = shared().find(|&it| !hands_on(prints, Side::Devices, event, it));
+                    onward.demand = own;
+                    onward.users = made.map_or(onward.users, |user| smallvec![user]);
                     own.partial.most(used.shared.of_storage().least(own.running))
                 }
                 (Some(own), _) => {

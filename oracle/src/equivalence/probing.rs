@@ -16,9 +16,9 @@ use crate::tensor::Tensor;
 
 /// Drawn rounds show each element of a maximum over fewer terms than this.
 const LONG_CHOICE: f64 = 6.0;
-/// Bounds on the search for inputs that enter every region.
-const MOST_CROSSINGS: f64 = 600.0;
-const CROSSING_WORK: f64 = 1e8;
+/// Bounds on one search, in runs and in operations on elements.
+const RUNS: (f64, f64) = (8.0, 600.0);
+const WORK: f64 = 2e8;
 /// Draws for a selection that some device has made one way only.
 const MORE_DRAWS: u64 = 12;
 /// Mixtures for any program that needs some, for one that hides most of its values, and for a
@@ -133,8 +133,8 @@ impl<'a> Trial<'a, '_, '_> {
             }
             if sites().any(picks_among_many) {
                 let pieces = &self.partition.placements.arguments;
-                probes
-                    .extend(prober.spikes(&[1.0, -1.0], |argument| &pieces[argument].local_shape));
+                let spikes = prober.spikes(&[1.0, -1.0], |argument| &pieces[argument].local_shape);
+                probes.extend(spikes.into_iter().take(self.affordable()));
             }
         }
         let steered = self.dependence >= Dependence::Indexed;
@@ -156,7 +156,7 @@ impl<'a> Trial<'a, '_, '_> {
         self.learn(&mut aims, &ordinary.tensors);
         let mut known = Aims::new(self.reference.signature.arguments.len());
         let mut read = 0;
-        let most = (CROSSING_WORK / self.work.max(1.0)).clamp(8.0, MOST_CROSSINGS) as usize;
+        let most = self.affordable();
         for crossing in 0..most {
             // A region names its aims only once a run has entered it.
             self.entrants[read..].iter().for_each(|tensors| self.learn(&mut aims, tensors));
@@ -222,6 +222,10 @@ impl<'a> Trial<'a, '_, '_> {
             self.wide(Origin::Made(&tensors, probe))?;
         }
         Ok(count)
+    }
+
+    fn affordable(&self) -> usize {
+        (WORK / self.work.max(1.0)).clamp(RUNS.0, RUNS.1) as usize
     }
 
     fn learn(&self, aims: &mut Aims, tensors: &[Tensor]) {

@@ -31,6 +31,8 @@ pub(crate) fn terms(site: Site) -> f64 {
         OpKind::ReduceWindow { window } | OpKind::SelectAndScatter { window } => {
             window.iter().map(|dim| dim.size as f64).product()
         }
+        // Each comparison runs a region of several ops.
+        OpKind::Sort { .. } => 8.0 * (site.operand(0).elements().max(2) as f64).log2(),
         OpKind::Fft { fft_length, .. } => fft_length.iter().sum::<usize>() as f64,
         OpKind::Cholesky { .. } | OpKind::TriangularSolve(_) | OpKind::CustomCall(_) => {
             let first = site.op.operands.first().map(|&it| site.function.ty(it).shape());

@@ -17,6 +17,7 @@ mod messages;
 mod plan;
 mod ragged;
 mod trace;
+mod unbounded;
 
 use std::cell::{Cell, RefCell};
 
@@ -24,7 +25,7 @@ use shardcheck_ir::{FunctionId, Module, OpKind, Position, Value};
 use smallvec::SmallVec;
 
 use crate::distributed::{Classes, Distributed};
-use crate::number::{Arithmetic, Domain, Element, Mode};
+use crate::number::{Arithmetic, Mode};
 use crate::ops::{Context, Kernel, Outcome, Site, StandIns};
 use crate::signature::{self, pack, unpack};
 use crate::stop::{Cause, Limits, Stop};
@@ -423,40 +424,6 @@ impl<'m> Run<'_, 'm> {
             self.mark_unbounded(step.site, &operands, &mut results);
         }
         Ok(results)
-    }
-
-    /// Marks the infinities that an op gives, any NaN that it did not just hand on, and
-    /// if asked what its type could not hold.
-    fn mark_unbounded(&self, site: Site, operands: &[&Distributed], results: &mut Results) {
-        let domain =
-            |value: Value| Some(self.mode.domain(site.function.ty(value).as_tensor()?.element));
-        let has = |test: fn(&Domain, Element) -> bool| {
-            site.op.operands.iter().zip(operands).any(|(&value, operand)| {
-                let mut elements = operand.tensors().iter().flat_map(Tensor::elements);
-                domain(value).is_some_and(|domain| elements.any(|it| test(&domain, it)))
-            })
-        };
-        let hands_on =
-            has(Domain::is_nan) && !has(|domain, it| !domain.is_finite(it) && !domain.is_nan(it));
-        for (&value, result) in site.op.results.iter().zip(results) {
-            let Some(domain) = domain(value) else { continue };
-            let format =
-                domain.element.part().float_format().filter(|_| self.mode.watches(taint::RANGE));
-            let is_beyond = |size: f64| {
-                format.is_some_and(|it| size > it.max() || size != 0.0 && size < it.min_normal())
-            };
-            let is_new = |it: Element| {
-                !(domain.is_finite(it) || hands_on && domain.is_nan(it))
-                    || is_beyond(domain.size(it))
-            };
-            let piece = |device: usize| {
-                let tensor = result.on(device);
-                tensor
-                    .clone()
-                    .marked_by(|at| if is_new(tensor.get(at)) { taint::UNBOUNDED } else { 0 })
-            };
-            *result = Distributed::from_fn(result.classes().cloned(), piece).like(result);
-        }
     }
 
     fn record_origin(&self, site: Site<'m>, operands: &[&Distributed], results: &[Distributed]) {

@@ -168,3 +168,29 @@ fn bits_and_reduced_precision_are_ways_to_hold_a_value() {
     assert_eq!(is_wrong(&converted, &reduced("e5m9")).fault, Fault::Precision);
     is_wrong(&reduced("e5m10"), &tanh("%0 = $reshape %t : (T) -> T"));
 }
+
+#[test]
+fn a_weight_may_be_narrow_on_the_way_to_its_own_update() {
+    let step = |scaled: &str| {
+        elementwise(&format!(
+            "%h = $convert %a : (T) -> <4xbf16>\n%g = $tanh %h : <4xbf16>\n%w = $convert %g : (<4xbf16>) -> T
+            %rate = $constant dense<[0.0, 1.0, 1.0, 1.0]> : T\n{scaled}
+            %u = $multiply %s, %rate : T\n%0 = $add %a, %u : T"
+        ))
+    };
+    agrees(
+        &step("%c = $constant dense<3.0> : T\n%s = $divide %w, %c : T"),
+        &step("%c = $constant dense<0.333333343> : T\n%s = $multiply %w, %c : T"),
+    );
+}
+
+#[test]
+fn adding_zero_makes_a_value_no_wider() {
+    let through = |operand: &str| {
+        elementwise(&format!(
+            "%h = $convert %a : (T) -> <4xbf16>\n%w = $convert %h : (<4xbf16>) -> T
+            %z = $constant dense<0.0> : T\n%s = $subtract %w, %z : T\n%0 = $tanh {operand} : T"
+        ))
+    };
+    agrees(&through("%s"), &through("%w"));
+}

@@ -148,3 +148,17 @@ fn a_folded_constant_may_round_to_a_whole_number() {
     agrees(&times(computed), &times("%c = $constant dense<2.0> : T"));
     is_wrong(&times(computed), &times("%c = $constant dense<2.001953125> : T"));
 }
+
+#[test]
+fn a_product_with_a_mask_may_become_a_selection() {
+    let masked = |ops: &str| {
+        elementwise(&format!(
+            "%z = $constant dense<0.0> : T\n%r = $reverse %a, dims = [0] : T
+            %p = $compare GT, %r, %z : (T, T) -> <4xi1>\n{ops}"
+        ))
+    };
+    let product = masked("%m = $convert %p : (<4xi1>) -> T\n%0 = $multiply %a, %m : T");
+    let selection = masked("%0 = $select %p, %a, %z : <4xi1>, T");
+    agrees(&product, &selection);
+    is_wrong(&selection, &product);
+}
