@@ -103,7 +103,7 @@ impl Folder {
     fn straighten(self, term: &mut Term) {
         // The elements of a lost value differ, though their indices do not.
         let absorbs = self.monoid.is_idempotent() && !matches!(term.symbol, Symbol::Lost { .. });
-        term.runs.retain(|run| run.count > 1 && !(absorbs && !moves(run)));
+        term.runs.retain(|run| run.count > 1 && (moves(run) || !absorbs));
         for run in &mut term.runs {
             if run.steps.iter().find(|&&step| step != 0).is_some_and(|&step| step < 0) {
                 for (form, step) in term.forms.iter_mut().zip(&mut run.steps) {

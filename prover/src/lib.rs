@@ -72,11 +72,11 @@ use stop::{Budget, Stop};
 const MAX_TURNS: usize = 200;
 /// The largest tensor with which a program is tried again element by element.
 const MAX_POINTWISE: usize = 1 << 13;
-/// The terms that a walk may handle: so many for a small program, so many for a large one, and so
-/// many more for each op.
-const SMALL_BUDGET: usize = 200_000;
-const LARGE_BUDGET: usize = 20_000_000;
-const BUDGET_PER_OP: usize = 200;
+/// The terms that a walk may handle, by the largest tensor. The smaller a program is, the sooner
+/// it is left to a test.
+const BUDGETS: [(usize, usize); 3] =
+    [(MAX_POINTWISE, 200_000), (1 << 22, 800_000), (usize::MAX, 8_000_000)];
+const BUDGET_PER_OP: usize = 100;
 
 /// What a walk came to, and whether it ran out of budget.
 fn attempt(
@@ -108,10 +108,11 @@ pub fn prove(source: &Module, partition: &PerDevice) -> Conclusion {
         });
     }
     let values = source.functions.iter().flat_map(|function| &function.values);
-    let is_small =
-        values.filter_map(|value| value.ty.as_tensor()).all(|ty| ty.elements() <= MAX_POINTWISE);
-    let budget =
-        || Budget::new(if is_small { SMALL_BUDGET } else { LARGE_BUDGET } + BUDGET_PER_OP * ops);
+    let largest =
+        values.filter_map(|value| Some(value.ty.as_tensor()?.elements())).max().unwrap_or(0);
+    let is_small = largest <= MAX_POINTWISE;
+    let work = BUDGETS.iter().find(|(size, _)| largest <= *size).map_or(0, |(_, work)| *work);
+    let budget = || Budget::new(work + BUDGET_PER_OP * ops);
     let walk = |pointwise: bool, max_turns: usize| {
         let plan = Plan { max_turns, multiplies_zeros: is_small };
         attempt(source, partition, Algebra::new(pointwise, budget()), plan)

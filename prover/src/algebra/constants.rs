@@ -15,6 +15,7 @@ use crate::tensor::Tensor;
 /// Longer constants are symbols: their boxes would break up every op that reads them.
 const MAX_FLOATS: usize = 64;
 const MAX_INTEGERS: usize = 4096;
+const MAX_CANCELLED: f64 = 16.0;
 
 /// The affine function, or without `ramps` the constant, that `value` is on the window.
 pub fn fit(window: &Window, ramps: bool, value: impl Fn(usize) -> Int) -> Result<Affine, Cut> {
@@ -104,11 +105,11 @@ impl Algebra {
         radices: &[Int],
         value: impl Fn(usize) -> Int,
     ) -> Result<Tensor, Stop> {
-        let hinted = self.from_integers(shape, radices, &value)?;
+        let hinted = self.integers(shape, radices, &value)?;
         if hinted.table.cells.len() == 1 || radices == shape || self.pointwise {
             return Ok(hinted);
         }
-        let plain = self.from_integers(shape, shape, &value)?;
+        let plain = self.integers(shape, shape, &value)?;
         Ok(if plain.table.cells.len() < hinted.table.cells.len() { plain } else { hinted })
     }
 }
@@ -170,6 +171,18 @@ pub fn gather_constants(monoid: Monoid, claim: &mut Claim, counts: &[Int]) -> bo
     };
     let known: Vec<_> = claim.terms.iter().filter(|term| is_known(term)).collect();
     if element.is_complex() || known.iter().map(|term| term.count().min(2)).sum::<Int>() < 2 {
+        return false;
+    }
+    // A large constant that is added and taken away again has wiped out the rest.
+    let has_sign = |sign: f64| {
+        known.iter().any(|term| term.number().is_some_and(|it| it * sign > MAX_CANCELLED))
+    };
+    if op == BinaryOp::Add
+        && element.is_float()
+        && known.len() < claim.terms.len()
+        && has_sign(1.0)
+        && has_sign(-1.0)
+    {
         return false;
     }
     let combined = known.iter().fold(Precision::EXACT, |least, term| least.meet(term.combined));

@@ -1,10 +1,13 @@
 //! Computes with claims. The source's ops give names and rules; the per-device program's ops go
 //! through the same functions, and only look them up.
 
+mod conditions;
 mod constants;
+mod conversion;
 mod elementwise;
 mod folding;
 mod integers;
+mod misses;
 mod naming;
 mod ramps;
 mod slices;
@@ -21,12 +24,14 @@ use crate::rules::Rules;
 use crate::stop::{Budget, Stop};
 use crate::table::{Merging, Table, Window};
 use crate::tensor::Tensor;
-pub use naming::{Miss, Skeletons};
+pub use misses::{Miss, Skeletons};
 pub use slices::Sliced;
 
 /// No tensor, nor any op's space of loops, may have more elements. Indices then cannot overflow.
 const MAX_ELEMENTS: Int = 1 << 76;
 
+/// What a rule or a miss costs, in terms compared. They are kept to the end, so this bounds memory.
+const KEPT: usize = 64;
 /// The skeleton of products with zero, which outlines leave out.
 const ZEROS: u32 = u32::MAX;
 
@@ -93,7 +98,7 @@ pub struct Algebra {
     /// The tensor being tabulated, and the value that its new rules share.
     shape: Ints,
     shared: Option<u32>,
-    /// Rules tried, and not yet paid for.
+    /// Terms compared, and not yet paid for.
     searched: usize,
 }
 
@@ -231,7 +236,7 @@ impl Algebra {
     }
 
     /// The tensor that has `value(position)` at each position. Its digits are found from the numbers.
-    pub fn from_integers(
+    pub fn integers(
         &mut self,
         shape: &[Int],
         radices: &[Int],

@@ -38,7 +38,7 @@ impl Product {
             }
             None => algebra.binary(BinaryOp::Multiply, factors, self.element, window)?,
         };
-        algebra.name(product, window)
+        algebra.name(product.rounded(Precision::of(self.element)), window)
     }
 }
 

@@ -5,8 +5,9 @@ use shardcheck_ir::{ElementType, FloatFormat, OpKind};
 
 use super::{Frame, Machine, Step};
 use crate::affine::{Cut, Int};
-use crate::algebra::Algebra;
-use crate::claim::Claim;
+use crate::algebra::{Algebra, Side};
+use crate::claim::{Claim, domain};
+use crate::precision::Precision;
 use crate::stop::Stop;
 use crate::table::Window;
 use crate::tensor::Tensor;
@@ -132,6 +133,16 @@ impl<'m> Machine<'m> {
                 if element.is_float() && element == result =>
             {
                 let format = FloatFormat::ieee(exponent_bits, mantissa_bits);
+                let text = format!("reduce precision to {format:?}");
+                // Unlike a conversion it may not be dropped, so the source's is a function of its own.
+                if step.side == Side::Source
+                    && !Precision::of_format(format).covers(Precision::of(element))
+                {
+                    self.functions.entry(text.clone()).or_default();
+                }
+                if self.functions.contains_key(&text) {
+                    return self.algebra.call_on(&text, &shape, &operands, domain(element));
+                }
                 return self.zip([a], |algebra, [a], window| algebra.round(a, format, window));
             }
             _ => {}

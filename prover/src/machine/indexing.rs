@@ -6,6 +6,7 @@
 use shardcheck_ir::ElementType;
 use shardcheck_ir::ops::{BinaryOp, Gather};
 
+use super::movement::component;
 use super::promise::Promise;
 use super::{Machine, Step};
 use crate::affine::{Affine, Cut, Int, Ints};
@@ -25,24 +26,6 @@ struct Start {
     choices: Option<Int>,
     /// Where the index can wrap round, the test that it does not. `values` holds only then.
     stays: Option<Tensor>,
-}
-
-/// One component of each index vector, without the dimension that they lie along.
-pub fn component(
-    algebra: &mut Algebra,
-    indices: &Tensor,
-    dim: usize,
-    which: usize,
-) -> Result<Tensor, Stop> {
-    if dim == indices.shape.len() {
-        return Ok(indices.clone());
-    }
-    let mut shape = indices.shape.clone();
-    shape.remove(dim);
-    algebra.rearrange(indices, &shape, |mut at| {
-        at.insert(dim, Affine::constant(which as Int));
-        at
-    })
 }
 
 /// Adds known starts to `at`, and one of `loops` for each other. Gives the tests that those must pass.
@@ -185,7 +168,12 @@ impl Machine<'_> {
     ) -> Result<Tensor, Stop> {
         let (operand, indices) = (&operands[0], &operands[1]);
         if gather.indices_are_sorted {
-            self.promise(Promise::Sorted, indices, gather.index_vector_dim + 1)?;
+            self.promise(
+                Promise::Sorted,
+                indices,
+                gather.index_vector_dim + 1,
+                [&gather.start_index_map, &gather.operand_batching_dims],
+            )?;
         }
         let shape = self.result_shape(step, 0);
         let mut starts = Vec::new();

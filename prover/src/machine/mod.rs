@@ -7,6 +7,7 @@ mod elementwise;
 mod entry;
 mod indexing;
 mod induction;
+mod invariant;
 mod layout;
 mod movement;
 mod opaque;
@@ -14,6 +15,7 @@ mod promise;
 mod reduction;
 mod regions;
 mod scatter;
+mod windows;
 
 use std::rc::Rc;
 

@@ -5,7 +5,7 @@ use shardcheck_ir::{ElementType, Literal, OpKind};
 
 use super::{Machine, Step};
 use crate::affine::{Affine, Cut, Int};
-use crate::algebra::Side;
+use crate::algebra::{Algebra, Side};
 use crate::claim::Claim;
 use crate::stop::Stop;
 use crate::tensor::Tensor;
@@ -26,6 +26,24 @@ pub fn read_dilated(
         coordinates.push(whole);
     }
     operand.try_read(&coordinates, counts)
+}
+
+/// One component of each index vector, without the dimension that they lie along.
+pub fn component(
+    algebra: &mut Algebra,
+    indices: &Tensor,
+    dim: usize,
+    which: usize,
+) -> Result<Tensor, Stop> {
+    if dim == indices.shape.len() {
+        return Ok(indices.clone());
+    }
+    let mut shape = indices.shape.clone();
+    shape.remove(dim);
+    algebra.rearrange(indices, &shape, |mut at| {
+        at.insert(dim, Affine::constant(which as Int));
+        at
+    })
 }
 
 impl<'m> Machine<'m> {

@@ -178,7 +178,7 @@ impl<'m> Machine<'m> {
             ) => {
                 let text = self.call_text(step, call, frame)?;
                 let (dims, is_collective) = self.call_batches(step, &text, types.len());
-                (text, dims, is_collective)
+                (format!("{text} {dims:?}"), dims, is_collective)
             }
             (OpKind::Unknown { reason: Some(_), .. }, _) => {
                 return Err(Stop::Unsupported("could not be read for what it is"));

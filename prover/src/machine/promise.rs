@@ -6,7 +6,7 @@
 use shardcheck_ir::ElementType;
 
 use super::Machine;
-use super::indexing::component;
+use super::movement::component;
 use crate::affine::Affine;
 use crate::algebra::{Function, Side};
 use crate::claim::{Claim, Monoid};
@@ -37,12 +37,14 @@ impl Machine<'_> {
         Ok(if self.algebra.are_equal(&offsets, &first)? { bare } else { values })
     }
 
-    /// The index vectors lie along `dim`.
+    /// The index vectors lie along `dim`. They are sorted by the operand's dimensions, of which `map`
+    /// gives each component's, and `batching` those that they leave out.
     pub(super) fn promise(
         &mut self,
         promise: Promise,
         indices: &Tensor,
         dim: usize,
+        [map, batching]: [&[usize]; 2],
     ) -> Result<(), Stop> {
         let mut components = Vec::new();
         for which in 0..indices.shape.get(dim).copied().unwrap_or(1) {
@@ -54,7 +56,10 @@ impl Machine<'_> {
             return Ok(());
         };
         // Vectors that count upwards keep either promise, whoever makes it.
-        let deciding = if promise == Promise::Sorted { &components[..1] } else { &components[..] };
+        let deciding = match promise {
+            Promise::Sorted => &components[..usize::from(map.is_sorted() && batching.is_empty())],
+            Promise::Unique => &components[..],
+        };
         for values in deciding {
             let rises = self.algebra.tabulate(&[shape[0], shape[1] - 1], |_, window| {
                 let at = window.coordinates(&[shape[0], shape[1] - 1])?;
@@ -79,7 +84,8 @@ impl Machine<'_> {
             }
         };
         for step in steps {
-            let function = Function::Opaque(format!("{promise:?} {step}").into());
+            let function =
+                Function::Opaque(format!("{promise:?} {step} {map:?} {batching:?}").into());
             let operator = self.algebra.operator(function, ElementType::Bool, &[ElementType::Bool]);
             let monoid = Monoid::Reducer { operator, result: 0 };
             let in_order =

@@ -2,7 +2,7 @@
 
 use shardcheck_ir::ops::Scatter;
 
-use super::indexing::component;
+use super::movement::component;
 use super::promise::Promise;
 use super::regions::{combiners, overwrites};
 use super::{Frame, Machine, Step};
@@ -111,7 +111,12 @@ impl<'m> Machine<'m> {
         .into_iter()
         .filter(|it| it.0)
         {
-            self.promise(promise, indices, scatter.index_vector_dim + 1)?;
+            self.promise(
+                promise,
+                indices,
+                scatter.index_vector_dim + 1,
+                [&scatter.scatter_dims_to_operand_dims, &scatter.input_batching_dims],
+            )?;
         }
         let mut components = Vec::new();
         for which in 0..scatter.scatter_dims_to_operand_dims.len() {

@@ -118,6 +118,14 @@ fn of_folds(
     if held.is_some() && held == wanted {
         return None;
     }
+    let is_paired = |(a, b): (&Term, &Term)| a.is_like(b) && a.runs.is_empty();
+    let [held, wanted] = folds.map(|fold| &fold.terms);
+    if op == BinaryOp::Multiply
+        && held.len() == wanted.len()
+        && held.iter().zip(wanted).all(is_paired)
+    {
+        return of_operands(algebra, folds[0], folds[1]);
+    }
     let probes =
         folds.iter().rev().flat_map(|fold| fold.terms.iter().take(64)).flat_map(Probe::around);
     probes

@@ -70,3 +70,20 @@ fn an_index_may_not_pass_through_a_float_or_a_narrow_integer() {
 fn only_the_source_may_promise_sorted_indices() {
     assert_open(lookup(&[("slice_sizes", "indices_are_sorted = true, slice_sizes")]), "promises");
 }
+
+#[test]
+fn a_rising_component_sorts_indices_only_if_its_dimension_leads() {
+    let judge_with = |map: &str| {
+        let program = format!(
+            r#"func.func @main(%a: tensor<900x900xf32>, %at: tensor<8x1xi32>) -> tensor<8xf32> {{
+              %iota = stablehlo.iota dim = 0 : tensor<8x1xi32>
+              %both = stablehlo.concatenate %iota, %at, dim = 1 : (tensor<8x1xi32>, tensor<8x1xi32>) -> tensor<8x2xi32>
+              %0 = "stablehlo.gather"(%a, %both) <{{dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [0, 1], start_index_map = {map}, index_vector_dim = 1>, slice_sizes = array<i64: 1, 1>}}> : (tensor<900x900xf32>, tensor<8x2xi32>) -> tensor<8xf32>
+              return %0 : tensor<8xf32>
+            }}"#
+        );
+        judge(&program, &program, &[("slice_sizes", "indices_are_sorted = true, slice_sizes")])
+    };
+    assert_proved(judge_with("[0, 1]"));
+    assert_open(judge_with("[1, 0]"), "promises");
+}

@@ -94,3 +94,10 @@ fn pieces_of_other_types_are_no_proof() {
     let source = program("SPLIT", "tensor<100000xf32>", body);
     assert_open(judge(&source, &program("", "tensor<50000xf32>", body), &[]), "signature");
 }
+
+#[test]
+fn a_reduce_precision_may_not_be_dropped() {
+    let body = "%0 = stablehlo.reduce_precision %a, format = e8m7 : TY";
+    assert_proved(replicated(body, &[]));
+    assert_open(replicated(body, &[("return %0", "return %a")]), "not proved");
+}
