@@ -1,5 +1,6 @@
 //! Reductions of tensors, whose results stay open to further terms.
 
+use rustc_hash::FxHashSet;
 use shardcheck_ir::ElementType;
 
 use super::{Algebra, Side};
@@ -11,6 +12,9 @@ use crate::precision::Precision;
 use crate::stop::Stop;
 use crate::table::{Table, Window};
 use crate::tensor::Tensor;
+
+/// A fold of more different values is not regrouped with what is added to it.
+const MAX_OPEN_VALUES: usize = 24;
 
 /// The terms of an element, or of a fold, as they enter an op that works in `precision`.
 fn entering(claim: Claim, precision: Precision) -> impl Iterator<Item = Term> {
@@ -87,6 +91,24 @@ impl Algebra {
         if is_identity(&a) || is_identity(&b) {
             return Ok(if is_identity(&a) { b } else { a });
         }
+        // A residual stream would else carry every earlier layer's terms into each later one.
+        let mut shortened = |claim: Claim| {
+            let values = {
+                // A lost value counts as the one that it should have been.
+                let own = |term: &Term| match term.symbol {
+                    Symbol::Lost { skeleton: Some(value), .. } => Symbol::Value(value),
+                    symbol => symbol,
+                };
+                FxHashSet::from_iter(claim.terms.iter().map(own)).len()
+            };
+            let is_long = !self.pointwise && values > MAX_OPEN_VALUES;
+            if is_long && (!claim.is_definite() || self.is_named(&claim, window.counts)) {
+                self.seal(claim, window)
+            } else {
+                Ok(claim)
+            }
+        };
+        let [a, b] = [shortened(a)?, shortened(b)?];
         let mut terms = self.terms(a, monoid, precision, window)?;
         terms.extend(self.terms(b, monoid, precision, window)?);
         Ok(self.combine(monoid, terms, precision))
