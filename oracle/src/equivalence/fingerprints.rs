@@ -68,8 +68,8 @@ impl Fingerprints {
         for number in found.arguments.iter().flatten() {
             found.known[*number as usize] = [true; 2];
         }
-        for side in 0..2 {
-            let mut held = vec![SmallVec::new(); traces[side].made];
+        for (side, trace) in traces.iter().enumerate() {
+            let mut held = vec![SmallVec::new(); trace.made];
             for value in values(side) {
                 let Maker::Result(at) = value.maker else { continue };
                 held[at as usize] = found.among(value.tensors().iter().flat_map(|it| it.words()));

@@ -53,14 +53,15 @@ impl Grade {
             _ => {
                 // No dot rounds an operand to less than bf16.
                 let of_operand = |(which, precision)| match precision {
-                    _ if Self::of(site.operand(which).element).digits <= 7 => 2,
-                    Precision::Default => 0,
-                    Precision::High => 1,
-                    Precision::Highest => 2,
+                    _ if Self::of(site.operand(which).element).digits <= 7 => None,
+                    Precision::Default => Some(0),
+                    Precision::High => Some(1),
+                    Precision::Highest => Some(2),
                 };
                 let asked = precision(site).filter(|_| own != Self::EXACT);
                 Self {
-                    effort: asked.and_then(|it| it.into_iter().enumerate().map(of_operand).min()),
+                    effort: asked
+                        .and_then(|it| it.into_iter().enumerate().filter_map(of_operand).min()),
                     ..own
                 }
             }

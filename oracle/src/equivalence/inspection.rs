@@ -17,6 +17,9 @@ use crate::number::Arithmetic;
 use crate::ops::Site;
 use crate::stop::Cause;
 
+/// The most mixed inputs on which a loss is sought.
+const MIXTURES: usize = 32;
+
 fn address(site: &Site) -> *const Op {
     std::ptr::from_ref(site.op)
 }
@@ -124,7 +127,12 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
         let new = unseen.filter(|(site, grade)| {
             site.op.regions.is_empty() && !written.iter().any(|&it| grade.keeps(it))
         });
-        found.losses.extend(new.map(|(site, _)| Loss { site, victim: None, is_of_range: false }));
+        found.losses.extend(new.map(|(site, _)| Loss {
+            site,
+            victim: None,
+            is_of_range: false,
+            holds_floats: true,
+        }));
         found
     }
 
@@ -153,8 +161,12 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
             prober.spikes(&[1.0], |argument| &partition.placements.arguments[argument].local_shape),
         );
         let made = probes.iter().zip(0..).map(|(&probe, draw)| (probe, prober.make(probe, draw)));
-        let made: Vec<_> =
-            made.chain(self.entrants.iter().map(|it| (Probe::Aimed(0), it.clone()))).collect();
+        let entrants = self.entrants.iter().map(|it| (Probe::Aimed(0), it.clone()));
+        let mixtures = (0..self.affordable().min(MIXTURES)).map(|draw| {
+            let (tensors, probe) = prober.mixed(&self.entrants, true, draw as u64);
+            (probe, tensors)
+        });
+        let made: Vec<_> = made.chain(entrants).chain(mixtures).collect();
         let drawn = [prober.ordinary(0), Round::new(reference.options.seed, 0), prober.ordinary(1)]
             .map(Origin::Drawn);
         let mut origins: Vec<_> = match &reference.options.inputs {

@@ -257,6 +257,10 @@ impl Trial<'_, '_, '_> {
         }
         let mut untried = findings.untried;
         if reference.options.inputs.is_none() {
+            let unshown = findings.losses.iter().find(|loss| loss.holds_floats);
+            untried.extend(unshown.map(|loss| {
+                judgement::per_device(loss.site.cause("keeps less than the source gives this value, and no input showed that in a result"))
+            }));
             let cause = |site: Site| {
                 site.cause("has a region that no input entered; give some that do with --inputs")
             };

@@ -21,6 +21,8 @@ pub(super) struct Loss<'p, 'm> {
     pub(super) victim: Option<Site<'m>>,
     /// Whether it has digits enough, and lacks only range.
     pub(super) is_of_range: bool,
+    /// Whether it may hold any float, and not only whole numbers, which can all fit.
+    pub(super) holds_floats: bool,
 }
 
 /// What the way to some value must keep.
@@ -284,6 +286,7 @@ pub(super) fn losses<'p, 'm>(
                     site,
                     victim: onward.demand.victim,
                     is_of_range: kept.keeps(needed.of_digits()),
+                    holds_floats: !numbers.is_empty(),
                 });
             }
             // A compiler joins unrelated values to send them at once, so each answers for itself.

@@ -224,7 +224,7 @@ impl<'a> Trial<'a, '_, '_> {
         Ok(count)
     }
 
-    fn affordable(&self) -> usize {
+    pub(super) fn affordable(&self) -> usize {
         (WORK / self.work.max(1.0)).clamp(RUNS.0, RUNS.1) as usize
     }
 

@@ -95,6 +95,7 @@ pub(super) fn only_adds_or_picks(op: &Op) -> bool {
             | Scatter(_)
             | Reduce { .. }
             | ReduceWindow { .. }
+            | SelectAndScatter { .. }
             | Sort { .. }
             | TopK { .. }
     );

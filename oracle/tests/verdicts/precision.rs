@@ -1,8 +1,8 @@
 //! The types that a value may pass through.
 
-use shardcheck_oracle::{Fault, Judgement};
+use shardcheck_oracle::{Arithmetic, Fault, Judgement};
 
-use crate::{agrees, all_reduce, elementwise, is_wrong, judge_on};
+use crate::{agrees, all_reduce, elementwise, is_inconclusive, is_wrong, judge, judge_on};
 
 /// `%a` converted to each of the types, and back.
 fn through(own: &str, types: &[&str]) -> String {
@@ -193,4 +193,29 @@ fn adding_zero_makes_a_value_no_wider() {
         ))
     };
     agrees(&through("%s"), &through("%w"));
+}
+
+#[test]
+fn a_loss_that_no_input_shows_is_not_passed() {
+    let sign = |ty: &str| {
+        elementwise(&format!(
+            "%t = $cosine %a : T\n%h = $convert %t : (T) -> <4x{ty}>\n%w = $convert %h : (<4x{ty}>) -> T
+            %c = $constant dense<-2.0> : T\n%p = $compare GT, %w, %c : (T, T) -> <4xi1>
+            %0 = $select %p, %a, %c : <4xi1>, T"
+        ))
+    };
+    assert!(is_inconclusive(judge(&sign("f32"), &sign("bf16"))).contains("keeps less than"));
+}
+
+#[test]
+fn a_dot_of_short_operands_needs_no_precision() {
+    let dot = |ty: &str| {
+        format!(
+            "(%a: <4x4xbf16>) -> <4x4xf32> {{ %w = $convert %a : (<4x4xbf16>) -> <4x4x{ty}>
+            %0 = $dot_general %w, %w, contracting_dims = [1] x [0] : (<4x4x{ty}>, <4x4x{ty}>) -> <4x4xf32>
+            %1 = $dot_general %0, %0, contracting_dims = [1] x [0] : (<4x4xf32>, <4x4xf32>) -> <4x4xf32>
+            return %1 : <4x4xf32> }}"
+        )
+    };
+    assert!(!agrees(&dot("bf16"), &dot("f32")).arithmetics.contains(&Arithmetic::AsWritten));
 }
