@@ -1,4 +1,4 @@
-"""Times shardcheck's whole process on programs that it must prove, and Shardy's pipeline, in CPU seconds."""
+"""Times shardcheck on programs that it must prove, and Shardy's pipeline, in CPU seconds."""
 
 import json
 import os
@@ -15,6 +15,7 @@ def proving(*arguments: str) -> tuple[float, int, int]:
     runs = []
     for _ in range(RUNS):
         process = subprocess.Popen([sys.argv[1], *arguments, "--json"], stdout=subprocess.PIPE)
+        assert process.stdout
         outcome = json.loads(process.stdout.read() or "{}")
         _, _, usage = os.wait4(process.pid, 0)
         checked = outcome.get("checked")
@@ -46,8 +47,10 @@ def main() -> None:
     seconds, megabytes, ops = proving("verify", source, per_device)
     (short, _, few), (long, _, many) = proving("check", shallow), proving("check", deep)
     peer = shardy(deep)
-    print(f"verify: {seconds:.2f} s and {megabytes} MB for {ops} ops; Shardy {peer:.2f} s, {peer / seconds:.1f} times as long")
-    print(f"check: {short:.3f} s and {long:.2f} s, {long / short:.1f} times as long for {many / few:.1f} times the ops")
+    print(f"verify: {seconds:.2f} s and {megabytes} MB for {ops} ops")
+    print(f"Shardy: {peer:.2f} s, {peer / seconds:.1f} times as long")
+    print(f"check: {short:.3f} s and {long:.2f} s")
+    print(f"that is {long / short:.1f} times as long for {many / few:.1f} times the ops")
 
 
 main()

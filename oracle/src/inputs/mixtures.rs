@@ -6,8 +6,7 @@
 
 use shardcheck_ir::{ElementType, TensorType};
 
-use super::probes::{domain, number};
-use super::{Role, Round};
+use super::{Role, Round, domain, number};
 use crate::number::reals::float;
 use crate::number::{Arithmetic, Element, Mode};
 use crate::random::Random;

@@ -10,7 +10,7 @@ mod roles;
 use shardcheck_ir::ops::BinaryOp;
 use shardcheck_ir::{ElementType, FloatFormat, TensorType};
 
-use crate::number::{Domain, Element, Mode, field};
+use crate::number::{Arithmetic, Domain, Element, Mode, field};
 use crate::random::{Random, mix};
 use crate::tensor::Tensor;
 pub(crate) use aims::Aims;
@@ -233,6 +233,17 @@ impl Round {
             Element::pair((part(at), if complex { part(at) } else { 0 }))
         })
     }
+}
+
+fn domain(ty: &TensorType) -> Domain {
+    Mode::new(Arithmetic::Wide, 0).domain(ty.element)
+}
+
+/// The nearest value of the type, and never an overflow.
+fn number(ty: &TensorType, value: f64) -> u64 {
+    let format = ty.element.part().float_format().expect("it is no integer");
+    let value = if value.is_finite() { value.clamp(-format.max(), format.max()) } else { value };
+    domain(ty).reals.number(round(ty.element.part(), format, value))
 }
 
 fn round(element: ElementType, format: FloatFormat, value: f64) -> f64 {

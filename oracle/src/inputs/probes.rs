@@ -5,9 +5,9 @@ use std::fmt;
 use shardcheck_ir::{ElementType, TensorType};
 
 use super::mixtures::Mixer;
-use super::{Aims, Role, Round, round};
+use super::{Aims, Role, Round, domain, number};
 use crate::number::reals::float;
-use crate::number::{Arithmetic, Domain, Element, Mode};
+use crate::number::{Arithmetic, Element, Mode};
 use crate::offsets::unravel;
 use crate::random::{Random, mix};
 use crate::tensor::Tensor;
@@ -75,17 +75,6 @@ pub(crate) struct Prober<'a> {
     /// For each argument: its aims and their neighbours, as words.
     targets: Vec<Vec<u64>>,
     centres: Vec<Vec<f64>>,
-}
-
-pub(super) fn domain(ty: &TensorType) -> Domain {
-    Mode::new(Arithmetic::Wide, 0).domain(ty.element)
-}
-
-/// The nearest value of the type, and never an overflow.
-pub(super) fn number(ty: &TensorType, value: f64) -> u64 {
-    let format = ty.element.part().float_format().expect("it is no integer");
-    let value = if value.is_finite() { value.clamp(-format.max(), format.max()) } else { value };
-    domain(ty).reals.number(round(ty.element.part(), format, value))
 }
 
 /// How many of an argument's elements one probe aims. The others stay ordinary.
