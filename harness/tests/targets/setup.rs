@@ -62,5 +62,5 @@ fn shardings_that_are_thrown_away_are_a_finding() {
 #[ignore = "needs Python with jaxlib 0.12.1"]
 fn a_crash_shows_without_a_simulation() {
     let files = ["aborts.mlir", "matmul.mlir", "--max-memory=1e-9"];
-    assert_eq!(verdicts("xla", &files), ["crash", "inconclusive"]);
+    assert_eq!(verdicts("xla", &files), ["crash", "agree"]);
 }
