@@ -44,10 +44,17 @@ pub(super) struct Partition<'m> {
     pub(super) placements: Placements,
     /// The marks that its own promises could earn.
     promises: Taint,
+    /// Whether only this program reads the bits of floats, as XLA does to sort them. That rounds
+    /// them, where wide arithmetic does not round the source's.
+    alone_reads_bits: bool,
     carriers: FxHashSet<*const Op>,
     rounded: OnceCell<Rounded>,
     signature: &'m Signature,
     executor: Option<&'m Executor<'m>>,
+}
+
+fn reads_bits(site: &Site) -> bool {
+    site.op.kind == OpKind::BitcastConvert && site.operand(0).element.is_float()
 }
 
 /// The mark for an op whose attributes tell a back end more than its inputs may bear out.
@@ -135,6 +142,8 @@ impl<'m> Partition<'m> {
         let partition = Self {
             carriers: carriers(&reference.sites, &sites),
             rounded: OnceCell::new(),
+            alone_reads_bits: sites.iter().any(reads_bits)
+                && !reference.sites.iter().any(reads_bits),
             program,
             simulator,
             promises: sites.iter().fold(0, |all, site| all | promise(&site.op.kind)),
@@ -178,8 +187,9 @@ impl<'m> Partition<'m> {
         choices: Choices,
         noise: Option<u64>,
     ) -> Run<'_, 'm> {
-        let mode = noise.map_or(Mode { watched: self.promises, ..inputs.mode }, |key| {
-            inputs.mode.with_noise(key)
+        let mode = noise.map_or(Mode { watched: self.promises, ..inputs.mode }, |key| Mode {
+            blurs_bits: self.alone_reads_bits,
+            ..inputs.mode.with_noise(key)
         });
         // A partition may add loops of its own.
         inputs.start(&self.simulator, Mode { partial_windows: choices.partial_windows, ..mode }, 16)

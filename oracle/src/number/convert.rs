@@ -2,7 +2,7 @@
 
 use shardcheck_ir::FloatFormat;
 
-use super::reals::float;
+use super::reals::{epsilon, float, noise};
 use super::{Domain, Element, Kind, Reals, field};
 use crate::taint;
 
@@ -98,6 +98,11 @@ impl Domain {
             (None, _) => Element::new(word),
             (Some(_), Reals::Field(_)) if class.is_finite() && word != 0 => {
                 Element::new(self.reals.hash(BITS, &[word]))
+            }
+            (Some(format), Reals::NoisyWide(key)) if self.blurs_bits && class.is_finite() => {
+                Element::new(
+                    format.encode(class * (1.0 + 2.0 * epsilon(format) * noise(key, class))),
+                )
             }
             (Some(format), _) => Element::new(format.encode(class)).marked(if class.is_nan() {
                 self.open(taint::NAN_BITS)

@@ -68,6 +68,8 @@ pub(crate) struct Mode {
     pub(crate) partial_windows: PartialWindows,
     /// Whether a dot rounds its operands as far as its `precision` allows, as a TPU does.
     pub(crate) coarse_dots: bool,
+    /// Whether noise also moves a float by a place of its own type before its bits are read.
+    pub(crate) blurs_bits: bool,
     /// Whether `check.*` ops are honoured.
     pub(crate) assertions: bool,
 }
@@ -81,6 +83,7 @@ impl Mode {
             watched: 0,
             partial_windows: PartialWindows::default(),
             coarse_dots: false,
+            blurs_bits: false,
             assertions: false,
         }
     }
@@ -114,7 +117,7 @@ impl Mode {
             Some(_) => Kind::Float,
             None => Kind::Integer(Width { bits: element.bits(), signed: element.is_signed() }),
         };
-        Domain { element, kind, reals, watched: self.watched }
+        Domain { element, kind, reals, watched: self.watched, blurs_bits: self.blurs_bits }
     }
 }
 
@@ -158,6 +161,7 @@ pub(crate) struct Domain {
     pub(crate) kind: Kind,
     pub(crate) reals: Reals,
     watched: Taint,
+    blurs_bits: bool,
 }
 
 impl Width {

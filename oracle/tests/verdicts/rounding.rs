@@ -162,3 +162,23 @@ fn a_product_with_a_mask_may_become_a_selection() {
     agrees(&product, &selection);
     is_wrong(&selection, &product);
 }
+
+#[test]
+fn floats_that_are_compared_by_their_bits_may_tie() {
+    let less = |compared: &str| {
+        elementwise(&format!(
+            "%t = $tanh %a : T\n%e = $exponential %t : T\n%r = $reverse %e, dims = [0] : T
+            {compared}\n%0 = $convert %p : (<4xi1>) -> T"
+        ))
+    };
+    let by_bits = |direction: &str| {
+        less(&format!(
+            "%i = $bitcast_convert %e : (T) -> <4xi32>\n%j = $bitcast_convert %r : (T) -> <4xi32>
+            %p = $compare {direction}, %i, %j : (<4xi32>, <4xi32>) -> <4xi1>"
+        ))
+    };
+    let plain = less("%p = $compare LT, %e, %r : (T, T) -> <4xi1>");
+    let near = [1e-9, 0.5, 2.0, 2e-9];
+    assert!(!matches!(judge_on(&plain, &by_bits("LT"), &near), Judgement::Wrong(_)));
+    is_wrong(&plain, &by_bits("GT"));
+}

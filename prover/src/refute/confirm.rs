@@ -184,6 +184,15 @@ pub fn confirm(algebra: &Algebra, miss: &Miss) -> Option<Confirmed> {
                 Kind::Fold(monoid) => of_folds(algebra, monoid, [&actual, &expected])?,
                 _ => of_operands(algebra, &actual, &expected)?,
             };
+            // It may add up several of the source's sums, which the source does under their names.
+            let [own, one] = [&actual, &expected].map(size);
+            if matches!(difference, Difference::Count { counts: [_, 0], .. })
+                && one > 0
+                && own > one
+                && own % one == 0
+            {
+                return None;
+            }
             let distance = (size(&actual) - size(&expected)).abs();
             if nearest.as_ref().is_none_or(|(least, _)| distance < *least) {
                 let index = Affine::at(&rule.index, &point);
