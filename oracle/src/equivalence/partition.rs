@@ -58,7 +58,7 @@ fn reads_bits(site: &Site) -> bool {
 }
 
 /// The mark for an op whose attributes tell a back end more than its inputs may bear out.
-fn promise(kind: &OpKind) -> Taint {
+pub(super) fn promise(kind: &OpKind) -> Taint {
     match kind {
         OpKind::Gather(gather) if gather.indices_are_sorted => taint::PROMISE,
         OpKind::Scatter(op) if op.indices_are_sorted || op.unique_indices => taint::PROMISE,

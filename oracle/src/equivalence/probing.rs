@@ -5,6 +5,7 @@ use shardcheck_ir::{ElementType, OpKind};
 
 use super::Judgement;
 use super::grade::Work;
+use super::partition::promise;
 use super::reference::Origin;
 use super::trial::{Exact, Trial};
 use crate::inputs::{Aims, Probe, Prober, longest_index};
@@ -84,11 +85,7 @@ fn risk(site: Site) -> Option<Risk> {
             let narrows = to.bits() < from.bits() || from.is_integer() && to.is_float();
             narrows.then_some(Risk::Narrows(to))
         }
-        OpKind::Gather(gather) if gather.indices_are_sorted => Some(Risk::Promises),
-        OpKind::Scatter(it) if it.indices_are_sorted || it.unique_indices => Some(Risk::Promises),
-        OpKind::Sort { is_stable: false, .. } | OpKind::TopK { is_stable: false, .. } => {
-            Some(Risk::Promises)
-        }
+        kind if promise(kind) != 0 => Some(Risk::Promises),
         OpKind::Binary(BinaryOp::Maximum | BinaryOp::Minimum) if site.result(0).rank() > 0 => {
             Some(Risk::Bounds)
         }
