@@ -41,7 +41,7 @@ impl fmt::Display for Mention {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Refutation {
-    /// The first result that it reaches.
+    /// A result that it changes.
     pub result: usize,
     /// The per-device op that reads the wrong value, or returns it.
     pub step: Option<Mention>,
@@ -97,7 +97,7 @@ impl fmt::Display for Refutation {
 }
 
 /// The step at which the prover lost the thread.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Gap {
     /// `None` for the program as a whole.
@@ -106,8 +106,17 @@ pub struct Gap {
     pub reason: String,
     /// The first result that is in doubt. `None` if the walk ended at the step.
     pub result: Option<usize>,
-    /// Whether the step would be the source's, had an operand not passed through a narrower type.
-    pub loses_precision: bool,
+    /// Whether a test may well pass although the step is wrong: an operand has passed through a
+    /// narrower type, or the step singles out some values of an integer.
+    pub eludes_tests: bool,
+    /// A step that is wrong by itself, though no inputs were found on which a result shows it.
+    pub suspect: Option<Box<Refutation>>,
+}
+
+impl Gap {
+    pub(crate) fn new(step: Option<Mention>, reason: String) -> Self {
+        Self { step, reason, result: None, eludes_tests: false, suspect: None }
+    }
 }
 
 impl fmt::Display for Gap {

@@ -44,6 +44,10 @@ fn distance(from: &Term, to: &Term) -> Steps {
     bases(to).zip(bases(from)).map(|(to, from)| to - from).collect()
 }
 
+fn is_apart(from: &Term, to: &Term, gap: &[Int]) -> bool {
+    bases(to).zip(bases(from)).map(|(to, from)| to - from).eq(gap.iter().copied())
+}
+
 fn is_multiple(long: &[Int], short: &[Int], factor: Int) -> bool {
     long.iter().zip(short).all(|(&long, short)| short.checked_mul(factor) == Some(long))
 }
@@ -132,6 +136,10 @@ impl Folder {
 
     /// Makes `first` stand for `second` too, if that starts where one of the runs ends.
     fn extend(self, first: &mut Term, second: &Term) -> bool {
+        let has_runs = !first.runs.is_empty() || !second.runs.is_empty();
+        if first.symbol != second.symbol || !has_runs && !bases(first).eq(bases(second)) {
+            return false;
+        }
         let gap = distance(first, second);
         let still: Steps = gap.iter().map(|_| 0).collect();
         let directions =
@@ -157,11 +165,14 @@ impl Folder {
             });
             let before = terms.len();
             let mut kept: Vec<Term> = Vec::with_capacity(before);
+            let mut family = 0;
             for term in terms {
+                if kept.last().is_none_or(|last| compare_families(last, &term).is_ne()) {
+                    family = kept.len();
+                }
                 let reach = if self.pointwise { 1 } else { REACH };
-                let near = kept.iter_mut().rev().take(reach);
-                let mut family = near.take_while(|it| compare_families(it, &term).is_eq());
-                if !family.any(|earlier| self.extend(earlier, &term)) {
+                let mut near = kept[family..].iter_mut().rev().take(reach);
+                if !near.any(|earlier| self.extend(earlier, &term)) {
                     kept.push(term);
                 }
             }
@@ -217,7 +228,7 @@ impl Folder {
         let families = terms.chunk_by(|a, b| compare_families(a, b).is_eq());
         terms = self.merge(families.flat_map(scatter).collect());
         for _ in 0..MAX_PAIRINGS {
-            let pairs = |a: &Term, b: &Term| compare_families(a, b).is_eq() && a.runs == b.runs;
+            let pairs = |a: &Term, b: &Term| a.runs == b.runs && compare_families(a, b).is_eq();
             let partner = |at: usize| {
                 (at + 1..terms.len()).take(REACH).find(|&it| pairs(&terms[at], &terms[it]))
             };
@@ -227,7 +238,7 @@ impl Folder {
             let mut kept: Vec<Term> = Vec::new();
             for term in terms {
                 let mut near = kept.iter_mut().rev().take(REACH);
-                match near.find(|it| pairs(it, &term) && distance(it, &term) == gap) {
+                match near.find(|it| is_apart(it, &term, &gap) && pairs(it, &term)) {
                     Some(earlier) => {
                         earlier.runs.push(Run { steps: gap.clone(), count: 2 });
                         self.straighten(earlier);

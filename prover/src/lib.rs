@@ -68,6 +68,7 @@ use algebra::Algebra;
 pub use conclusion::{Conclusion, Gap, Mention, Refutation};
 pub use cutout::Cutout;
 use machine::{Machine, Plan, Search};
+use refute::Shown;
 use stop::{Budget, Stop};
 
 /// The longest loop that is unrolled.
@@ -78,20 +79,43 @@ const MAX_POINTWISE: usize = 1 << 13;
 /// it is left to a test.
 const BUDGETS: [(usize, usize); 3] =
     [(MAX_POINTWISE, 100_000), (1 << 22, 800_000), (usize::MAX, 8_000_000)];
-/// For single elements, where boxes left a gap and where they gave a refutation.
+/// For single elements, where boxes left a gap and where they gave a suspect.
 const POINTWISE_BUDGETS: [usize; 2] = [40_000, 2_000_000];
+/// For the walk that confirms a suspect.
+const NAMING_BUDGET: usize = 400_000;
 const BUDGET_PER_OP: usize = 100;
 
 /// What a walk came to, and whether it ran out of budget.
 fn attempt<'m>(mut machine: Machine<'m>, partition: &'m PerDevice) -> (Conclusion, bool) {
     match machine.compare(partition) {
         Ok(doubts) if doubts.is_empty() => (Conclusion::Proved, false),
-        Ok(doubts) => (refute::conclude(&machine, &doubts), false),
+        Ok(doubts) => (Conclusion::Open(refute::gap(&machine, &doubts).into()), false),
         Err(stop) => {
             let step = refute::mention(&machine, machine.algebra.step);
-            let gap = Gap { step, reason: stop.to_string(), result: None, loses_precision: false };
-            (Conclusion::Open(gap.into()), stop == Stop::Budget)
+            (Conclusion::Open(Gap::new(step, stop.to_string()).into()), stop == Stop::Budget)
         }
+    }
+}
+
+/// The result in which a suspect shows. In a small program that takes inputs on which it differs.
+/// In a large one the step's own values suffice, unless the results' last ops are seen to hide it.
+fn confirm<'m>(
+    mut machine: Machine<'m>,
+    partition: &'m PerDevice,
+    suspect: &Refutation,
+) -> Option<usize> {
+    let is_small = machine.plan.is_small;
+    machine.algebra.names_misses = true;
+    let shown = match machine.compare(partition) {
+        // The turn at which a loop goes wrong starts from a state that is not computed.
+        Ok(_) if machine.has_unproved_loop => Shown::Unknown,
+        Ok(doubts) => refute::results(&machine.algebra, &doubts, !is_small),
+        Err(_) => Shown::Unknown,
+    };
+    match shown {
+        Shown::Wrong(result) => Some(result),
+        Shown::Unknown if !is_small => Some(suspect.result),
+        _ => None,
     }
 }
 
@@ -129,24 +153,33 @@ fn conclude(
         values.filter_map(|value| Some(value.ty.as_tensor()?.elements())).max().unwrap_or(0);
     let is_small = largest <= MAX_POINTWISE;
     let work = BUDGETS.iter().find(|(size, _)| largest <= *size).map_or(0, |(_, work)| *work);
+    let machine = |pointwise: bool, max_turns: usize, work: usize| {
+        let budget = Budget::new(work + BUDGET_PER_OP * ops);
+        let plan = Plan { max_turns, is_small };
+        Machine::new(Algebra::new(pointwise, budget), source, partition, plan)
+    };
     let walk = |pointwise: bool, max_turns: usize, work: usize| {
-        let work = work + BUDGET_PER_OP * ops;
         // The search for steps reads every value again.
-        let budget = Budget::new(if passes.is_some() { 3 * work } else { work });
-        let plan = Plan { max_turns, multiplies_zeros: is_small };
-        let mut machine = Machine::new(Algebra::new(pointwise, budget), source, partition, plan);
+        let more = if passes.is_some() { 2 * (work + BUDGET_PER_OP * ops) } else { 0 };
+        let mut machine = machine(pointwise, max_turns, work + more);
         machine.search = passes.map(|passes| Search::new(source, &partition.layouts, passes));
         attempt(machine, partition)
     };
-    let (mut conclusion, is_spent) = walk(false, MAX_TURNS, work);
+    let mut max_turns = MAX_TURNS;
+    let (mut conclusion, is_spent) = walk(false, max_turns, work);
     if is_spent && has_loops {
-        conclusion = walk(false, 0, work).0;
+        max_turns = 0;
+        conclusion = walk(false, max_turns, work).0;
     }
-    if conclusion == Conclusion::Proved || !is_small {
-        return conclusion;
+    let Conclusion::Open(gap) = &conclusion else { return conclusion };
+    if let Some(suspect) = gap.suspect.as_ref().filter(|_| passes.is_none())
+        && let Some(result) =
+            confirm(machine(false, max_turns, work.min(NAMING_BUDGET)), partition, suspect)
+    {
+        return Conclusion::Refuted(Refutation { result, ..(**suspect).clone() }.into());
     }
     // Boxes can hide an equality, and single elements cannot.
-    let is_refuted = matches!(conclusion, Conclusion::Refuted(_));
-    let pointwise = walk(true, MAX_TURNS, POINTWISE_BUDGETS[usize::from(is_refuted)]).0;
-    if pointwise == Conclusion::Proved { pointwise } else { conclusion }
+    let work = POINTWISE_BUDGETS[usize::from(gap.suspect.is_some())];
+    let is_proved = is_small && walk(true, MAX_TURNS, work).0 == Conclusion::Proved;
+    if is_proved { Conclusion::Proved } else { conclusion }
 }

@@ -42,6 +42,9 @@ pub(super) fn judge(
             }
             simulated => with_refutation(simulated, &refutation),
         },
+        Conclusion::Open(gap) if reference.is_ok() && gap.suspect.is_some() => {
+            with_gap(simulate(reference), &gap)
+        }
         Conclusion::Open(gap) => {
             let is_small = reference.is_ok_and(|it| it.work() <= WHOLE_WORK);
             let by_steps =
@@ -131,10 +134,12 @@ fn with_refutation(simulated: Judgement, refutation: &Refutation) -> Judgement {
 }
 
 fn with_gap(mut simulated: Judgement, gap: &Gap) -> Judgement {
+    if let Some(suspect) = &gap.suspect {
+        return with_refutation(simulated, suspect);
+    }
     let cause = Cause::unplaced(format!("not proved: {gap}"));
     match &mut simulated {
-        // Arithmetic that rounds nothing cannot rule a loss out.
-        Judgement::Agree(_) if gap.loses_precision => return Judgement::Inconclusive(vec![cause]),
+        Judgement::Agree(_) if gap.eludes_tests => return Judgement::Inconclusive(vec![cause]),
         Judgement::Agree(agreement) if matches!(agreement.evidence, Evidence::Proof { .. }) => {}
         Judgement::Agree(agreement) => agreement.notes.push(cause),
         Judgement::Inconclusive(causes) => causes.push(cause),

@@ -1,6 +1,6 @@
 //! Steps that match nothing, and what is still known of the values that come of them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shardcheck_ir::ElementType;
 use shardcheck_ir::ops::{BinaryOp, UnaryOp};
 
@@ -8,7 +8,7 @@ use super::{Algebra, FLAT, Function, KEPT, Operator};
 use crate::affine::{Affine, Int, Ints};
 use crate::claim::{Claim, Kind, Monoid, Symbol, Term};
 use crate::precision::Precision;
-use crate::rules::Match;
+use crate::rules::{Match, Rule};
 use crate::table::Window;
 
 /// A box of the per-device program whose first corner is nothing that the source computes.
@@ -22,6 +22,8 @@ pub struct Miss {
     pub counts: Ints,
     /// The elements on one device, by which a position tells its device.
     pub size: Int,
+    /// The integers whose values decide whether it counts.
+    guards: FxHashSet<Symbol>,
 }
 
 /// An op with the set of what it reads, and no indices.
@@ -157,6 +159,7 @@ impl Algebra {
         let position = window.position.clone();
         self.misses.push(Miss {
             step: self.step,
+            guards: claim.terms.iter().flat_map(|term| term.guards.clone()).collect(),
             claim,
             expected,
             position,
@@ -177,6 +180,27 @@ impl Algebra {
             term.combined = Precision::EXACT;
         }
         !matches!(self.rules.find(&exact, &miss.counts, true, &mut 0), Match::None)
+    }
+
+    /// Whether a miss holds only for some values of an integer on which the source decides
+    /// nothing. A compiler may write a division, a shift or a sign with tests.
+    pub fn decides_alone(&self, miss: &Miss) -> bool {
+        let is_tested = |symbol: &Symbol| {
+            self.rules.all.iter().any(|Rule { pattern, .. }| {
+                let tests = match pattern.kind {
+                    Kind::Fold(monoid) => monoid.is_idempotent(),
+                    Kind::Apply(operator) => matches!(
+                        self.operators[operator as usize].function,
+                        Function::Compare { .. } | Function::Binary(_) | Function::Unary(_)
+                    ),
+                    _ => true,
+                };
+                let has =
+                    |term: &Term| term.guards.contains(symbol) || tests && term.symbol == *symbol;
+                pattern.terms.iter().any(has)
+            })
+        };
+        !miss.guards.iter().all(is_tested)
     }
 
     /// Whether other operands are likely to give another result. An arg-max or an unknown function
@@ -238,6 +262,10 @@ impl Algebra {
             };
         }
         let Some(miss) = first_miss else { return Symbol::UNKNOWN };
+        if let Some(first) = self.misses.get_mut(miss as usize) {
+            let is_own = |term: &&Term| miss_of(term) == Some(miss);
+            first.guards.extend(claim.terms.iter().filter(is_own).flat_map(|it| it.guards.clone()));
+        }
         // A later sum of more terms than the source's could make up for a partial one.
         let known = self
             .outline(&claim)

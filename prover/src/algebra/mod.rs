@@ -77,6 +77,8 @@ pub struct Value {
     pub skeleton: u32,
     /// Whether it is infinite or NaN on all inputs.
     pub is_special: bool,
+    /// Whether it is another value times zero.
+    pub is_times_zero: bool,
     /// Those that define its elements.
     pub rules: Vec<u32>,
 }
@@ -85,6 +87,9 @@ pub struct Algebra {
     pub side: Side,
     /// Whether every element gets a claim of its own. That needs no luck, but only fits small programs.
     pub pointwise: bool,
+    /// Whether a per-device step that matches nothing becomes a value too, whose numbers can then
+    /// be computed. Nothing is proved in this way.
+    pub names_misses: bool,
     pub budget: Budget,
     /// The op being followed, by its number in the walk.
     pub step: u32,
@@ -92,7 +97,7 @@ pub struct Algebra {
     pub rules: Rules,
     pub skeletons: Skeletons,
     pub misses: Vec<Miss>,
-    operators: Vec<Operator>,
+    pub operators: Vec<Operator>,
     operator_numbers: FxHashMap<Operator, u32>,
     /// The results of functions of whole slices, by the value that stands for the call.
     projections: FxHashMap<(u32, usize), u32>,
@@ -110,6 +115,7 @@ impl Algebra {
         Self {
             side: Side::Source,
             pointwise,
+            names_misses: false,
             budget,
             step: 0,
             values: Vec::new(),
@@ -150,6 +156,7 @@ impl Algebra {
             range,
             skeleton: number,
             is_special: false,
+            is_times_zero: false,
             rules: Vec::new(),
         });
         number

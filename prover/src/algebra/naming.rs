@@ -126,7 +126,11 @@ impl Algebra {
         if claim.kind == Kind::Element {
             return Ok(claim);
         }
-        if !claim.is_definite() {
+        let names_misses = self.names_misses && self.side == Side::Devices;
+        let is_known = |term: &Term| {
+            term.symbol.is_definite() || names_misses && term.symbol == Symbol::Padding
+        };
+        if !claim.terms.iter().all(is_known) {
             return Ok(Claim::of(self.inherit(claim, window)));
         }
         let (mut spellings, filed) = self.spellings(claim);
@@ -143,7 +147,11 @@ impl Algebra {
             (_, Side::Devices) => {
                 self.cut_from_far_corner(&spellings, window.counts)?;
                 self.cut_where_terms_part(&spellings[0], window.counts)?;
-                return Ok(Claim::of(self.miss(spellings.swap_remove(0), None, window)));
+                if !names_misses {
+                    return Ok(Claim::of(self.miss(spellings.swap_remove(0), None, window)));
+                }
+                spellings.truncate(1);
+                self.define(spellings, window, is_result)
             }
         };
         Ok(Claim::element(Symbol::Value(value), index).rounded(precision))

@@ -96,6 +96,7 @@ impl Algebra {
             Symbol::Value(value) => {
                 *value = self.derived(*value, usize::MAX, &[], ElementType::F64);
                 self.values[*value as usize].skeleton = FLAT;
+                self.values[*value as usize].is_times_zero = true;
             }
             Symbol::Lost { skeleton, .. } => *skeleton = skeleton.and(Some(FLAT)),
             _ => return Ok(None),

@@ -175,7 +175,7 @@ impl Machine<'_> {
         shape.extend(
             conv.kernel_spatial_dimensions.iter().map(|&dim| rhs.shape[dim + 1]).chain([features]),
         );
-        let keeps_zeros = self.plan.multiplies_zeros;
+        let keeps_zeros = self.plan.is_small;
         let mut dilations = Ints::from_elem(1, rank);
         for (dim, &input) in conv.window.iter().zip(&conv.input_spatial_dimensions) {
             dilations[input + 1] = dim.base_dilation as Int;

@@ -175,9 +175,9 @@ struct Context {
 pub struct Plan {
     /// The longest loop that is unrolled.
     pub max_turns: usize,
-    /// Whether a convolution's zeros keep their products, which an infinite weight makes NaN. That is
-    /// more than the reals ask for, and at size it takes too many boxes.
-    pub multiplies_zeros: bool,
+    /// Only then do a convolution's zeros keep their products, which an infinite weight makes NaN.
+    /// That is more than the reals ask for, and at size it takes too many boxes.
+    pub is_small: bool,
 }
 
 pub struct Machine<'m> {
@@ -188,7 +188,7 @@ pub struct Machine<'m> {
     processes: Processes,
     /// The sizes of the mesh's axes, which tables by device tend to have as digits.
     device_digits: Ints,
-    plan: Plan,
+    pub plan: Plan,
     context: Context,
     literals: FxHashMap<&'m Literal, Tensor>,
     groups: FxHashMap<Collective, Rc<collective::Groups>>,
@@ -202,7 +202,7 @@ pub struct Machine<'m> {
     effects: [Vec<u32>; 2],
     fingerprints: FxHashMap<String, usize>,
     /// Such a loop may never end, even if nothing reads its results.
-    has_unproved_loop: bool,
+    pub has_unproved_loop: bool,
     /// The k and the row's length of each top-k of the per-device program.
     taken_on_devices: Vec<(usize, usize)>,
     /// With it, a step that is lost may be tested instead.

@@ -1,23 +1,24 @@
-//! Says why results are in doubt: a refutation if values confirm one, and else the step not followed.
+//! Says why results are in doubt: which step is not followed, and whether one looks wrong.
 //!
 //! A step that matches nothing is no fault by itself, since a compiler may compute the same in
 //! another way. It counts as one only if it applies one of the source's ops to that op's own
 //! operands at other indices, and if from there to a result every op is the source's too.
 
 mod confirm;
+mod inputs;
 mod sample;
+mod witness;
 mod words;
 
 use std::collections::BTreeSet;
 
-use shardcheck_ir::OpKind;
-
 use crate::affine::Int;
-use crate::algebra::Miss;
-use crate::claim::{Symbol, Term};
-use crate::conclusion::{Conclusion, Gap, Mention, Refutation};
+use crate::algebra::{Algebra, Miss};
+use crate::claim::{Claim, Symbol};
+use crate::conclusion::{Gap, Mention, Refutation};
 use crate::machine::{Doubt, Machine, Step};
-use confirm::{Difference, confirm};
+use confirm::{Confirmed, Difference, confirm};
+pub use witness::{Shown, results};
 
 /// So many boxes are put to concrete values.
 const MAX_TRIED: usize = 48;
@@ -46,23 +47,11 @@ fn devices(miss: &Miss) -> impl Iterator<Item = usize> {
         .map(|it| it as usize)
 }
 
-/// Whether the source makes a value by an arg-max or the like of what it has sorted. Its elements
-/// may then all be the same, whatever the inputs.
-fn ranks_sorted(machine: &Machine, value: u32) -> bool {
-    let algebra = &machine.algebra;
-    let op = |value: u32| {
-        machine.steps.get(algebra.values[value as usize].step as usize).map(|it| it.op)
-    };
-    let operands = |values: &BTreeSet<u32>| {
-        let rules = values.iter().flat_map(|&value| &algebra.values[value as usize].rules);
-        let terms = rules.flat_map(|&rule| &algebra.rules.all[rule as usize].pattern.terms);
-        let value = |term: &Term| if let Symbol::Value(it) = term.symbol { Some(it) } else { None };
-        Some(terms.filter_map(value).collect())
-    };
-    let before = std::iter::successors(Some(BTreeSet::from([value])), operands).take(4).flatten();
-    let mut before = before.filter_map(op);
-    before.any(|op| matches!(op.kind, OpKind::Reduce { .. }) && op.results.len() > 1)
-        && before.any(|op| matches!(op.kind, OpKind::Sort { .. } | OpKind::TopK { .. }))
+/// Whether what comes before the step lets its wrong operand be another number than the right one.
+fn is_reachable(algebra: &Algebra, confirmed: &Confirmed) -> bool {
+    let Difference::Operand { held, wanted } = &confirmed.difference else { return true };
+    let claims = [held, wanted].map(|term| Claim::element(term.symbol, term.index().clone()));
+    claims[0] == claims[1] || witness::can_differ(algebra, claims.each_ref())
 }
 
 fn refutation(machine: &Machine, doubts: &[Doubt]) -> Option<Refutation> {
@@ -72,10 +61,12 @@ fn refutation(machine: &Machine, doubts: &[Doubt]) -> Option<Refutation> {
         _ => None,
     };
     let suspects = BTreeSet::from_iter(doubts.iter().filter_map(explained));
+    // A small program's results are computed from its inputs, which says more.
+    let is_possible = |it: &Confirmed| machine.plan.is_small || is_reachable(algebra, it);
     let mut tried = suspects.iter().take(MAX_TRIED);
     let (miss, result, confirmed) = tried.find_map(|&(miss, result)| {
         let miss = algebra.misses.get(miss)?;
-        Some((miss, result, confirm(algebra, miss).filter(|it| !ranks_sorted(machine, it.value))?))
+        Some((miss, result, confirm(algebra, miss).filter(is_possible)?))
     })?;
     let holding = words::holding(machine, &confirmed);
     let mut holders = BTreeSet::from_iter(devices(miss));
@@ -98,7 +89,8 @@ fn refutation(machine: &Machine, doubts: &[Doubt]) -> Option<Refutation> {
     })
 }
 
-fn gap(machine: &Machine, doubts: &[Doubt]) -> Gap {
+/// `doubts` is not empty.
+pub fn gap(machine: &Machine, doubts: &[Doubt]) -> Gap {
     let lost = |doubt: &Doubt| match doubt.held {
         Symbol::Lost { miss, .. } => Some(miss as usize),
         _ => None,
@@ -113,13 +105,15 @@ fn gap(machine: &Machine, doubts: &[Doubt]) -> Gap {
             "padding, or from values that the prover cannot name"
         };
         let reason = format!("may compute result {} from {from}", doubt.result);
-        return Gap { step: None, reason, result: Some(doubt.result), loses_precision: false };
+        return Gap { result: Some(doubt.result), ..Gap::new(None, reason) };
     };
     let loses_precision = machine.algebra.is_coarser(miss);
+    let decides_alone = machine.algebra.decides_alone(miss);
     let reason = match &miss.expected {
         _ if loses_precision => {
             "has a value that passed through less precision than the source gives it"
         }
+        _ if decides_alone => "depends on a test of an integer that the source does not test",
         Some(_) => "gives something that is not proved to be the source's result",
         None => "reads or computes something that the source is not known to compute",
     };
@@ -128,14 +122,7 @@ fn gap(machine: &Machine, doubts: &[Doubt]) -> Gap {
         step: mention(machine, miss.step),
         reason,
         result: Some(doubts[0].result),
-        loses_precision,
-    }
-}
-
-/// `doubts` is not empty.
-pub fn conclude(machine: &Machine, doubts: &[Doubt]) -> Conclusion {
-    match refutation(machine, doubts) {
-        Some(refutation) => Conclusion::Refuted(refutation.into()),
-        None => Conclusion::Open(gap(machine, doubts).into()),
+        eludes_tests: loses_precision || decides_alone,
+        suspect: refutation(machine, doubts).map(Box::new),
     }
 }

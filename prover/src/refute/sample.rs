@@ -20,16 +20,18 @@ pub fn at(claim: &Claim, point: &[Int]) -> Claim {
     fixed
 }
 
-fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     let hash = FxBuildHasher.hash_one(value);
     (hash ^ hash >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
 /// How the source computes an element.
-fn definition(algebra: &Algebra, symbol: Symbol, index: Int) -> Option<Claim> {
+pub fn definition(algebra: &Algebra, symbol: Symbol, index: Int) -> Option<Claim> {
     let Symbol::Value(value) = symbol else { return None };
     algebra.values[value as usize].rules.iter().find_map(|&number| {
         let rule = &algebra.rules.all[number as usize];
+        let (low, high) = rule.index.range(&rule.counts);
+        (low..=high).contains(&index).then_some(())?;
         let point = Solver::new(&[&rule.index], &rule.counts).solve(
             &[&rule.index],
             &[index],
@@ -72,14 +74,29 @@ fn unfolded(algebra: &Algebra, symbol: Symbol, index: Int, depth: usize) -> u64 
     ))
 }
 
-/// A value for an element. Two that the source computes in the same way get the same, as the two
-/// halves of a symmetric product do.
+/// Two elements that the source computes in the same way get the same, as the two halves of a
+/// symmetric product do.
+pub fn fingerprint(algebra: &Algebra, symbol: Symbol, index: Int) -> u64 {
+    unfolded(algebra, symbol, index, DEPTH)
+}
+
+/// The point that is `turn`th in a box.
+pub fn digits(mut turn: Int, counts: &[Int]) -> Ints {
+    let digit = |count: &Int| {
+        let digit = turn % count;
+        turn /= count;
+        digit
+    };
+    counts.iter().map(digit).collect()
+}
+
+/// A value for an element.
 pub fn value(algebra: &Algebra, symbol: Symbol, index: Int) -> f64 {
     match symbol {
         Symbol::Integer => index as f64,
         Symbol::Float(bits) => f64::from_bits(bits),
         Symbol::Padding | Symbol::Lost { .. } => f64::NAN,
-        Symbol::Value(_) => (1 + (unfolded(algebra, symbol, index, DEPTH) >> 32) % 9973) as f64,
+        Symbol::Value(_) => (1 + (fingerprint(algebra, symbol, index) >> 32) % 9973) as f64,
     }
 }
 

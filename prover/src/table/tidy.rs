@@ -1,5 +1,8 @@
 //! Undoes cuts and digits that made no difference.
 
+use std::cmp::Ordering;
+use std::mem::replace;
+
 use super::{Cell, Table};
 use crate::affine::{Affine, Int};
 use crate::claim::{Kind, Symbol, Term};
@@ -62,27 +65,40 @@ fn join(first: &mut Cell, second: &Cell, variable: usize, merging: Merging) -> b
     true
 }
 
+/// Puts side by side the cells that differ only along `variable`.
+fn order_along(a: &Cell, b: &Cell, variable: usize) -> Ordering {
+    let ([a_starts, a_counts], [b_starts, b_counts]) =
+        ([&a.starts[..], &a.counts[..]], [&b.starts[..], &b.counts[..]]);
+    for at in (0..a_starts.len()).filter(|&at| at != variable) {
+        if a_starts[at] != b_starts[at] || a_counts[at] != b_counts[at] {
+            return (a_starts[at], a_counts[at]).cmp(&(b_starts[at], b_counts[at]));
+        }
+    }
+    a_starts[variable].cmp(&b_starts[variable])
+}
+
 impl Table {
     pub fn merge_cells(&mut self, merging: Merging) {
-        loop {
-            let before = self.cells.len();
-            for variable in (0..self.radices.len()).rev() {
-                if self.cells.iter().all(|cell| cell.starts[variable] == 0) {
-                    continue;
-                }
-                let others = || (0..self.radices.len()).filter(|&other| other != variable);
-                self.cells.sort_by(|a, b| {
-                    let ranges = |cell: &Cell, at: usize| (cell.starts[at], cell.counts[at]);
-                    let order =
-                        others().map(|at| ranges(a, at)).cmp(others().map(|at| ranges(b, at)));
-                    order.then(a.starts[variable].cmp(&b.starts[variable]))
-                });
-                self.cells.dedup_by(|second, first| join(first, second, variable, merging));
-            }
-            if self.cells.len() == before {
-                return;
+        if self.cells.len() < 2 {
+            return;
+        }
+        // A cell is large, so only references are sorted.
+        let mut cells = Vec::from_iter(&mut self.cells);
+        let variables = (0..self.radices.len()).rev();
+        let cut =
+            Vec::from_iter(variables.filter(|&it| cells.iter().any(|cell| cell.starts[it] > 0)));
+        let mut idle = 0;
+        for &variable in cut.iter().cycle() {
+            let count = cells.len();
+            cells.sort_unstable_by(|a, b| order_along(a, b, variable));
+            cells.dedup_by(|second, first| join(first, second, variable, merging));
+            idle = if cells.len() == count { idle + 1 } else { 0 };
+            if idle == cut.len() || cells.len() == 1 {
+                break;
             }
         }
+        cells.sort_unstable_by(|a, b| order_along(a, b, cut[cut.len() - 1]));
+        self.cells = cells.into_iter().map(|cell| replace(cell, Cell::whole(&[]))).collect();
     }
 
     /// Makes one digit of two wherever no claim tells them apart.

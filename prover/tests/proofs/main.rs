@@ -6,6 +6,7 @@ mod loops;
 mod refusals;
 mod sums;
 mod top_k;
+mod witnesses;
 
 use shardcheck_ir::{Layouts, Module, PerDevice, parse};
 use shardcheck_prover::{Conclusion, prove};
