@@ -104,3 +104,9 @@ fn a_report_has_the_pass_its_modules_and_a_script_in_public_jax() {
             && read("repro.py").contains("gpu.txtpb")
     );
 }
+
+#[test]
+#[ignore = "installs jaxlib 0.12.1 with its CUDA plugin"]
+fn a_rounding_that_the_source_has_is_no_finding() {
+    assert_ne!(verdicts(GPU, &["gpu_rounds_after_top_k.mlir"]), ["wrong-result"]);
+}

@@ -15,8 +15,8 @@ use crate::taint::{self, Taint};
 
 /// A difference is explained once noise moves its element by this part of it.
 const MARGIN: f64 = 8.0;
-/// The same for a constant, whose rounding is known and not guessed at.
-const CONSTANTS_MARGIN: f64 = 1.5;
+/// The same for a rounding that is known and not guessed at.
+const ROUNDING_MARGIN: f64 = 1.5;
 /// Not every constant is traced to its origin, and those that are may cancel in some element. So
 /// a gap that is this many times less than f32 resolves may be this many times their effect.
 const FAINT: f64 = 64.0;
@@ -129,11 +129,18 @@ impl Differences {
 
     /// `noisy` are the unsharded program's results in a noisy run.
     pub(super) fn explain_by_expected(&mut self, noisy: &[Distributed]) {
+        self.explain_by_source(noisy, MARGIN);
+    }
+
+    /// `rounded` are its results in its own types.
+    pub(super) fn explain_by_rounding(&mut self, rounded: &[Distributed]) {
+        self.explain_by_source(rounded, ROUNDING_MARGIN);
+    }
+
+    fn explain_by_source(&mut self, moved: &[Distributed], margin: f64) {
         self.explain(|domain, found| {
-            found.gap
-                <= MARGIN
-                    * domain
-                        .gap(found.expected, noisy[found.result].on(found.device).get(found.whole))
+            let moved = moved[found.result].on(found.device).get(found.whole);
+            found.gap <= margin * domain.gap(found.expected, moved)
         });
     }
 
@@ -146,7 +153,7 @@ impl Differences {
     pub(super) fn explain_by_constants(&mut self, restored: &[Distributed]) {
         self.explain_by_moved(restored, |domain, found| {
             let is_faint = found.gap * FAINT <= f64::from(f32::EPSILON) * domain.size(found.actual);
-            if is_faint { FAINT } else { CONSTANTS_MARGIN }
+            if is_faint { FAINT } else { ROUNDING_MARGIN }
         });
     }
 

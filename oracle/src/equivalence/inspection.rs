@@ -10,11 +10,11 @@ use super::judgement::per_device;
 use super::precision::{Loss, losses};
 use super::ranges::Ranges;
 use super::reference::Origin;
-use super::trial::Trial;
+use super::trial::{Exact, Trial};
 use super::{Fault, Judgement, divergence};
 use crate::inputs::{Probe, Round};
-use crate::machine::Treatment;
 use crate::machine::ways::{FIRST, SECOND};
+use crate::machine::{Dependence, Treatment};
 use crate::number::Arithmetic;
 use crate::ops::Site;
 use crate::stop::Cause;
@@ -179,6 +179,7 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
         let choices = self.choices();
         let mut trial = Trial::new(reference, partition);
         trial.dependence = self.dependence;
+        let is_mistakable = self.exact == Exact::Differed && self.dependence == Dependence::Steered;
         let mut attempt = |origin: Origin| {
             let inputs = reference.inputs(origin, Arithmetic::Wide);
             let Ok(Some(expected)) = trial.expected(&inputs) else { return Ok(()) };
@@ -186,7 +187,15 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
                 treat(chosen, true);
                 let differences = trial.unexplained(&inputs, &expected, choices);
                 treat(chosen, false);
-                differences.ok()?.witness(reference, &partition.program.layouts, &inputs)
+                let mut differences = differences.ok()?;
+                // Where the field tells the programs apart, it may have taken one of the source's
+                // own roundings for a new one.
+                if is_mistakable && !differences.unexplained.is_empty() {
+                    let written = reference.inputs(origin, Arithmetic::AsWritten);
+                    let rounded = reference.finish(&reference.start(&written, None), &written);
+                    rounded.iter().for_each(|it| differences.explain_by_rounding(it));
+                }
+                differences.witness(reference, &partition.program.layouts, &inputs)
             };
             let Some(together) = witness(losses) else { return Ok(()) };
             // The losses are listed from the results backwards, and the earliest is the cause.

@@ -57,6 +57,14 @@ fn turning_points(event: &Event, which: usize) -> Vec<f64> {
     let site = event.site;
     match site.op.kind {
         OpKind::Compare { .. } | OpKind::Binary(Maximum | Minimum) => constants(event, 1 - which),
+        // A maximum or an arg-max gives its initial value for all that lies beyond it.
+        OpKind::Reduce { .. } | OpKind::ReduceWindow { .. }
+            if which == 0 && site.operand(0).element.is_float() =>
+        {
+            let mut initial = constants(event, site.op.results.len());
+            initial.retain(|it| it.abs() > 1.0);
+            initial
+        }
         OpKind::Clamp if which == 1 => [constants(event, 0), constants(event, 2)].concat(),
         _ => {
             let uses = indexings(site).into_iter().filter(|(operand, _)| *operand == which);

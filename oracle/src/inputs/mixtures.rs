@@ -135,10 +135,13 @@ impl Mixer<'_> {
                 Element::pair((scaled(like.get(at).re), scaled(like.get(at).im)))
             });
         }
-        match self.random.below(6) {
-            0 | 1 => self.sprinkled(like, ordinary, |this, place| {
-                this.target(at).unwrap_or(like.get(place))
-            }),
+        let aimed = |this: &mut Self, place| this.target(at).unwrap_or(like.get(place));
+        match self.random.below(if self.targets[at].is_empty() { 6 } else { 7 }) {
+            0 | 1 => self.sprinkled(like, ordinary, aimed),
+            6 => {
+                let infinity = self.random.pick(&[f64::INFINITY, -f64::INFINITY]);
+                self.sprinkled(like, |_| real(infinity), aimed)
+            }
             2 => self.sprinkled(like, ordinary, |_, place| real(float(like.get(place).re).round())),
             3 => self.sprinkled(like, |_| real(0.0), |_, place| like.get(place)),
             _ => {

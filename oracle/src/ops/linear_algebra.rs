@@ -120,11 +120,15 @@ pub(super) fn triangular_solve(site: Site, how: TriangularSolve) -> Kernel {
         let domain = context.domain(site.result(0));
         let [a, mut b] = [0, 1].map(|which| matrices(operands[which], site.operand(which)));
         for (a, mut b) in a.outer_iter().zip(b.outer_iter_mut()) {
+            let is_infinite = |it: &Element| !domain.is_finite(*it) && !domain.is_nan(*it);
+            let watches = context.mode.watches(taint::UNBOUNDED);
+            let had_infinity = watches && a.iter().chain(&b).any(is_infinite);
             solve(&domain, how, a, b.view_mut());
-            // A compiler may multiply by the inverse, whose zeros carry an infinity everywhere.
-            let is_finite = || a.iter().chain(&b).all(|&it| domain.is_finite(it));
-            if context.mode.watches(taint::UNBOUNDED) && !is_finite() {
-                b.mapv_inplace(|it| it.marked(taint::UNBOUNDED));
+            // A compiler may multiply by the inverse, whose zeros carry an infinity or a NaN further.
+            if watches && !a.iter().chain(&b).all(|&it| domain.is_finite(it)) {
+                let keeps_nans = !had_infinity && !b.iter().any(is_infinite);
+                let open = b.iter_mut().filter(|it| !(keeps_nans && domain.is_nan(**it)));
+                open.for_each(|it| *it = it.marked(taint::UNBOUNDED));
             }
         }
         tensor(&domain, &b)

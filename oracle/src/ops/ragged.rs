@@ -79,6 +79,12 @@ pub(super) fn ragged_dot<'m>(site: Site<'m>, op: &RaggedDot) -> Kernel<'m> {
                 }
             }
         }
+        // A compiler may multiply every group by a mask, whose zeros carry an infinity to the others.
+        let is_finite = || lhs.elements().chain(rhs.elements()).all(|it| domain.is_finite(it));
+        if context.mode.watches(taint::UNBOUNDED) && !is_finite() {
+            let open = result.iter_mut().filter(|it| !domain.is_nan(**it));
+            open.for_each(|it| *it = it.marked(taint::UNBOUNDED));
+        }
         let overruns = |sizes: &[i128]| {
             sizes.iter().any(|&size| size < 0) || sizes.iter().sum::<i128>() > length as i128
         };

@@ -231,3 +231,13 @@ fn the_low_bits_of_a_widened_float_are_free_after_it_has_moved() {
         ("-65536", "-8388608"),
     );
 }
+
+#[test]
+fn narrow_integers_travel_in_bytes() {
+    means(
+        "x = s4[2,4] parameter(0)  r = s4[2,4] reverse(x), dimensions={0}",
+        "x = s4[2,4]{1,0:E(4)} parameter(0)  b = s8[2,2] bitcast(x)
+         r = s8[2,2] reverse(b), dimensions={0}  u = s4[2,4]{1,0:E(4)} bitcast(r)",
+        ("dimensions={0}", "dimensions={1}"),
+    );
+}

@@ -111,3 +111,42 @@ fn an_aim_passes_through_the_complement_of_an_unsigned_number() {
         %0 = $select %p, %n, %a : <2xi1>, <2xui32>";
     is_wrong(&complement("", "%n"), &complement(skipped, "%0"));
 }
+
+#[test]
+fn a_solve_does_not_excuse_a_lost_nan() {
+    let solve = |of: &str| {
+        format!(
+            r#"(%a: <2x2xf32>, %b: <2x2xf32>) -> <2x2xf32> {{
+            %zero = $constant dense<0.0> : <2x2xf32>
+            %p = $compare EQ, %b, %b : (<2x2xf32>, <2x2xf32>) -> <2x2xi1>
+            %numbers = $select %p, %b, %zero : <2x2xi1>, <2x2xf32>
+            %0 = "$triangular_solve"(%a, {of}) <{{left_side = true, lower = true, unit_diagonal = false,
+              transpose_a = #stablehlo<transpose NO_TRANSPOSE>}}> : (<2x2xf32>, <2x2xf32>) -> <2x2xf32>
+            return %0 : <2x2xf32> }}"#
+        )
+    };
+    assert_eq!(is_wrong(&solve("%b"), &solve("%numbers")).expected, "NaN");
+}
+
+#[test]
+fn a_ragged_dot_may_become_a_masked_one() {
+    let head = "(%a: <2x2xf32>, %w: <2x2x1xf32>) -> <2x1xf32> {";
+    let ragged = r#"%sizes = $constant dense<1> : <2xi32>
+        %0 = "chlo.ragged_dot"(%a, %w, %sizes) {ragged_dot_dimension_numbers = #chlo.ragged_dot<lhs_contracting_dimensions = [1],
+          rhs_contracting_dimensions = [1], lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>}
+          : (<2x2xf32>, <2x2x1xf32>, <2xi32>) -> <2x1xf32>"#;
+    let masked = |other: &str| {
+        format!(
+            "%all = $broadcast_in_dim %a, dims = [0, 2] : (<2x2xf32>) -> <2x2x2xf32>
+            %row = $iota dim = 0 : <2x2x2xi32>\n%group = $iota dim = 1 : <2x2x2xi32>
+            %p = $compare EQ, %row, %group : (<2x2x2xi32>, <2x2x2xi32>) -> <2x2x2xi1>
+            %other = $constant dense<{other}> : <2x2x2xf32>
+            %own = $select %p, %all, %other : <2x2x2xi1>, <2x2x2xf32>
+            %0 = $dot_general %own, %w, contracting_dims = [1, 2] x [0, 1] : (<2x2x2xf32>, <2x2x1xf32>) -> <2x1xf32>"
+        )
+    };
+    let program =
+        |ops: &str| format!("{head}\n{ops}\n%1 = $tanh %0 : <2x1xf32>\nreturn %1 : <2x1xf32> }}");
+    agrees(&program(ragged), &program(&masked("0.0")));
+    is_wrong(&program(ragged), &program(&masked("1.0")));
+}

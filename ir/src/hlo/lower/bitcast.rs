@@ -33,7 +33,8 @@ impl Lowering<'_, '_> {
             return unmodelled("layouts with different tiles");
         }
         let reinterprets = from.element != to.element;
-        let is_plain = |ty: &TensorType| ty.element.bits() >= 8 && !ty.element.is_complex();
+        // A collective sends narrow integers as the bytes that they are packed into.
+        let is_plain = |ty: &TensorType| ty.element.bits() >= 8 || ty.element.is_integer();
         if from.elements() * from_bits != to.elements() * to_bits
             || reinterprets && from_bits != to_bits && !(is_plain(from) && is_plain(to))
             || reinterprets && (from.element.is_complex() || to.element.is_complex())
