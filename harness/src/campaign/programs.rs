@@ -37,6 +37,8 @@ impl Programs {
         if target.compiler() == Some(Compiler::XlaGpu) {
             programs.config.patterns = GPU_PATTERNS;
             programs.config.integer_convolutions = false;
+            // Its last module writes out a stream of its own, which nothing can be compared with.
+            programs.config.except.extend("rng_bit_generator".parse::<Family>());
         } else if matches!(target.compiler(), Some(Compiler::Xla | Compiler::Gspmd)) {
             programs.config.vast = VAST;
         }

@@ -3,6 +3,7 @@
 use shardcheck_ir::{Literal, Module};
 use shardcheck_oracle::{Judgement, Reference, Witness};
 
+use super::passes::is_exact;
 use super::{Options, Outcome, Signature, Stage, Verdict, noted};
 use crate::Result;
 use crate::drivers::{Executable, Failure};
@@ -103,6 +104,10 @@ impl Trial<'_, '_> {
             let control = self.executable.unshard().and_then(|()| self.judge(inputs));
             let why = match control {
                 Ok(Judgement::Agree(_)) => None,
+                Ok(Judgement::Wrong(_)) if is_exact(self.program) => {
+                    found.without_sharding = Some(true);
+                    None
+                }
                 Ok(Judgement::Wrong(_)) => {
                     let note = "XLA's CPU back end strays from the oracle also without sharding, so its results were not judged";
                     return Ok(noted(simulated, note));

@@ -59,6 +59,12 @@ fn is_ordinary(input: &Literal) -> bool {
         .all(|size| size == 0.0 || (1e-6..1e5).contains(&size))
 }
 
+/// Whether it has no floats, so that no rounding can explain a difference.
+pub(super) fn is_exact(program: &Module) -> bool {
+    let values = program.functions.iter().flat_map(|function| &function.values);
+    values.filter_map(|it| it.ty.as_tensor()).all(|ty| ty.element.integer_range().is_some())
+}
+
 fn has_random_numbers(program: &Module) -> bool {
     let mut found = false;
     program.walk(&mut |op| {
@@ -104,7 +110,8 @@ impl Passage<'_> {
         }
         // The CPU's passes write out a stream of their own, and the run has nothing to compare with either.
         if has_random_numbers(self.program) {
-            return Ok((outcome, seen));
+            let note = "with random numbers, XLA's output is judged only after the partitioner";
+            return Ok((noted(outcome, note), seen));
         }
         let mut last = judge_text(self.program, layouts, &module, buffers.as_ref(), self.options)?;
         if last.verdict.is_finding() {
@@ -212,14 +219,10 @@ impl Passage<'_> {
                 !matches!(reference.judge_results(inputs, layouts, &[results]), Judgement::Wrong(_))
             })
         };
-        let values = self.program.functions.iter().flat_map(|function| &function.values);
-        let is_exact = values
-            .filter_map(|it| it.ty.as_tensor())
-            .all(|ty| ty.element.integer_range().is_some());
         let mut tried = reference.finite_inputs();
         tried.push(witness.inputs.clone());
         tried.retain(|inputs| inputs.iter().all(is_ordinary));
-        Ok(is_exact || !tried.iter().all(agrees))
+        Ok(is_exact(self.program) || !tried.iter().all(agrees))
     }
 
     /// `None` if that cannot be told.

@@ -1,9 +1,11 @@
 //! Steps that a partitioner knows by a name or by a rule, and not by an op of StableHLO's own.
 
-use shardcheck_ir::ops::{BinaryOp, CustomCall, Dot, RaggedDot, RngAlgorithm};
+use shardcheck_ir::ops::{
+    BinaryOp, CompareType, Comparison, CustomCall, Dot, RaggedDot, RngAlgorithm,
+};
 use shardcheck_ir::{
-    Builder, DimFactors, Dims, ElementType, Factor, FactorKind, Literal, OpKind, ShardingRule,
-    TensorType, Value,
+    Builder, DimFactors, Dims, ElementType, Factor, FactorKind, Function, FunctionId,
+    FunctionResult, Literal, OpKind, ShardingRule, TensorType, Value,
 };
 
 use super::generator::Generator;
@@ -45,6 +47,22 @@ pub(super) fn ruled(b: &mut Generator, x: Value) -> Option<Value> {
     Some(value)
 }
 
+/// The comparator of a top-k, of two values and their indices. The GPU's passes make a sort of it.
+fn greater(b: &mut Generator) -> FunctionId {
+    use ElementType::{Bool, F32, I32};
+    let id = FunctionId(b.module.functions.len() as u32);
+    let caller = std::mem::replace(&mut b.function, Function::new(&format!("f{}", id.0), false));
+    let truth = TensorType::new(&[], Bool);
+    b.function.body = b.scalar_region(&[F32, F32, I32, I32], |b, scalars| {
+        let compare_type = Some(CompareType::TotalOrder);
+        let kind = OpKind::Compare { comparison_direction: Comparison::Gt, compare_type };
+        vec![b.op(kind, &scalars[..2], truth.clone())]
+    });
+    b.function.results.push(FunctionResult::new(truth.into(), None));
+    b.module.functions.push(std::mem::replace(&mut b.function, caller));
+    id
+}
+
 /// XLA's own call, which it makes of a sort whose first few are taken.
 pub(super) fn top_k(b: &mut Generator, x: Value) -> Option<Value> {
     let shape = Some(b.ty(x).shape).filter(|shape| !shape.is_empty())?;
@@ -55,7 +73,9 @@ pub(super) fn top_k(b: &mut Generator, x: Value) -> Option<Value> {
     x = if b.dice.chance(50) { b.split_along(x, 1) } else { b.annotated(x, 70) };
     let shape = [rows, b.dice.sometimes(50, 1..=length.div_ceil(2), 1)];
     let types = [ElementType::F32, ElementType::I32].map(|it| TensorType::new(&shape, it));
-    let results = b.op_with(custom_call("TopK"), &[x], Vec::new(), types);
+    let mut call = CustomCall::new("TopK");
+    call.called_computations.push(greater(b));
+    let results = b.op_with(OpKind::CustomCall(call.into()), &[x], Vec::new(), types);
     Some(if b.dice.chance(30) { results[0] } else { b.joined(&results) })
 }
 
