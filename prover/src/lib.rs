@@ -113,6 +113,7 @@ fn confirm<'m>(
         Err(_) => Shown::Unknown,
     };
     match shown {
+        _ if machine.clips_windows => None,
         Shown::Wrong(result) => Some(result),
         Shown::Unknown if !is_small => Some(suspect.result),
         _ => None,

@@ -140,7 +140,10 @@ impl<'m> Machine<'m> {
                 {
                     self.functions.entry(text.clone()).or_default();
                 }
-                if self.functions.contains_key(&text) {
+                // With fewer exponent bits it also flushes what a conversion keeps as subnormal.
+                let flushes =
+                    element.float_format().is_some_and(|own| exponent_bits < own.exponent_bits());
+                if flushes || self.functions.contains_key(&text) {
                     return self.algebra.call_on(&text, &shape, &operands, domain(element));
                 }
                 return self.zip([a], |algebra, [a], window| algebra.round(a, format, window));

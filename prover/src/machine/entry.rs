@@ -58,6 +58,7 @@ impl<'m> Machine<'m> {
             effects: Default::default(),
             fingerprints: Default::default(),
             has_unproved_loop: false,
+            clips_windows: false,
             taken_on_devices: super::top_k::all_taken(&partition.module),
             search: None,
         }

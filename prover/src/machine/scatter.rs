@@ -34,6 +34,10 @@ impl<'m> Machine<'m> {
         let positions: Vec<_> = (0..updates.shape.len() - 1)
             .filter(|dim| !scatter.update_window_dims.contains(dim))
             .collect();
+        let may_overhang = |&(dim, update): &(usize, usize)| {
+            scatter.scatter_dims_to_operand_dims.contains(&dim) && updates.shape[update + 1] > 1
+        };
+        self.clips_windows |= windows.iter().any(may_overhang);
         // Each dimension of the updates follows one of the operand, or has a loop of its own.
         let mut follows = vec![None; updates.shape.len() - 1];
         for &(dim, update) in

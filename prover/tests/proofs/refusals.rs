@@ -123,3 +123,16 @@ fn a_difference_that_a_later_op_wipes_out_is_not_refuted() {
         );
     }
 }
+
+#[test]
+fn a_reduce_precision_flushes_what_a_narrow_type_keeps() {
+    let body = "%narrow = stablehlo.convert %a : (TY) -> tensor<100000xf8E5M2>
+        %0 = stablehlo.convert %narrow : (tensor<100000xf8E5M2>) -> TY";
+    let reduced = |format: &str| {
+        let op =
+            format!("%1 = stablehlo.reduce_precision %0, format = {format} : tensor<100000xf32>");
+        replicated(body, &[("return %0", &format!("{op}\nreturn %1"))])
+    };
+    assert_proved(reduced("e8m10"));
+    assert_open(reduced("e5m10"), "reduce_precision");
+}

@@ -126,3 +126,17 @@ fn a_test_that_only_the_devices_make_is_not_left_to_chance() {
         %1 = stablehlo.select %p, %0, %n : tensor<8xi1>, T"
     ));
 }
+
+#[test]
+fn a_window_that_xla_drops_whole_shows_nothing() {
+    let program = r#"func.func @main(%a: tensor<7x1xi32>, %i: tensor<4xi32>, %u: tensor<4x7xi32>) -> tensor<7x1xi32> {
+          %0 = "stablehlo.scatter"(%a, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1],
+            inserted_window_dims = [1], scatter_dims_to_operand_dims = [1], index_vector_dim = 1>}> ({
+          ^bb0(%p: tensor<i32>, %q: tensor<i32>):
+            %r = stablehlo.or %p, %q : tensor<i32>
+            stablehlo.return %r : tensor<i32>
+          }) : (tensor<7x1xi32>, tensor<4xi32>, tensor<4x7xi32>) -> tensor<7x1xi32>
+          return %0 : tensor<7x1xi32>
+        }"#;
+    assert_suspected(judge(program, program, &[("operand_dims = [1]", "operand_dims = [0]")]));
+}
