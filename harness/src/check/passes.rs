@@ -59,10 +59,11 @@ fn is_ordinary(input: &Literal) -> bool {
         .all(|size| size == 0.0 || (1e-6..1e5).contains(&size))
 }
 
-/// Whether it has no floats, so that no rounding can explain a difference.
+/// Whether neither rounding nor another stream of random numbers can explain a difference.
 pub(super) fn is_exact(program: &Module) -> bool {
     let values = program.functions.iter().flat_map(|function| &function.values);
     values.filter_map(|it| it.ty.as_tensor()).all(|ty| ty.element.integer_range().is_some())
+        && !has_random_numbers(program)
 }
 
 fn has_random_numbers(program: &Module) -> bool {

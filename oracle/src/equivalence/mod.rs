@@ -144,7 +144,12 @@ impl Trial<'_, '_, '_> {
             }
             None => steered || unsettled,
             Some(extra) => {
-                let most = if self.work > LONG_RUN { EXTRA_ROUNDS / 3 } else { EXTRA_ROUNDS };
+                let most = match self.work > LONG_RUN {
+                    true => EXTRA_ROUNDS / 3,
+                    // A boolean in the wrong place is right in every other round.
+                    false if self.takes(|element| element == ElementType::Bool) => MAX_EXTRA_ROUNDS,
+                    false => EXTRA_ROUNDS,
+                };
                 let thin = inputs::is_thin(&reference.signature.arguments, &reference.roles)
                     || reference.signature.results.iter().any(|ty| ty.element == ElementType::Bool);
                 // The first round's integers are as large as their type allows; this one's are not.

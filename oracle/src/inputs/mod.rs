@@ -43,9 +43,11 @@ impl Round {
     /// The rounds that every program with a comparison or an index gets. Later ones are extra.
     pub(crate) const STANDARD: usize = 5;
     pub(crate) const SPECIAL: usize = 4;
+    /// Later rounds repeat the extra recipes, but toss a coin for each boolean.
+    const RECIPES: usize = 11;
 
     pub(crate) fn new(seed: u64, number: usize) -> Self {
-        const ROUNDS: [(Values, Reach); 11] = [
+        const ROUNDS: [(Values, Reach); Round::RECIPES] = [
             (Values::Distinct, Reach::Inside),
             (Values::Negative, Reach::Below),
             (Values::Positive, Reach::Beyond),
@@ -152,6 +154,7 @@ impl Round {
             let odd = |random: &mut Random| length > 1 && random.below(2 * length as u64) == 0;
             return Tensor::from_fn(false, length, |_| {
                 Element::new(u64::from(match self.values {
+                    _ if self.number >= Self::RECIPES => random.below(2) == 0,
                     Values::Negative => odd(random),
                     Values::Positive => !odd(random),
                     _ => random.below(2) == 0,

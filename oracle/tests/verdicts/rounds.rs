@@ -185,3 +185,16 @@ fn evidence_and_faults_have_their_words() {
     let faults = [Fault::Value, Fault::Padding, Fault::Precision, Fault::Replicas];
     assert_eq!(faults.map(Fault::name), ["value", "padding", "precision", "replicas"]);
 }
+
+#[test]
+fn one_boolean_in_the_wrong_place_is_seen() {
+    let taking = |at: usize| {
+        format!(
+            "(%a: <16xi1>) -> <1xi1> {{ %0 = $slice %a [{at}:{}] : (<16xi1>) -> <1xi1>\nreturn %0 : <1xi1> }}",
+            at + 1
+        )
+    };
+    for at in 1..16 {
+        assert_eq!(is_wrong(&taking(0), &taking(at)).fault, Fault::Value);
+    }
+}

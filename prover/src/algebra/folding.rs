@@ -61,9 +61,7 @@ impl Algebra {
         precision: Precision,
         window: &Window,
     ) -> Result<Vec<Term>, Cut> {
-        let claim =
-            if claim.kind == Kind::Fold(monoid) { claim } else { self.seal(claim, window)? };
-        Ok(entering(claim, precision).collect())
+        Ok(entering(self.ready(claim, monoid, window)?, precision).collect())
     }
 
     pub(super) fn combine(&self, monoid: Monoid, terms: Vec<Term>, precision: Precision) -> Claim {
@@ -224,12 +222,9 @@ impl Algebra {
         monoid: Monoid,
         precision: Precision,
     ) -> Result<Table, Stop> {
-        let is_ready =
-            |claim: &Claim| claim.kind == Kind::Element || claim.kind == Kind::Fold(monoid);
-        if !joint.claims().all(is_ready) {
+        if !joint.claims().all(|claim| self.is_ready(claim, monoid)) {
             joint = self.build(&self.shape.clone(), &joint.radices, |algebra, window| {
-                let claim = joint.read(&window.position, window.counts)?;
-                if is_ready(&claim) { Ok(claim) } else { algebra.seal(claim, window) }
+                algebra.ready(joint.read(&window.position, window.counts)?, monoid, window)
             })?;
         }
         let kept = joint.kept_digits(length);

@@ -11,10 +11,11 @@ mod misses;
 mod naming;
 mod ramps;
 mod slices;
+mod totals;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shardcheck_ir::ElementType;
 use shardcheck_ir::ops::{BinaryOp, Comparison, UnaryOp};
 
@@ -79,6 +80,8 @@ pub struct Value {
     pub is_special: bool,
     /// Whether it is another value times zero.
     pub is_times_zero: bool,
+    /// Whether it is a total that the source rounds before it folds it further.
+    pub is_rounded_total: bool,
     /// Those that define its elements.
     pub rules: Vec<u32>,
 }
@@ -103,6 +106,8 @@ pub struct Algebra {
     projections: FxHashMap<(u32, usize), u32>,
     /// The constants that are not real, by the bits of their parts.
     complex_numbers: FxHashMap<[u64; 2], u32>,
+    /// The values in each total that the source rounds before it folds it further.
+    rounded_totals: FxHashSet<Vec<u32>>,
     /// The tensor being tabulated, and the value that its new rules share.
     shape: Ints,
     shared: Option<u32>,
@@ -126,6 +131,7 @@ impl Algebra {
             operator_numbers: FxHashMap::default(),
             projections: FxHashMap::default(),
             complex_numbers: FxHashMap::default(),
+            rounded_totals: FxHashSet::default(),
             shape: Ints::new(),
             shared: None,
             searched: 0,
@@ -157,6 +163,7 @@ impl Algebra {
             skeleton: number,
             is_special: false,
             is_times_zero: false,
+            is_rounded_total: false,
             rules: Vec::new(),
         });
         number

@@ -109,20 +109,29 @@ impl Algebra {
         }
     }
 
-    fn identify(
-        &mut self,
-        mut claim: Claim,
-        window: &Window,
-        is_result: bool,
-    ) -> Result<Claim, Cut> {
-        let precision = claim.precision;
-        if let Kind::Fold(monoid) = claim.kind {
-            // Terms that moved apart in a larger box may adjoin in this one.
-            let may_merge = claim.terms.windows(2).any(|pair| pair[0].symbol == pair[1].symbol);
-            if constants::gather_constants(monoid, &mut claim, window.counts) || may_merge {
-                claim = self.combine(monoid, claim.terms.into_vec(), precision);
-            }
+    /// The value that the first element of the box belongs to.
+    pub(super) fn first_name(&mut self, claim: &Claim, window: &Window) -> Option<u32> {
+        let (spellings, _) = self.spellings(self.tidy(claim.clone(), window));
+        match self.search(&spellings, &[]) {
+            Match::Whole(value, _) => Some(value),
+            _ => None,
         }
+    }
+
+    fn tidy(&self, mut claim: Claim, window: &Window) -> Claim {
+        let Kind::Fold(monoid) = claim.kind else { return claim };
+        let precision = claim.precision;
+        // Terms that moved apart in a larger box may adjoin in this one.
+        let may_merge = claim.terms.windows(2).any(|pair| pair[0].symbol == pair[1].symbol);
+        if constants::gather_constants(monoid, &mut claim, window.counts) || may_merge {
+            return self.combine(monoid, claim.terms.into_vec(), precision);
+        }
+        claim
+    }
+
+    fn identify(&mut self, claim: Claim, window: &Window, is_result: bool) -> Result<Claim, Cut> {
+        let precision = claim.precision;
+        let claim = self.tidy(claim, window);
         if claim.kind == Kind::Element {
             return Ok(claim);
         }

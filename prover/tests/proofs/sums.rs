@@ -177,3 +177,40 @@ fn a_ragged_dot_may_be_split_along_what_it_sums() {
         assert_ne!(judge(&source, &per_device, &[edit]), Conclusion::Proved);
     }
 }
+
+#[test]
+fn the_terms_of_a_total_may_not_be_rounded_in_its_place() {
+    let program = |last: &str| {
+        format!(
+            "func.func @main(%a: WIDE, %b: WIDE, %c: HALF) -> tensor<50000xbf16> {{
+              %zero = stablehlo.constant dense<0.0> : tensor<bf16>
+              %wide = stablehlo.subtract %a, %b : WIDE
+              %total = stablehlo.convert %wide : (WIDE) -> HALF
+              %half_a = stablehlo.convert %a : (WIDE) -> HALF
+              %half_b = stablehlo.convert %b : (WIDE) -> HALF
+              %wide_c = stablehlo.convert %c : (HALF) -> WIDE
+              {last}
+              %0 = stablehlo.reduce(%1 init: %zero) applies stablehlo.add across dimensions = [1] : (HALF, tensor<bf16>) -> tensor<50000xbf16>
+              return %0 : tensor<50000xbf16>
+            }}"
+        )
+        .replace("WIDE", "tensor<50000x2xf32>")
+        .replace("HALF", "tensor<50000x2xbf16>")
+    };
+    let verdict =
+        |source: &str, per_device: &str| judge(&program(source), &program(per_device), &[]);
+    let added = "%1 = stablehlo.add %total, %c : HALF";
+    let finer = "%2 = stablehlo.add %wide, %wide_c : WIDE
+        %1 = stablehlo.convert %2 : (WIDE) -> HALF";
+    let coarser = "%2 = stablehlo.subtract %half_a, %half_b : HALF
+        %1 = stablehlo.add %2, %c : HALF";
+    assert_proved(verdict(added, added));
+    assert_proved(verdict(added, finer));
+    assert_open(verdict(added, coarser), "stablehlo.reduce");
+    let reduced = "%1 = stablehlo.convert %wide : (WIDE) -> HALF";
+    assert_proved(verdict(reduced, reduced));
+    assert_open(
+        verdict(reduced, "%1 = stablehlo.subtract %half_a, %half_b : HALF"),
+        "stablehlo.reduce",
+    );
+}
