@@ -107,7 +107,7 @@ pub struct Gap {
     /// The first result that is in doubt. `None` if the walk ended at the step.
     pub result: Option<usize>,
     /// Whether a test may well pass although the step is wrong: an operand has passed through a
-    /// narrower type, or the step singles out some values of an integer.
+    /// narrower type, or the step tests a number that the source does not.
     pub eludes_tests: bool,
     /// A step that is wrong by itself, though no inputs were found on which a result shows it.
     pub suspect: Option<Box<Refutation>>,

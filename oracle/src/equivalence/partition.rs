@@ -43,7 +43,7 @@ pub(super) struct Partition<'m> {
     pub(super) sites: Vec<Site<'m>>,
     pub(super) placements: Placements,
     /// The marks that its own promises could earn.
-    promises: Taint,
+    pub(super) promises: Taint,
     /// If only this program reads the bits of floats, as XLA does to sort them, their shortest
     /// mantissa. That rounds them, where wide arithmetic does not round the source's.
     read_mantissa: Option<u8>,

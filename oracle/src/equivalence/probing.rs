@@ -66,6 +66,10 @@ fn saturates(site: Site) -> bool {
         && matches!(commutative_op(&site.op.regions[0]), Some(And | Or | Multiply))
 }
 
+fn divisions(sites: &[Site]) -> usize {
+    sites.iter().filter(|site| site.op.kind == OpKind::Binary(BinaryOp::Divide)).count()
+}
+
 impl<'a> Trial<'a, '_, '_> {
     pub(super) fn prober(&self) -> Prober<'a> {
         let reference = self.reference;
@@ -97,6 +101,9 @@ impl<'a> Trial<'a, '_, '_> {
                 let spikes = prober.spikes(&[1.0, -1.0], |argument| &pieces[argument].local_shape);
                 probes.extend(spikes.into_iter().take(self.affordable()));
             }
+        } else if divisions(&self.partition.sites) > divisions(&self.reference.sites) {
+            // A divisor that cancels in the field may still be zero.
+            probes.extend(prober.groups().map(Probe::ZeroRows));
         }
         if self.dependence >= Dependence::Opaque {
             let values = [f64::NAN, f64::INFINITY];

@@ -240,7 +240,9 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
         if evidence {
             self.exact = self.exact.max(Exact::Agreed);
         }
-        Ok(evidence && !given && differences.taint & taint::POISON == 0)
+        // The field does not watch promises.
+        let is_plain = differences.taint & taint::POISON == 0 && self.partition.promises == 0;
+        Ok(evidence && !given && is_plain)
     }
 
     pub(super) fn wide(&mut self, origin: Origin) -> Result<(), Judgement> {

@@ -2,7 +2,7 @@
 
 use shardcheck_oracle::Fault;
 
-use crate::{agrees, all_reduce, is_wrong};
+use crate::{agrees, all_reduce, elementwise, is_wrong};
 
 #[test]
 fn a_long_reduction_of_integers_does_not_drown_a_lost_all_reduce() {
@@ -149,4 +149,28 @@ fn a_ragged_dot_may_become_a_masked_one() {
         |ops: &str| format!("{head}\n{ops}\n%1 = $tanh %0 : <2x1xf32>\nreturn %1 : <2x1xf32> }}");
     agrees(&program(ragged), &program(&masked("0.0")));
     is_wrong(&program(ragged), &program(&masked("1.0")));
+}
+
+#[test]
+fn a_promise_of_constant_indices_is_checked() {
+    let gather = |sorted: bool| {
+        format!(
+            r#"(%a: <4xf32>) -> <2xf32> {{ %i = $constant dense<[[3], [1]]> : <2x1xi32>
+            %0 = "$gather"(%a, %i) <{{indices_are_sorted = {sorted}, slice_sizes = array<i64: 1>,
+              dimension_numbers = #$gather<collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>}}>
+              : (<4xf32>, <2x1xi32>) -> <2xf32>
+            return %0 : <2xf32> }}"#
+        )
+    };
+    agrees(&gather(false), &gather(false));
+    assert_eq!(is_wrong(&gather(false), &gather(true)).fault, Fault::Promise);
+}
+
+#[test]
+fn a_divisor_that_cancels_may_be_zero() {
+    let square = elementwise("%0 = $multiply %a, %a : T");
+    let cube_over = elementwise(
+        "%s = $multiply %a, %a : T\n%c = $multiply %s, %a : T\n%0 = $divide %c, %a : T",
+    );
+    assert_eq!(is_wrong(&square, &cube_over).actual, "NaN");
 }

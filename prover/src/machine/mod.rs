@@ -111,6 +111,12 @@ impl<'m> Step<'m> {
         }
     }
 
+    /// Whether it compares numbers, or tests them for zero.
+    pub fn is_test(&self) -> bool {
+        matches!(self.op.kind, OpKind::Compare { .. } | OpKind::Convert)
+            && self.result_element(0) == ElementType::Bool
+    }
+
     fn element(&self, value: Value) -> ElementType {
         self.function.ty(value).as_tensor().map_or(ElementType::Bool, |ty| ty.element)
     }

@@ -109,11 +109,15 @@ pub fn gap(machine: &Machine, doubts: &[Doubt]) -> Gap {
     };
     let loses_precision = machine.algebra.is_coarser(miss);
     let decides_alone = machine.algebra.decides_alone(miss);
+    // A test hides most differences from the results, so this is no suspect.
+    let tests_another = machine.steps.get(miss.step as usize).is_some_and(Step::is_test)
+        && confirm(&machine.algebra, miss).is_some();
     let reason = match &miss.expected {
         _ if loses_precision => {
             "has a value that passed through less precision than the source gives it"
         }
         _ if decides_alone => "depends on a test of an integer that the source does not test",
+        _ if tests_another => "tests another number than the source does",
         Some(_) => "gives something that is not proved to be the source's result",
         None => "reads or computes something that the source is not known to compute",
     };
@@ -122,7 +126,7 @@ pub fn gap(machine: &Machine, doubts: &[Doubt]) -> Gap {
         step: mention(machine, miss.step),
         reason,
         result: Some(doubts[0].result),
-        eludes_tests: loses_precision || decides_alone,
+        eludes_tests: loses_precision || decides_alone || tests_another,
         suspect: refutation(machine, doubts).map(Box::new),
     }
 }
