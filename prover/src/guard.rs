@@ -267,3 +267,19 @@ pub fn any_of(
     }
     Ok(None)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guard_and_its_complement_share_out_the_range() {
+        let between = |low, high| Guard {
+            symbol: Symbol::Value(0),
+            index: Affine::default(),
+            low: Affine::constant(low),
+            high: Affine::constant(high),
+        };
+        assert_eq!(between(2, 5).complement(&|_| (-3, 9)), [between(-3, 1), between(6, 9)]);
+    }
+}

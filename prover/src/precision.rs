@@ -86,4 +86,12 @@ mod tests {
         assert!(!f16.covers(bf16) && !bf16.covers(f16) && !bf16.covers(f32));
         assert!(!f32.meet(Precision::of_dot(DotPrecision::Default)).covers(f32));
     }
+
+    #[test]
+    fn each_end_of_the_range_counts_and_so_do_infinities() {
+        let [ieee, higher, deeper] =
+            [ElementType::F8E4M3, ElementType::F8E4M3FN, ElementType::F8E4M3FNUZ]
+                .map(Precision::of);
+        assert!(!ieee.covers(higher) && !ieee.covers(deeper) && !higher.covers(ieee));
+    }
 }

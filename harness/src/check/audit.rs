@@ -5,6 +5,7 @@ use shardcheck_oracle::{Cause, Judgement, Reference};
 use shardcheck_prover::{Conclusion, prove};
 use shardcheck_smith::spoil;
 
+use super::proved::insisting;
 use super::{Options, Outcome, Verdict};
 
 /// A spoiled loop may never end.
@@ -27,7 +28,12 @@ impl Opinions {
         let test = || {
             Reference::new(program, &options).map_or_else(Judgement::from, |it| it.judge(partition))
         };
-        Self { tested: (!matches!(deduced, Conclusion::Open(_))).then(test), deduced }
+        let tested = match deduced {
+            Conclusion::Proved => Some(test()),
+            Conclusion::Refuted(_) => Some(insisting(test(), program, partition, &options)),
+            Conclusion::Open(_) => None,
+        };
+        Self { tested, deduced }
     }
 
     /// A finding against shardcheck itself.

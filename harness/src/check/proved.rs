@@ -14,6 +14,7 @@ const TESTED_WORK: u64 = 30_000;
 const SPOT_CHECKED_WORK: u64 = 30_000_000;
 /// Past this, the steps that are not proved are tested alone before the program is run whole.
 const WHOLE_WORK: u64 = 200_000_000;
+const MORE_SEEDS: u64 = 16;
 
 /// `reference` is the oracle's, or why it cannot run `program`.
 pub(super) fn judge(
@@ -40,7 +41,9 @@ pub(super) fn judge(
             Judgement::Inconclusive(_) if reference.is_err() => {
                 Judgement::Wrong(witness(&refutation, partition).into())
             }
-            simulated => with_refutation(simulated, &refutation),
+            simulated => {
+                with_refutation(insisting(simulated, program, partition, options), &refutation)
+            }
         },
         Conclusion::Open(gap) if reference.is_ok() && gap.suspect.is_some() => {
             with_gap(simulate(reference), &gap)
@@ -54,6 +57,26 @@ pub(super) fn judge(
             let by_steps = (!is_small).then(by_steps).flatten().filter(stands);
             by_steps.unwrap_or_else(|| with_gap(simulate(reference), &gap))
         }
+    }
+}
+
+/// After a refutation some input shows the fault, so an agreement is tried on other seeds.
+pub(super) fn insisting(
+    simulated: Judgement,
+    program: &Module,
+    partition: &PerDevice,
+    options: &Options,
+) -> Judgement {
+    let on_seed = |more: u64| {
+        let mut options = options.clone();
+        options.seed = options.seed.wrapping_add(more);
+        let reference = Reference::new(program, &options).ok()?;
+        let is_cheap = reference.work() <= TESTED_WORK;
+        is_cheap.then(|| reference.judge(partition)).filter(|it| matches!(it, Judgement::Wrong(_)))
+    };
+    match simulated {
+        Judgement::Agree(_) => (1..=MORE_SEEDS).find_map(on_seed).unwrap_or(simulated),
+        _ => simulated,
     }
 }
 

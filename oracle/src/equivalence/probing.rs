@@ -121,7 +121,7 @@ impl<'a> Trial<'a, '_, '_> {
         }
         let longest = sites().map(longest_index).max().unwrap_or(0);
         probes.extend(prober.long_loops(longest).flat_map(|probe| [probe; 2]));
-        let mut count = self.run_probes(&prober, probes, 0)?;
+        let mut count = self.run_probes(&prober, probes.iter().copied(), 0)?;
         if !steered {
             return Ok(count + self.run_mixtures(&prober)?);
         }
@@ -151,6 +151,15 @@ impl<'a> Trial<'a, '_, '_> {
             let parent = &self.entrants[self.entrants.len() - 1 - crossing % self.entrants.len()];
             count += 1;
             self.wide(Origin::Made(&prober.crossed(parent, count as u64), Probe::Aimed(0)))?;
+        }
+        if self.reference.simulator.has_steered_regions() {
+            // The first probes took whichever branches their scalars were drawn for.
+            let entrants = self.entrants.clone();
+            let pairs = entrants.iter().rev().flat_map(|it| probes.iter().map(move |&p| (it, p)));
+            for (entrant, probe) in pairs.take(most) {
+                count += 1;
+                self.wide(Origin::Made(&prober.behind(entrant, probe, count as u64), probe))?;
+            }
         }
         let equal = (0..if self.takes_integers() { 2 } else { 1 }).map(Probe::Equal);
         count += self.run_probes(&prober, equal, count)?;

@@ -281,6 +281,15 @@ impl<'a> Prober<'a> {
         tensors
     }
 
+    /// `probe` with the scalars of `parent`, which choose its branches.
+    pub(crate) fn behind(&self, parent: &[Tensor], probe: Probe, draw: u64) -> Vec<Tensor> {
+        let mut tensors = self.make(probe, draw);
+        for (tensor, kept) in tensors.iter_mut().zip(parent).filter(|(_, kept)| kept.len() == 1) {
+            *tensor = kept.clone();
+        }
+        tensors
+    }
+
     /// A mixture that mostly takes the branches of one of `entrants`, and the probe that it is most
     /// like.
     pub(crate) fn mixed(&self, entrants: &[Vec<Tensor>], draw: u64) -> (Vec<Tensor>, Probe) {

@@ -174,3 +174,27 @@ fn a_divisor_that_cancels_may_be_zero() {
     );
     assert_eq!(is_wrong(&square, &cube_over).actual, "NaN");
 }
+
+#[test]
+fn a_nan_reaches_a_sort_behind_two_branches() {
+    let sort = |order: &str| {
+        format!(
+            r#"(%a: <2x12xf32>, %p: <i1>, %i: <i32>) -> <1x12xf32> {{
+            %first = $slice %a [0:1, 0:12] : (<2x12xf32>) -> <1x12xf32>
+            %0 = "$if"(%p) ({{ $return %first : <1x12xf32> }}, {{
+              %1 = "$case"(%i) ({{ $return %first : <1x12xf32> }}, {{
+                %s = "$sort"(%a) <{{dimension = 0 : i64, is_stable = true}}> ({{
+                ^bb0(%l: <f32>, %r: <f32>):
+                  %c = $compare GT, %l, %r, {order} : (<f32>, <f32>) -> <i1>
+                  $return %c : <i1>
+                }}) : (<2x12xf32>) -> <2x12xf32>
+                %top = $slice %s [0:1, 0:12] : (<2x12xf32>) -> <1x12xf32>
+                $return %top : <1x12xf32>
+              }}, {{ $return %first : <1x12xf32> }}) : (<i32>) -> <1x12xf32>
+              $return %1 : <1x12xf32>
+            }}) : (<i1>) -> <1x12xf32>
+            return %0 : <1x12xf32> }}"#
+        )
+    };
+    is_wrong(&sort("TOTALORDER"), &sort("FLOAT"));
+}

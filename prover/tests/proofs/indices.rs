@@ -103,3 +103,18 @@ fn a_start_that_is_not_followed_does_not_read_the_first_element() {
     }";
     assert_ne!(judge(source, per_device, &[]), Conclusion::Proved);
 }
+
+#[test]
+fn a_scatter_that_computes_is_no_overwrite() {
+    let program = r#"func.func @main(%a: tensor<40000xi32>, %i: tensor<4x1xi32>, %u: tensor<4xi32>) -> tensor<40000xi32> {
+          %0 = "stablehlo.scatter"(%a, %i, %u) <{scatter_dimension_numbers = #stablehlo.scatter<
+            inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+          ^bb0(%p: tensor<i32>, %q: tensor<i32>):
+            %r = stablehlo.remainder %p, %q : tensor<i32>
+            stablehlo.return %r : tensor<i32>
+          }) : (tensor<40000xi32>, tensor<4x1xi32>, tensor<4xi32>) -> tensor<40000xi32>
+          return %0 : tensor<40000xi32>
+        }"#;
+    assert_proved(judge(program, program, &[]));
+    assert_ne!(judge(program, program, &[("return %r", "return %q")]), Conclusion::Proved);
+}

@@ -136,3 +136,49 @@ fn a_reduce_precision_flushes_what_a_narrow_type_keeps() {
     assert_proved(reduced("e8m10"));
     assert_open(reduced("e5m10"), "reduce_precision");
 }
+
+#[test]
+fn the_operand_of_a_function_keeps_its_precision() {
+    let body = "%narrow = stablehlo.convert %a : (TY) -> tensor<100000xbf16>
+        %rounded = stablehlo.convert %narrow : (tensor<100000xbf16>) -> TY
+        %0 = stablehlo.tanh %a : TY";
+    assert_open(replicated(body, &[("tanh %a", "tanh %rounded")]), "precision");
+}
+
+#[test]
+fn only_a_maximum_with_a_natural_number_is_its_own_magnitude() {
+    let without_abs = |floor: &str| {
+        let body = format!(
+            "%floor = stablehlo.constant dense<{floor}> : TY
+            %raised = stablehlo.maximum %a, %floor : TY
+            %0 = stablehlo.abs %raised : TY"
+        );
+        replicated(&body, &[("return %0", "return %raised")])
+    };
+    assert_proved(without_abs("0.0"));
+    assert_ne!(without_abs("-1.0"), Conclusion::Proved);
+}
+
+#[test]
+fn a_side_effect_that_may_not_happen_once_is_no_proof() {
+    let print = "stablehlo.custom_call @print(%a) {has_side_effect = true} : (TY) -> ()";
+    let program = |body: &str| {
+        format!("func.func @main(%a: TY, %p: tensor<i1>) -> TY {{\n{body}\nreturn %a : TY\n}}")
+            .replace("TY", "tensor<8xf32>")
+    };
+    let looped = |condition: &str, body: &str| {
+        format!(
+            "%0 = stablehlo.while(%q = %p) : tensor<i1>
+              cond {{ {condition}\nstablehlo.return %q : tensor<i1> }}
+              do {{ {body}\n%n = stablehlo.not %q : tensor<i1>\nstablehlo.return %n : tensor<i1> }}"
+        )
+    };
+    let branch = format!(
+        r#""stablehlo.if"(%p) ({{ {print}
+          "stablehlo.return"() : () -> () }}, {{ "stablehlo.return"() : () -> () }}) : (tensor<i1>) -> ()"#
+    );
+    assert_open(judge(&program(print), &program(&branch), &[]), "depends on data");
+    for body in [looped(print, ""), looped("", print)] {
+        assert_ne!(judge(&program(&body), &program(&body), &[]), Conclusion::Proved);
+    }
+}

@@ -122,6 +122,31 @@ fn a_reducer_of_its_own_keeps_its_order() {
 }
 
 #[test]
+fn a_reducer_of_its_own_may_not_interleave_two_halves() {
+    let program = |body: &str| {
+        format!(
+            "func.func @main(%a: tensor<20000xi32>, %b: tensor<20000xi32>) -> tensor<i32> {{
+              %zero = stablehlo.constant dense<0> : tensor<i32>\n{body}\nreturn %0 : tensor<i32> }}"
+        )
+    };
+    let source = program(&format!(
+        "%all = stablehlo.concatenate %a, %b, dim = 0 : (tensor<20000xi32>, tensor<20000xi32>) -> tensor<40000xi32>
+        %0 = {}",
+        last("%all", 40000)
+    ));
+    let interleaved = program(&format!(
+        "%l = stablehlo.reshape %a : (tensor<20000xi32>) -> tensor<20000x1xi32>
+        %m = stablehlo.reshape %b : (tensor<20000xi32>) -> tensor<20000x1xi32>
+        %pairs = stablehlo.concatenate %l, %m, dim = 1 : (tensor<20000x1xi32>, tensor<20000x1xi32>) -> tensor<20000x2xi32>
+        %all = stablehlo.reshape %pairs : (tensor<20000x2xi32>) -> tensor<40000xi32>
+        %0 = {}",
+        last("%all", 40000)
+    ));
+    assert_proved(judge(&source, &source, &[]));
+    assert_ne!(judge(&source, &interleaved, &[]), Conclusion::Proved);
+}
+
+#[test]
 fn partial_sums_may_be_rounded_as_their_total_is() {
     let source = |result: &str| {
         format!(
