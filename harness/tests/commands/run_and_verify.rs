@@ -174,3 +174,12 @@ fn arrays_go_by_position_and_what_jax_did_to_the_arguments_is_said() {
     assert_exits(path, "run hoisted --inputs one.npz", 2, "JAX has hoisted 1 captured array");
     assert_exits(path, "run hoisted --inputs two.npz", 0, "hoisted 1 captured array");
 }
+
+#[test]
+fn a_refutation_that_the_first_seed_misses_gets_its_witness() {
+    let folder = crate::folder_with(&[
+        ("global", include_str!("infinite_rows.mlir")),
+        ("mixed", include_str!("infinite_rows_mixed.mlir")),
+    ]);
+    assert_exits(folder.path(), "verify global mixed", 1, "inf on device");
+}
