@@ -145,12 +145,12 @@ fn a_window_that_xla_drops_whole_shows_nothing() {
 fn a_test_of_a_multiple_is_not_left_to_chance() {
     let source = "func.func @main(%a: tensor<8xi32>, %b: tensor<8xi32>) -> tensor<8xi1> {
           %sum = stablehlo.add %a, %b : tensor<8xi32>
-          %twice = stablehlo.add %sum, %sum : tensor<8xi32>
           %0 = stablehlo.convert %sum : (tensor<8xi32>) -> tensor<8xi1>
           return %0 : tensor<8xi1>
         }";
-    let Conclusion::Open(gap) = judge(source, source, &[("convert %sum", "convert %twice")]) else {
-        panic!()
-    };
-    assert!(gap.eludes_tests, "{gap}");
+    let doubled = "%twice = stablehlo.add %sum, %sum : tensor<8xi32>
+        %0 = stablehlo.convert %twice";
+    let edits = [("%0 = stablehlo.convert %sum", doubled)];
+    let Conclusion::Open(gap) = judge(source, source, &edits) else { panic!() };
+    assert!(gap.eludes_tests && gap.reason.contains("another number"), "{gap}");
 }
