@@ -69,7 +69,13 @@ impl Campaign {
                 })
             })?;
         if let Some(partition) = partition.as_ref().filter(|_| !outcome.verdict.is_finding()) {
-            outcome = audit::conflict(program, partition, self.spoils).unwrap_or(outcome);
+            // A refutation that no input confirms has made the verdict inconclusive.
+            let is_open = outcome.verdict == Verdict::Inconclusive;
+            outcome = is_open
+                .then(|| audit::Opinions::of(program, partition).conflict())
+                .flatten()
+                .or_else(|| audit::conflict(program, partition, self.spoils))
+                .unwrap_or(outcome);
         }
         let collectives =
             partition.map(|partition| collectives(&partition.module)).unwrap_or_default();

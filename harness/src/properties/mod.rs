@@ -163,7 +163,9 @@ fn partitions_rightly(
 fn judges_agree(program: &Module) -> Result<(), String> {
     let mut engine = Spec::Engine.open(&Settings::default()).map_err(|error| error.to_string())?;
     let partition = engine.compile(program).map_err(|failure| format!("{failure:?}"))?;
-    audit::conflict(program, &partition, 4).map_or(Ok(()), |outcome| Err(outcome.to_string()))
+    let own = audit::Opinions::of(program, &partition).conflict();
+    let conflict = own.or_else(|| audit::conflict(program, &partition, 4));
+    conflict.map_or(Ok(()), |outcome| Err(outcome.to_string()))
 }
 
 fn has_no_race(program: &buffer::Program) -> Result<(), String> {

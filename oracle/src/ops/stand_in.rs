@@ -197,10 +197,12 @@ impl Digest {
             .take(1 + usize::from(domain.is_complex()))
         {
             let place = mix(place, part as u64);
-            let class = domain.reals.class(word);
             if domain.is_integer() {
                 self.hash = mix(mix(self.hash, place), word);
-            } else if !class.is_finite() {
+                continue;
+            }
+            let class = domain.reals.class(word);
+            if !class.is_finite() {
                 self.hash =
                     mix(mix(self.hash, place), if class.is_nan() { 0 } else { class.to_bits() });
             } else {

@@ -183,3 +183,9 @@ fn chlos_broadcasts_and_scans_are_their_plain_forms() {
     agrees(&scan(1), &plain(0));
     is_wrong(&scan(1), &plain(1));
 }
+
+#[test]
+fn an_unknown_call_takes_integers_of_full_width() {
+    let whole = calling("@f(%a)")[1].replace("f32", "i64");
+    agrees(&whole, &whole);
+}
