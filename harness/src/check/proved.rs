@@ -70,12 +70,14 @@ pub(super) fn insisting(
     let on_seed = |more: u64| {
         let mut options = options.clone();
         options.seed = options.seed.wrapping_add(more);
-        let reference = Reference::new(program, &options).ok()?;
-        let is_cheap = reference.work() <= TESTED_WORK;
-        is_cheap.then(|| reference.judge(partition)).filter(|it| matches!(it, Judgement::Wrong(_)))
+        Some(Reference::new(program, &options).ok()?.judge(partition))
     };
+    let is_cheap = || Reference::new(program, options).is_ok_and(|it| it.work() <= TESTED_WORK);
+    let is_wrong = |it: &Judgement| matches!(it, Judgement::Wrong(_));
     match simulated {
-        Judgement::Agree(_) => (1..=MORE_SEEDS).find_map(on_seed).unwrap_or(simulated),
+        Judgement::Agree(_) if is_cheap() => {
+            (1..=MORE_SEEDS).filter_map(on_seed).find(is_wrong).unwrap_or(simulated)
+        }
         _ => simulated,
     }
 }
