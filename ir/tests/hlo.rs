@@ -134,3 +134,12 @@ fn a_bad_module_is_refused_at_its_place() {
         assert!(found.starts_with(error), "{found} is not {error}");
     }
 }
+
+#[test]
+fn integers_that_are_widened_for_a_collective_are_reduced_in_the_wider_type() {
+    let text = "HloModule m, replica_count=2
+        plus { a = u4[] parameter(0)  b = u4[] parameter(1)  ROOT s = u4[] add(a, b) }
+        ENTRY e { x = u8[3] parameter(0)  ROOT r = u8[3] all-reduce(x), to_apply=plus }";
+    let printed = hlo::parse_per_device(text).unwrap().module.to_string();
+    assert!(printed.contains("stablehlo.add") && !printed.contains("ui4"), "{printed}");
+}

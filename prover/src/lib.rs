@@ -67,6 +67,7 @@ use shardcheck_ir::{Module, OpKind, PerDevice};
 use algebra::Algebra;
 pub use conclusion::{Conclusion, Gap, Mention, Refutation};
 pub use cutout::Cutout;
+pub use machine::Test;
 use machine::{Machine, Plan, Search};
 use refute::Shown;
 use stop::{Budget, Stop};
@@ -126,21 +127,13 @@ pub fn prove(source: &Module, partition: &PerDevice) -> Conclusion {
     conclude(source, partition, None)
 }
 
-/// The same, but a step that cannot be followed is taken to be right if it `passes`. What is then
-/// proved is only as sure as that test.
-pub fn prove_around(
-    source: &Module,
-    partition: &PerDevice,
-    passes: &dyn Fn(&Cutout) -> bool,
-) -> Conclusion {
-    conclude(source, partition, Some(passes))
+/// The same, but a step that cannot be followed is taken to be right if it passes the `test`. What
+/// is then proved is only as sure as that.
+pub fn prove_around(source: &Module, partition: &PerDevice, test: Test) -> Conclusion {
+    conclude(source, partition, Some(test))
 }
 
-fn conclude(
-    source: &Module,
-    partition: &PerDevice,
-    passes: Option<&dyn Fn(&Cutout) -> bool>,
-) -> Conclusion {
+fn conclude(source: &Module, partition: &PerDevice, test: Option<Test>) -> Conclusion {
     let mut ops = 0;
     let mut has_loops = false;
     for module in [source, &partition.module] {
@@ -161,9 +154,9 @@ fn conclude(
     };
     let walk = |pointwise: bool, max_turns: usize, work: usize| {
         // The search for steps reads every value again.
-        let more = if passes.is_some() { 2 * (work + BUDGET_PER_OP * ops) } else { 0 };
+        let more = if test.is_some() { 2 * (work + BUDGET_PER_OP * ops) } else { 0 };
         let mut machine = machine(pointwise, max_turns, work + more);
-        machine.search = passes.map(|passes| Search::new(source, &partition.layouts, passes));
+        machine.search = test.map(|test| Search::new(source, &partition.layouts, test));
         attempt(machine, partition)
     };
     let mut max_turns = MAX_TURNS;
@@ -173,7 +166,7 @@ fn conclude(
         conclusion = walk(false, max_turns, work).0;
     }
     let Conclusion::Open(gap) = &conclusion else { return conclusion };
-    if let Some(suspect) = gap.suspect.as_ref().filter(|_| passes.is_none())
+    if let Some(suspect) = gap.suspect.as_ref().filter(|_| test.is_none())
         && let Some(result) =
             confirm(machine(false, max_turns, work.min(NAMING_BUDGET)), partition, suspect)
     {

@@ -1,7 +1,7 @@
 //! Edits that cannot change a result, whatever the inputs.
 
 use shardcheck_ir::ops::{BinaryOp, Comparison};
-use shardcheck_ir::{Module, OpKind, PerDevice};
+use shardcheck_ir::{Module, Op, OpKind, PerDevice, Region};
 use shardcheck_passes::remove_dead_ops;
 use shardcheck_smith::Spoiled;
 
@@ -19,16 +19,23 @@ fn without_dead_code(module: &Module) -> String {
     module.to_string()
 }
 
-fn commutes(kind: &OpKind) -> bool {
+fn commutes(op: &Op) -> bool {
     use BinaryOp::*;
-    matches!(
-        kind,
-        OpKind::Binary(Add | Multiply | Maximum | Minimum | And | Or | Xor)
-            | OpKind::Compare { comparison_direction: Comparison::Eq | Comparison::Ne, .. }
-    )
+    match (&op.kind, &op.regions[..]) {
+        (OpKind::Map, [Region { arguments, ops, returns }]) => {
+            matches!(&ops[..], [only] if commutes(only)
+                && only.operands[..] == arguments[..] && only.results[..] == returns[..])
+        }
+        (OpKind::Compare { comparison_direction, .. }, _) => {
+            matches!(comparison_direction, Comparison::Eq | Comparison::Ne)
+        }
+        (kind, _) => {
+            matches!(kind, OpKind::Binary(Add | Multiply | Maximum | Minimum | And | Or | Xor))
+        }
+    }
 }
 
 pub(super) fn harmless(right: &PerDevice, spoiled: &Spoiled) -> bool {
-    spoiled.flaw.name() == "operands swapped" && commutes(&spoiled.removed.kind)
+    spoiled.flaw.name() == "operands swapped" && commutes(&spoiled.removed)
         || without_dead_code(&right.module) == without_dead_code(&spoiled.partition.module)
 }

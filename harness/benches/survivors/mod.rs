@@ -11,13 +11,13 @@ mod symbolic;
 use std::io;
 
 use shardcheck::check::{Options, Verdict, verify};
-use shardcheck_ir::{Literal, Module, PerDevice};
+use shardcheck_ir::{Literal, Module, OpKind, PerDevice};
 use shardcheck_oracle::Signature;
 use shardcheck_smith::Spoiled;
 
 use devices::Devices;
 use inputs::Inputs;
-use symbolic::{Decision, Suspects, decide};
+use symbolic::{Decision, Reading, Suspects, decide};
 
 /// A program that computes more elements than this gets fewer rounds, down to a fifth.
 const SMALL: usize = 30_000;
@@ -31,7 +31,7 @@ pub enum Argument {
     Kind,
     /// Each element of each device's results is the same expression as before.
     Identical,
-    /// The solver finds no inputs on which they differ.
+    /// The solver finds no inputs on which they differ, by the specification's scatter or by XLA's.
     Solved,
     /// The expressions are the same where nothing overflows and no input is infinite or NaN.
     Real,
@@ -75,8 +75,8 @@ impl<'a> Survivor<'a> {
         if kinds::harmless(self.right, self.spoiled) {
             return Ok(Argument::Kind);
         }
-        let decide = |is_real| decide(self.right, self.spoiled, &self.devices[0], is_real);
-        let (why, suspects) = match decide(false)? {
+        let decide = |reading| decide(self.right, self.spoiled, &self.devices[0], reading);
+        let (why, suspects) = match decide(Reading::Specified)? {
             Decision::Identical => return Ok(Argument::Identical),
             Decision::Equal => return Ok(Argument::Solved),
             Decision::Doubtful(suspects) => {
@@ -84,10 +84,15 @@ impl<'a> Survivor<'a> {
             }
             Decision::Undecided(why) => (why, None),
         };
+        if matches!(self.spoiled.removed.kind, OpKind::Scatter(_))
+            && matches!(decide(Reading::WholeWindows)?, Decision::Identical | Decision::Equal)
+        {
+            return Ok(Argument::Solved);
+        }
         // An edit that is aimed at what is not finite cannot be excused by leaving that out.
         let is_about_specials = ["lost NaN", "flag flipped", "float constant", "initial value"];
         let is_real = !is_about_specials.contains(&self.spoiled.flaw.name())
-            && matches!(decide(true)?, Decision::Identical);
+            && matches!(decide(Reading::Real)?, Decision::Identical);
         self.suspects = suspects;
         Ok(if is_real { Argument::Real } else { Argument::None(why) })
     }

@@ -1,16 +1,19 @@
 //! Puts a partition before both judges, and makes one judgement of what they say.
 
+use std::cell::LazyCell;
+
 use shardcheck_ir::{Module, OpKind, PerDevice};
 use shardcheck_oracle::{
     Agreement, Cause, Divergence, Evidence, Fault, Judgement, Reference, Stop, Witness,
 };
 use shardcheck_prover::{Conclusion, Gap, Refutation, prove};
 
-use super::{Options, steps};
+use super::Options;
+use super::steps::Steps;
 
 /// After a proof, the oracle runs its whole test if one run takes no more operations on elements
 /// than the first of these, and a spot check up to the second.
-const TESTED_WORK: u64 = 30_000;
+pub(super) const TESTED_WORK: u64 = 30_000;
 const SPOT_CHECKED_WORK: u64 = 30_000_000;
 /// Past this, the steps that are not proved are tested alone before the program is run whole.
 const WHOLE_WORK: u64 = 200_000_000;
@@ -50,12 +53,15 @@ pub(super) fn judge(
         }
         Conclusion::Open(gap) => {
             let is_small = reference.is_ok_and(|it| it.work() <= WHOLE_WORK);
-            let by_steps =
-                || steps::judge(program, partition, options, &gap, deduced(program, partition));
+            let steps = LazyCell::new(|| Steps::test(program, partition, options, &gap, !is_small));
+            let by_steps = || steps.judgement(deduced(program, partition));
             // A program that can be run is wrong only on inputs that show it.
             let stands = |it: &Judgement| reference.is_err() || matches!(it, Judgement::Agree(_));
             let by_steps = (!is_small).then(by_steps).flatten().filter(stands);
-            by_steps.unwrap_or_else(|| with_gap(simulate(reference), &gap))
+            let judgement = by_steps.unwrap_or_else(|| with_gap(simulate(reference), &gap));
+            let is_tested = matches!(&judgement, Judgement::Agree(it) if !is_proof(it));
+            let doubt = is_tested.then(|| steps.doubt()).flatten();
+            doubt.map_or(judgement, |cause| Judgement::Inconclusive(vec![cause]))
         }
     }
 }
@@ -103,6 +109,10 @@ fn second_opinion(
         true => reference.spot_check(partition).err(),
         false => Some(reference.judge(partition)),
     }
+}
+
+fn is_proof(agreement: &Agreement) -> bool {
+    matches!(agreement.evidence, Evidence::Proof { .. })
 }
 
 fn count_ops(module: &Module, counts: fn(&OpKind) -> bool) -> usize {
@@ -165,7 +175,7 @@ fn with_gap(mut simulated: Judgement, gap: &Gap) -> Judgement {
     let cause = Cause::unplaced(format!("not proved: {gap}"));
     match &mut simulated {
         Judgement::Agree(_) if gap.eludes_tests => return Judgement::Inconclusive(vec![cause]),
-        Judgement::Agree(agreement) if matches!(agreement.evidence, Evidence::Proof { .. }) => {}
+        Judgement::Agree(agreement) if is_proof(agreement) => {}
         Judgement::Agree(agreement) => agreement.notes.push(cause),
         Judgement::Inconclusive(causes) => causes.push(cause),
         _ => {}

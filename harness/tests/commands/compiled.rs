@@ -175,3 +175,28 @@ fn global_types_round_one_manual_computation_are_unwrapped() {
         assert!(said.contains(verdict), "{said}");
     }
 }
+
+#[test]
+fn a_step_that_differs_is_not_hidden_by_what_follows() {
+    let program = |step: &str| {
+        format!(
+            r#"sdy.mesh @m = <["x"=2]>
+            func.func @main(%a: tensor<64xi32>, %b: tensor<64xi32>) -> tensor<i32> {{
+              {step} : tensor<64xi32>
+              %h = stablehlo.custom_call @hash(%s) : (tensor<64xi32>) -> tensor<64xi32>
+              %zero = stablehlo.constant dense<0> : tensor<i32>
+              %any = stablehlo.reduce(%h init: %zero) applies stablehlo.or across dimensions = [0] : (tensor<64xi32>, tensor<i32>) -> tensor<i32>
+              return %any : tensor<i32>
+            }}"#
+        )
+    };
+    let source = program("%s = stablehlo.subtract %a, %b");
+    for (step, expected, words) in [
+        ("%n = stablehlo.negate %b : tensor<64xi32>\n%s = stablehlo.add %n, %a", 0, "agree"),
+        ("%s = stablehlo.xor %a, %b", 3, "devices hold something else than stablehlo.subtract"),
+    ] {
+        let folder = folder_with(&[("a", &source), ("b", &program(step))]);
+        let (code, said) = shardcheck(folder.path(), "verify a b");
+        assert!(code == expected && said.contains(words), "{step}: {said}");
+    }
+}

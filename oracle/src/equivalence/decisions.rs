@@ -23,7 +23,7 @@ use crate::stop::Cause;
 /// A compiler may round a threshold by this part of it.
 const ROUNDING: f64 = 1.0 / 128.0;
 /// Two values that differ by less than this part are one, computed with other constants or orders.
-const SAME: f64 = 1e-5;
+pub(super) const SAME: f64 = 1e-5;
 
 /// A decision that has not gone all its ways on every device.
 struct Uneven<'m> {

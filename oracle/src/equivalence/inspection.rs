@@ -92,8 +92,7 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
             let prints = Fingerprints::new([&source.trace, &devices.trace], &inputs.tensors);
             if may_lose {
                 let count = self.partition.program.layouts.device_count;
-                let mut losses =
-                    losses(&source, &devices, &prints, arguments, count, &reference.sites);
+                let mut losses = losses(&source, &devices, &prints, arguments, count);
                 self.weigh(&mut losses, origin);
                 found.losses.extend(losses);
                 seen.extend(devices.trace.makers().map(|event| address(&event.site)));

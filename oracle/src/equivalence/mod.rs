@@ -15,6 +15,7 @@ mod decisions;
 mod differences;
 mod divergence;
 mod effects;
+mod equalities;
 mod fingerprints;
 mod grade;
 mod inspection;
@@ -38,7 +39,7 @@ use crate::ops::Site;
 use crate::stop::{Cause, Limits};
 use crate::taint;
 pub use judgement::{Agreement, Divergence, Evidence, Fault, Judgement, MeshMap, Witness};
-use partition::Partition;
+use partition::{Partition, UNSETTLED};
 use reference::Origin;
 pub use reference::Reference;
 use trial::{Exact, LONG_RUN, Loops, Trial};
@@ -289,6 +290,9 @@ impl Trial<'_, '_, '_> {
             untried.extend(reference.simulator.unexplored().into_iter().map(cause));
             if untried.is_empty() {
                 untried.append(&mut self.unexercised);
+                untried.extend(self.changed_equality());
+                let causes = partition.simulator.open_causes(self.marks_on_devices & UNSETTLED);
+                untried.extend(causes.into_iter().map(judgement::per_device));
                 untried.extend(
                     partition
                         .simulator

@@ -27,6 +27,8 @@ use crate::tensor::Tensor;
 
 /// How many different values poison takes.
 pub(super) const POISONS: usize = 4;
+/// Marks of results that the simulator gives one value, and another implementation may not.
+pub(super) const UNSETTLED: Taint = taint::INITIAL_VALUE | taint::GROUP_SIZES;
 /// Replicated values are held once, so memory seldom grows with more devices than this.
 const COPIES: usize = 16;
 
@@ -198,7 +200,8 @@ impl<'m> Partition<'m> {
         choices: Choices,
         noise: Option<u64>,
     ) -> Run<'_, 'm> {
-        let mode = noise.map_or(Mode { watched: self.promises, ..inputs.mode }, |key| Mode {
+        let watched = self.promises | UNSETTLED;
+        let mode = noise.map_or(Mode { watched, ..inputs.mode }, |key| Mode {
             blurs_bits: self.read_mantissa,
             ..inputs.mode.with_noise(key)
         });

@@ -4,14 +4,15 @@
 //! the partial results that lead to it. An operand may be as narrow as the source's op gets it.
 //! Where the devices leave out a value of the source, its type counts for what follows.
 
+use rustc_hash::FxHashSet;
 use shardcheck_ir::ops::BinaryOp;
-use shardcheck_ir::{OpKind, TensorType};
+use shardcheck_ir::{Op, OpKind, TensorType};
 use smallvec::{SmallVec, smallvec};
 
 use super::fingerprints::{Fingerprints, Side, Traced};
 use super::grade::{Grade, Work, accumulates, rounds_operands, truncates};
 use crate::distributed::Distributed;
-use crate::machine::{Event, Maker};
+use crate::machine::{Event, Maker, Trace};
 use crate::ops::Site;
 
 /// An op that keeps too little, and the op of the source whose value suffers by it.
@@ -220,15 +221,46 @@ impl<'m> Wanted<'m> {
     }
 }
 
-/// The losses, from the results backwards. `sites` are the source's.
+/// The conversions of floats to integers, each with whether its floats come from integers alone.
+fn truncations<'a, 'm>(trace: &'a Trace<'m>) -> Vec<(&'a Event<'m>, bool)> {
+    let mut is_whole: Vec<bool> = Vec::with_capacity(trace.made);
+    let mut found = Vec::new();
+    for event in trace.makers() {
+        let is_integer = |which: usize| {
+            let ty = event.site.function.ty(event.site.op.operands[which]).as_tensor();
+            ty.is_none_or(|ty| ty.element.integer_range().is_some())
+        };
+        let all = event.operands.iter().enumerate().all(|(which, operand)| {
+            !operand.degree.varies()
+                || is_integer(which)
+                || matches!(operand.maker, Maker::Result(at) if is_whole[at as usize])
+        });
+        is_whole.extend(event.results.iter().map(|_| all));
+        found.extend(truncates(event.site).then_some((event, all)));
+    }
+    found
+}
+
+/// The devices' conversions to integers that stand for none of the source's.
+fn new_truncations(source: &Trace, per_device: &Trace) -> FxHashSet<*const Op> {
+    let from = |event: &Event| event.site.operand(0).element;
+    let written = FxHashSet::from_iter(truncations(source).iter().map(|it| (from(it.0), it.1)));
+    let is_written = |&(event, is_whole): &(&Event, bool)| {
+        written.contains(&(from(event), true)) || written.contains(&(from(event), is_whole))
+    };
+    let new = truncations(per_device).into_iter().filter(|it| !is_written(it));
+    new.map(|it| std::ptr::from_ref(it.0.site.op)).collect()
+}
+
+/// The losses, from the results backwards.
 pub(super) fn losses<'p, 'm>(
     source: &Traced<'m>,
     per_device: &Traced<'p>,
     prints: &Fingerprints,
     arguments: &[TensorType],
     devices: usize,
-    sites: &[Site],
 ) -> Vec<Loss<'p, 'm>> {
+    let new_truncations = new_truncations(&source.trace, &per_device.trace);
     let results = &source.results;
     // After a clamp, as before each cast to f8, the field holds only its bounds, which name no value.
     // Only padding may be left, which the source does not have.
@@ -325,10 +357,7 @@ pub(super) fn losses<'p, 'm>(
                 onward.demand.shared = Grade::ANY;
             }
             // A whole number that the source never holds in this float must come back whole.
-            let is_same_cast = |&other: &Site| {
-                truncates(other) && other.operand(0).element == site.operand(0).element
-            };
-            if truncates(site) && !sites.iter().any(is_same_cast) {
+            if new_truncations.contains(&std::ptr::from_ref(site.op)) {
                 onward.demand = Demand { shared: Grade::ANY, victim: used.victim, ..Demand::ALL };
             }
             for operand in feeding(event, which) {

@@ -2,7 +2,7 @@
 
 use shardcheck_oracle::Fault;
 
-use crate::{agrees, all_reduce, elementwise, is_wrong};
+use crate::{agrees, all_reduce, elementwise, is_inconclusive, is_wrong, judge};
 
 #[test]
 fn a_long_reduction_of_integers_does_not_drown_a_lost_all_reduce() {
@@ -197,4 +197,51 @@ fn a_nan_reaches_a_sort_behind_two_branches() {
         )
     };
     is_wrong(&sort("TOTALORDER"), &sort("FLOAT"));
+}
+
+#[test]
+fn an_integer_is_not_sent_as_a_float_because_another_came_from_one() {
+    let sent = |sent_as: &str| {
+        format!(
+            "(%a: <4xf32>, %i: <4xi32>) -> <8xi32> {{ %t = $convert %a : (<4xf32>) -> <4xi32>
+            %all = $concatenate %t, %i, dim = 0 : (<4xi32>, <4xi32>) -> <8xi32>
+            %sent = $convert %all : (<8xi32>) -> <8x{sent_as}>
+            %back = $convert %sent : (<8x{sent_as}>) -> <8xi32>
+            return %back : <8xi32> }}"
+        )
+    };
+    agrees(&sent("f32"), &sent("f32"));
+    assert_eq!(is_wrong(&sent("i32"), &sent("f32")).fault, Fault::Precision);
+}
+
+#[test]
+fn a_test_for_equality_does_not_hide_its_operand() {
+    let chosen = |op: &str| {
+        format!(
+            "(%a: <4xf32>, %b: <4xf32>, %c: <4xf32>) -> <4xf32> {{ %s = ${op} %a : <4xf32>
+            %p = $compare EQ, %s, %b : (<4xf32>, <4xf32>) -> <4xi1>
+            %0 = $select %p, %b, %c : <4xi1>, <4xf32>
+            return %0 : <4xf32> }}"
+        )
+    };
+    agrees(&chosen("sine"), &chosen("sine"));
+    let causes = is_inconclusive(judge(&chosen("sine"), &chosen("tan")));
+    assert!(causes.contains("tests another number for equality"), "{causes}");
+}
+
+#[test]
+fn a_result_does_not_rest_on_how_often_an_initial_value_counts() {
+    let is_not_zero = |initial: i32| {
+        format!(
+            "(%a: <4xi1>) -> <i1> {{ %i = $constant dense<{initial}> : <i32>
+            %one = $constant dense<1> : <4xi32>\n%two = $constant dense<2> : <4xi32>
+            %terms = $select %a, %one, %two : <4xi1>, <4xi32>
+            %sum = $reduce(%terms init: %i) applies $add across dimensions = [0]
+              : (<4xi32>, <i32>) -> <i32>
+            %0 = $convert %sum : (<i32>) -> <i1>
+            return %0 : <i1> }}"
+        )
+    };
+    let causes = is_inconclusive(judge(&is_not_zero(0), &is_not_zero(-2)));
+    assert!(causes.contains("initial value is not the identity"), "{causes}");
 }

@@ -28,8 +28,6 @@ const MAX_VALUES: usize = 12;
 const MAX_TILINGS: usize = 4;
 /// How many of the source's ops past the step's operands its end is looked for.
 const REACH: usize = 300;
-/// Lost values in a row for which nothing is found.
-const MAX_FAILURES: usize = 600;
 
 /// One run of a region of the source.
 struct Run<'m> {
@@ -48,8 +46,17 @@ struct Anchor {
 
 type Anchored = (Rc<Table>, Option<Rc<Anchor>>);
 
+/// How steps that the prover cannot follow are dealt with.
+#[derive(Clone, Copy)]
+pub struct Test<'a> {
+    /// Whether a step is taken to be right.
+    pub passes: &'a dyn Fn(&Cutout) -> bool,
+    /// The walk ends after so many lost values in a row at which no step passes.
+    pub patience: usize,
+}
+
 pub struct Search<'m> {
-    passes: &'m dyn Fn(&Cutout) -> bool,
+    test: Test<'m>,
     source: &'m Module,
     layouts: &'m Layouts,
     /// Each after those inside it.
@@ -58,23 +65,22 @@ pub struct Search<'m> {
     definitions: FxHashMap<*const Function, Rc<Definitions<'m>>>,
     /// By run and value. Each keeps its table, so that no other gets that address.
     anchors: FxHashMap<(usize, Value, *const Table), Anchored>,
+    /// The least of the source's values in each table, which is kept likewise.
+    symbols: FxHashMap<*const Table, (Rc<Table>, Option<Symbol>)>,
     failures: usize,
 }
 
 impl<'m> Search<'m> {
-    pub fn new(
-        source: &'m Module,
-        layouts: &'m Layouts,
-        passes: &'m dyn Fn(&Cutout) -> bool,
-    ) -> Self {
+    pub fn new(source: &'m Module, layouts: &'m Layouts, test: Test<'m>) -> Self {
         Self {
-            passes,
+            test,
             source,
             layouts,
             runs: Vec::new(),
             holders: Default::default(),
             definitions: Default::default(),
             anchors: Default::default(),
+            symbols: Default::default(),
             failures: 0,
         }
     }
@@ -184,9 +190,11 @@ impl<'m> Machine<'m> {
     }
 
     /// The values of the source that have some of its elements, by run.
-    fn relatives(&mut self, search: &Search, tensor: &Tensor) -> Vec<(usize, Value)> {
-        let sealed = (!is_lost(tensor)).then(|| self.algebra.sealed(tensor).ok()).flatten();
-        let symbol = sealed.and_then(|sealed| symbols(&sealed).into_iter().min());
+    fn relatives(&mut self, search: &mut Search, tensor: &Tensor) -> Vec<(usize, Value)> {
+        let (_, symbol) = search.symbols.entry(Rc::as_ptr(&tensor.table)).or_insert_with(|| {
+            let sealed = (!is_lost(tensor)).then(|| self.algebra.sealed(tensor).ok()).flatten();
+            (tensor.table.clone(), sealed.and_then(|sealed| symbols(&sealed).into_iter().min()))
+        });
         symbol.and_then(|symbol| search.holders.get(&symbol)).cloned().unwrap_or_default()
     }
 
@@ -371,7 +379,7 @@ impl<'m> Machine<'m> {
                 let own =
                     Step { module: search.source, function: run.function, op, side: Side::Source };
                 let ends = [own.mention(), step.mention()];
-                if (search.passes)(&Cutout::new(
+                if (search.test.passes)(&Cutout::new(
                     modules,
                     &tilings,
                     self.processes.count(),
@@ -387,10 +395,10 @@ impl<'m> Machine<'m> {
     }
 
     /// Replaces the lost results of a per-device op by what a test says that they are.
-    pub(super) fn assume(&mut self, step: Step<'m>, frame: &mut Frame<'m>) {
-        let Some(mut search) = self.search.take() else { return };
+    pub(super) fn assume(&mut self, step: Step<'m>, frame: &mut Frame<'m>) -> Result<(), Stop> {
+        let Some(mut search) = self.search.take() else { return Ok(()) };
         for &result in &step.op.results {
-            if search.failures < MAX_FAILURES && tensor(frame, result).is_some_and(is_lost) {
+            if tensor(frame, result).is_some_and(is_lost) {
                 let runs = self.runs_for(&mut search, frame, result);
                 match runs
                     .into_iter()
@@ -400,10 +408,14 @@ impl<'m> Machine<'m> {
                         frame.values[result.index()] = Some(Held::Tensor(met));
                         search.failures = 0;
                     }
+                    None if search.failures == search.test.patience => {
+                        return Err(Stop::Unsupported("lies in no step that passes the test"));
+                    }
                     None => search.failures += 1,
                 }
             }
         }
         self.search = Some(search);
+        Ok(())
     }
 }

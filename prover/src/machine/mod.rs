@@ -33,7 +33,7 @@ use crate::conclusion::Mention;
 use crate::devices::Processes;
 use crate::stop::Stop;
 use crate::tensor::Tensor;
-pub use assume::Search;
+pub use assume::{Search, Test};
 pub use entry::Doubt;
 
 /// How deep calls and regions may nest, which bounds the stack.
@@ -254,7 +254,7 @@ impl<'m> Machine<'m> {
             let results = self.op(step, frame)?;
             frame.set(&op.results, results);
             if step.side == Side::Devices {
-                self.assume(step, frame);
+                self.assume(step, frame)?;
             }
         }
         if self.algebra.side == Side::Source && !self.context.is_manual {

@@ -33,10 +33,10 @@ fn value_name(machine: &Machine, value: u32) -> String {
     match super::mention(machine, step) {
         Some(op) if contraction(machine, value).is_some() => format!("the products of {op}"),
         Some(op) => op.to_string(),
-        // The arguments are the first values, though an unreduced one makes two.
+        // The arguments are the first values. An unreduced one is its summands, and then their sum.
         None => {
-            let earlier = machine.algebra.values[..value as usize].iter();
-            format!("argument {}", earlier.filter(|it| it.rules.is_empty()).count())
+            let values = machine.algebra.values[..=value as usize].iter();
+            format!("argument {}", values.filter(|it| it.rules.is_empty()).count().max(1) - 1)
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use shardcheck_ir::{Module, verify};
-use shardcheck_prover::{Conclusion, Cutout, prove_around};
+use shardcheck_prover::{Conclusion, Cutout, Test, prove_around};
 
 use crate::{assert_open, assert_proved, judge, programs};
 
@@ -36,7 +36,7 @@ fn around(edits: &[(&str, &str)]) -> (Conclusion, Option<Cutout>) {
             step.ends.each_ref().map(|end| &*end.kind) == ["stablehlo.multiply", "stablehlo.add"];
         is_it && passed.replace(Some(step.clone())).is_none()
     };
-    (prove_around(&source, &partition, &passes), passed.into_inner())
+    (prove_around(&source, &partition, Test { passes: &passes, patience: 50 }), passed.into_inner())
 }
 
 fn result_shape(module: &Module) -> &[usize] {

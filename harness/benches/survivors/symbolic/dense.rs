@@ -3,6 +3,7 @@
 use shardcheck_ir::ops::{BatchNorm, BinaryOp, FftType, Transposition, UnaryOp};
 use shardcheck_ir::{Dims, Op, OpKind};
 
+use super::Reading;
 use super::device::{Device, Tensor, others, rows};
 use super::floats::Float;
 use super::scalars::{Scalars, all};
@@ -109,7 +110,8 @@ impl Device<'_> {
         let ty = self.ty(op.results[0])?;
         let order = *ty.shape.last()?;
         let mut result = self.opaque(op, std::slice::from_ref(operand))?[0].to_vec();
-        if let Some(float) = Float::of(ty.element).filter(|_| self.scalars.is_real) {
+        if let Some(float) = Float::of(ty.element).filter(|_| self.scalars.reading == Reading::Real)
+        {
             result
                 .iter_mut()
                 .for_each(|it| *it = self.scalars.terms.clamp(*it, (1 - float.top, float.top - 1)));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use shardcheck_ir::ops::{BinaryOp, Dot, Precision, WindowDim};
+use shardcheck_ir::ops::{BinaryOp, Dot, Precision, Routine, WindowDim};
 use shardcheck_ir::{ElementType, Function, Op, OpKind, Region, TensorType, Value};
 
 use super::scalars::Scalars;
@@ -125,12 +125,18 @@ impl<'a> Device<'a> {
     /// A name for what `op` makes of the elements that `digest` stands for.
     pub fn outcome(&mut self, op: &Op, digest: Term) -> Term {
         let types = Vec::from_iter(op.operands.iter().map(|&it| self.function.ty(it)));
-        // The right program is right whatever comes where it is open, so also with the other's choice.
-        let name = match op.kind {
-            OpKind::SelectAndScatter { .. } => format!("open {types:?}"),
-            _ => format!("{:?} {:?} {types:?}", op.kind, op.regions),
-        };
+        let name = format!("{:?} {:?} {types:?}", op.kind, op.regions);
         self.scalars.unknown(&name, &[digest], ElementType::U64)
+    }
+
+    /// A name for what this run of `op` gives where the specification leaves that open. The right
+    /// program is right whatever comes there, so also with the other's choice.
+    pub fn choice(&mut self, op: &Op) -> Term {
+        let place = format!("{} {:?} {}", self.function.name, op.results, self.number);
+        let turn = self.scalars.turns.entry(place.clone()).or_default();
+        *turn += 1;
+        let turn = self.scalars.terms.constant(*turn as i128);
+        self.scalars.unknown(&place, &[turn], ElementType::U64)
     }
 
     /// Element `at` of result `which` of an outcome.
@@ -288,6 +294,10 @@ impl<'a> Device<'a> {
 
     /// `None` if the op is not modelled.
     pub fn run(&mut self, op: &Op, operands: &[Tensor]) -> Option<Vec<Tensor>> {
+        if let Some(Routine::TopK { k, largest, is_stable }) = self.function.routine(op) {
+            let kind = OpKind::TopK { k, largest, is_stable };
+            return self.run(&Op::new(kind, &op.operands, &op.results), operands);
+        }
         let result = self.ty(*op.results.first()?)?;
         let count = op.results.len();
         let shapes = Vec::from_iter(op.operands.iter().map(|&it| self.function.ty(it).shape()));
@@ -308,7 +318,7 @@ impl<'a> Device<'a> {
             _ if folds && self.ty(op.operands[0])?.element != result.element => {
                 return self.opaque(op, operands);
             }
-            OpKind::Reshape | OpKind::OptimizationBarrier => return Some(operands.to_vec()),
+            OpKind::Reshape => return Some(operands.to_vec()),
             OpKind::Constant(it) => {
                 (0..result.elements()).map(|at| self.scalars.literal(it, at)).collect()
             }

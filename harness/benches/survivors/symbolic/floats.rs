@@ -3,7 +3,7 @@
 
 use shardcheck_ir::{ElementType, FloatFormat};
 
-use super::terms::{Range, Term, Terms, width};
+use super::terms::{Form, Range, Term, Terms, width};
 
 #[derive(Clone, Copy)]
 pub struct Float {
@@ -44,7 +44,11 @@ impl Float {
 
     /// The bounds of a term's numbers, leaving NaN aside.
     pub fn bounds(self, terms: &Terms, term: Term) -> [f64; 2] {
-        let (least, greatest) = terms.range(term);
+        let node = &terms.nodes[term.0];
+        if node.form == Form::Choice && terms.value(node.operands[1]) == Some(self.nan()) {
+            return self.bounds(terms, node.operands[2]);
+        }
+        let (least, greatest) = node.range;
         [least, greatest].map(|key| self.number(key.min(self.top)))
     }
 

@@ -1,7 +1,9 @@
 //! Takes all devices through a per-device program together.
 
-use shardcheck_ir::ops::{Collective, ReplicaGroups};
-use shardcheck_ir::{Function, Module, Op, OpKind, Region, Value};
+use std::collections::HashMap;
+
+use shardcheck_ir::ops::{Collective, Peer, ReplicaGroups, Transfer};
+use shardcheck_ir::{Function, Module, Op, OpKind, Region, Type, Value};
 
 use super::device::{Device, Frame, Tensor, concatenate, indices, offset};
 use super::scalars::Scalars;
@@ -23,6 +25,16 @@ pub struct Machine<'a> {
     pub sweep: Option<&'a mut Sweep>,
     /// Truths under which devices would part at a branch that communicates.
     pub partings: Vec<Term>,
+    /// What has been sent and not yet received.
+    pub messages: HashMap<Peer, Values>,
+}
+
+/// A tuple holds its parts' elements one after another, and a token holds none.
+fn length(ty: &Type) -> usize {
+    match ty {
+        Type::Tuple(parts) => parts.iter().map(length).sum(),
+        _ => ty.as_tensor().map_or(0, |ty| ty.elements()),
+    }
 }
 
 fn values(frame: &Frame, all: &[Value]) -> Option<Values> {
@@ -65,17 +77,27 @@ impl Machine<'_> {
                 OpKind::Call { callee } => self.call(self.module.function(*callee), operands)?,
                 OpKind::While => self.repeat(function, op, frame, operands)?,
                 OpKind::If | OpKind::Case => self.branch(function, op, frame, &operands[0])?,
+                OpKind::OptimizationBarrier => operands,
+                OpKind::AfterAll | OpKind::Tuple => vec![self.joined(&operands)],
+                &OpKind::GetTupleElement { index } => {
+                    let Type::Tuple(parts) = function.ty(op.operands[0]) else { return None };
+                    let start: usize = parts[..index].iter().map(length).sum();
+                    let part = |it: &Tensor| it[start..][..length(&parts[index])].into();
+                    vec![operands[0].iter().map(part).collect()]
+                }
+                OpKind::Transfer(transfer) => self.transfer(transfer, operands)?,
                 OpKind::Collective(_) => {
-                    let each = |(&value, pieces): (&Value, &Vec<Tensor>)| {
-                        let shape = function.ty(value).shape();
+                    let each = |(which, pieces): (usize, &Vec<Tensor>)| {
+                        let shapes = [op.operands[which], op.results[which]]
+                            .map(|value| function.ty(value).shape());
                         (0..self.devices)
                             .map(|number| {
-                                self.collective(op, (function, frame, number), shape, pieces)
+                                self.collective(op, (function, frame, number), shapes, pieces)
                             })
                             .collect()
                     };
                     (operands.len() == op.results.len()).then_some(())?;
-                    op.operands.iter().zip(&operands).map(each).collect::<Option<_>>()?
+                    operands.iter().enumerate().map(each).collect::<Option<_>>()?
                 }
                 kind if kind.has_tensor_regions() || *kind == OpKind::ReplicaId => return None,
                 _ => self.compute(function, op, frame, &operands)?,
@@ -83,6 +105,34 @@ impl Machine<'_> {
             frame.extend(op.results.iter().copied().zip(results));
         }
         values(frame, &region.returns)
+    }
+
+    fn joined(&self, parts: &[Vec<Tensor>]) -> Vec<Tensor> {
+        let on = |number: usize| parts.iter().flat_map(|it| it[number].iter().copied()).collect();
+        (0..self.devices).map(on).collect()
+    }
+
+    fn permuted(&mut self, pairs: &[(usize, usize)], pieces: &[Tensor], number: usize) -> Tensor {
+        let zeros = vec![self.scalars.terms.constant(0); pieces[number].len()];
+        let source = pairs.iter().find(|pair| pair.1 == number);
+        source.map_or(zeros.into(), |pair| pieces[pair.0].clone())
+    }
+
+    /// Only between devices, and where all send before any receives.
+    fn transfer(&mut self, transfer: &Transfer, mut operands: Values) -> Option<Values> {
+        let Peer::Devices { channel_id: 1.., source_target_pairs } = &transfer.peer else {
+            return None;
+        };
+        let token = operands.pop()?;
+        if transfer.sends {
+            let is_free = self.messages.insert(transfer.peer.clone(), operands).is_none();
+            return is_free.then_some(vec![token]);
+        }
+        let sent = self.messages.remove(&transfer.peer)?;
+        let received = |pieces: &Vec<Tensor>| {
+            (0..self.devices).map(|it| self.permuted(source_target_pairs, pieces, it)).collect()
+        };
+        Some(sent.iter().map(received).chain([token]).collect())
     }
 
     fn compute(
@@ -178,16 +228,14 @@ impl Machine<'_> {
         &mut self,
         op: &Op,
         device: (&Function, &Frame, usize),
-        shape: &[usize],
+        [shape, result]: [&[usize]; 2],
         pieces: &[Tensor],
     ) -> Option<Tensor> {
         let (OpKind::Collective(collective), (function, frame, number)) = (&op.kind, device) else {
             return None;
         };
         if let Collective::Permute { source_target_pairs, channel_id: 1.. } = collective {
-            let source = source_target_pairs.iter().find(|pair| pair.1 == number);
-            let zeros = vec![self.scalars.terms.constant(0); pieces[number].len()];
-            return Some(source.map_or(zeros.into(), |pair| pieces[pair.0].clone()));
+            return Some(self.permuted(source_target_pairs, pieces, number));
         }
         let participants = collective.participants()?;
         let ReplicaGroups::Listed(groups) = &participants.replica_groups else { return None };
@@ -207,8 +255,7 @@ impl Machine<'_> {
             Collective::AllGather { all_gather_dim: dim, .. }
             | Collective::AllToAll { concat_dimension: dim, .. } => {
                 let parts = Vec::from_iter(group.iter().map(|&it| share(&pieces[it])));
-                Some(concatenate(&parts, &function.ty(op.results[0]).shape()[..dim]))
-                    .filter(|_| op.results.len() == 1)
+                Some(concatenate(&parts, &result[..dim]))
             }
             Collective::AllReduce { .. } | Collective::ReduceScatter { .. } => {
                 // The specification leaves the order open, so any one will do.

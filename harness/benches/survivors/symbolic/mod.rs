@@ -64,14 +64,26 @@ impl Suspects {
     }
 }
 
-/// If it `is_real`, only identical expressions count, and no solver is asked.
+/// What is taken for granted.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Reading {
+    #[default]
+    Specified,
+    /// A scatter drops all of a window that is partly out of bounds, as XLA's does.
+    WholeWindows,
+    /// The inputs are finite, and no sum or product of finite numbers overflows. Only identical
+    /// expressions count, and no solver is asked.
+    Real,
+}
+
 pub fn decide(
     right: &PerDevice,
     spoiled: &Spoiled,
     devices: &Devices,
-    is_real: bool,
+    reading: Reading,
 ) -> io::Result<Decision> {
-    let mut scalars = Scalars { is_real, ..Scalars::default() };
+    let is_real = reading == Reading::Real;
+    let mut scalars = Scalars { reading, ..Scalars::default() };
     let count = right.layouts.device_count;
     let mut wholes = Vec::new();
     let mut arguments = Values::new();
@@ -98,8 +110,10 @@ pub fn decide(
     let run = |scalars: &mut Scalars, partition: &PerDevice, sweep: Option<&mut Sweep>| {
         let module = &partition.module;
         (module.replicas.unwrap_or(1) == 1).then_some(())?;
+        scalars.turns.clear();
+        let (partings, messages) = Default::default();
         let mut machine =
-            Machine { scalars, module, devices: count, is_coarse, sweep, partings: Vec::new() };
+            Machine { scalars, module, devices: count, is_coarse, sweep, partings, messages };
         let results = machine.call(module.function(module.entry()?), arguments.clone())?;
         Some((results, machine.partings))
     };

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use shardcheck_ir::ops::{BinaryOp, CompareType, Comparison, UnaryOp};
 use shardcheck_ir::{ElementType, FloatFormat, Literal, OpKind};
 
+use super::Reading;
 use super::floats::Float;
 use super::terms::{Range, TRUTH, Term, Terms, width};
 
@@ -18,8 +19,9 @@ pub fn all(element: ElementType) -> Range {
 #[derive(Default)]
 pub struct Scalars {
     pub terms: Terms,
-    /// Whether the inputs are finite, and no sum or product of finite numbers overflows.
-    pub is_real: bool,
+    pub reading: Reading,
+    /// How often the program that runs has left something open at each place.
+    pub turns: HashMap<String, usize>,
     /// For the outcome of each Fourier transform so far: what undoes it, and gives what.
     pub transforms: HashMap<Vec<Term>, (OpKind, Vec<Term>)>,
 }
@@ -238,6 +240,7 @@ impl Scalars {
                 terms.multiply(sign, one, float.all())
             }
             Tanh | Erf => within(terms, -1.0, 1.0),
+            Tan if -1.5 <= low && high <= 1.5 => within(terms, -15.0, 15.0),
             Logistic => within(terms, 0.0, 1.0),
             Exponential => within(terms, 0.0, (high + 1.0).exp()),
             Sqrt if low >= 0.0 => within(terms, low.sqrt(), high.sqrt()),
@@ -259,6 +262,7 @@ impl Scalars {
                 let sum = self.unknown("add", &[a, b], element);
                 Some(self.beside_identity(0, [a, b], sum))
             }
+            (Subtract, _) if terms.value(b) == Some(0) => Some(a),
             _ if element.is_complex() => None,
             (Maximum, _) => Some(terms.max(a, b)),
             (Minimum, None) => Some(terms.min(a, b)),
@@ -301,11 +305,14 @@ impl Scalars {
             _ => ("div", |a, b| a / b),
         };
         let terms = &mut self.terms;
+        if let Some((a, b)) = terms.value(a).zip(terms.value(b)).filter(|it| it.1 != 0) {
+            return terms.constant(float.key(f(float.number(a), float.number(b))));
+        }
         let (x, y) = (float.bounds(terms, a), float.bounds(terms, b));
         let has_pole = op == BinaryOp::Divide && y[0] <= 0.0 && y[1] >= 0.0;
         let ends = x.map(|x| y.map(|y| float.key(f(x, y)))).into_iter().flatten();
         let mut range = (ends.clone().min().unwrap_or(0), ends.max().unwrap_or(0));
-        if self.is_real {
+        if self.reading == Reading::Real {
             range = (range.0.max(1 - float.top), range.1.min(float.top - 1));
         }
         if has_pole || x.iter().chain(&y).any(|end| end.is_infinite()) {
@@ -314,7 +321,14 @@ impl Scalars {
         if [a, b].iter().any(|&it| terms.range(it).1 == float.nan()) {
             range.1 = float.nan();
         }
-        let any = terms.call(&format!("{name} {}", float.element), &[a, b], float.all(), range);
+        let mut any = terms.call(&format!("{name} {}", float.element), &[a, b], float.all(), range);
+        if op == BinaryOp::Add && a == b {
+            // Twice a number lies beyond it.
+            let (zero, number) = (terms.constant(0), terms.clamp(any, (-float.top, float.top)));
+            let [is_negative, below, above] =
+                [terms.less(a, zero), terms.min(number, a), terms.max(number, a)];
+            any = terms.choice(is_negative, below, above);
+        }
         let any = float.unless_nan(terms, &[a, b], any);
         match op {
             BinaryOp::Add => self.beside_identity(0, [a, b], any),

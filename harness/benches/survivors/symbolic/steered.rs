@@ -1,11 +1,12 @@
 //! The ops in which data decides where elements go. Where a promise is broken, or an order is left
 //! open, an element is an unknown function of the operands.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use shardcheck_ir::ops::{Gather, Scatter};
 use shardcheck_ir::{ElementType, Op, OpKind};
 
+use super::Reading;
 use super::device::{Device, MOST_TERMS, Tensor, indices, offset, others, picked, rows, window_at};
 use super::floats::Float;
 use super::terms::{Term, Terms};
@@ -164,6 +165,12 @@ impl Device<'_> {
         (reach * operands[count + 1].len() <= MOST_TERMS).then_some(())?;
         let windows =
             Windows { numbers, operand: whole, indices: (shape(count), &operands[count]) };
+        let spanned = others(whole.len(), &[&it.inserted_window_dims, &it.input_batching_dims]);
+        let mut window = vec![1; whole.len()];
+        spanned
+            .iter()
+            .zip(&it.update_window_dims)
+            .for_each(|(&dim, &own)| window[dim] = updates[own]);
         let mut results = Vec::from_iter(operands[..count].iter().map(|it| it.to_vec()));
         let mut broken = vec![windows.are_unsorted(&mut self.scalars.terms)];
         let mut is_taken = vec![self.scalars.terms.constant(0); operands[0].len()];
@@ -171,6 +178,11 @@ impl Device<'_> {
             let terms = &mut self.scalars.terms;
             let (starts, place) = windows.locate(terms, &index);
             let target = shifted(terms, &starts, &place);
+            let mut counts = terms.constant(1);
+            if self.scalars.reading == Reading::WholeWindows {
+                let inside = clamped(terms, &starts, whole, &window);
+                counts = all_equal(terms, &starts, &inside);
+            }
             let first = Vec::from_iter(target.iter().map(|&it| terms.range(it).0.max(0)));
             let span =
                 |dim: usize| (terms.range(target[dim]).1 + 1).min(whole[dim] as i128) - first[dim];
@@ -183,6 +195,7 @@ impl Device<'_> {
                 );
                 let there = Vec::from_iter(at.iter().map(|&it| terms.constant(it as i128)));
                 let (hits, at) = (all_equal(terms, &target, &there), offset(whole, &at));
+                let hits = terms.and(counts, hits);
                 if it.unique_indices {
                     broken.push(terms.and(hits, is_taken[at]));
                     is_taken[at] = terms.or(hits, is_taken[at]);
@@ -293,6 +306,12 @@ impl Device<'_> {
             {
                 targets.iter().zip(sorted).for_each(|(&at, element)| result[at] = element);
             }
+            // The greatest is the same whatever the order of the row.
+            if let OpKind::TopK { k: 1, largest: true, .. } = op.kind {
+                let all = BTreeSet::from_iter(columns[0].0.iter().copied());
+                results[0][targets[0]] =
+                    all.into_iter().reduce(|a, b| self.scalars.terms.max(a, b))?;
+            }
         }
         Some(results.into_iter().map(Into::into).collect())
     }
@@ -374,17 +393,21 @@ impl Device<'_> {
                             .collect()
                     });
                     let doubt = terms.any(&doubts);
-                    inside.iter().for_each(|&at| is_open[at] = terms.or(is_open[at], doubt));
                     for at in inside {
                         let sum = self.region(&op.regions[1], &[source, sums[at]])?[0];
+                        if sum != sums[at] {
+                            is_open[at] = self.scalars.terms.or(is_open[at], doubt);
+                        }
                         let is_it = self.scalars.terms.is(best[1], at as i128);
                         sums[at] = self.scalars.terms.choice(is_it, sum, sums[at]);
                     }
                 }
-                let any = self.opaque(op, operands)?.remove(0);
-                (0..sums.len())
-                    .map(|at| self.scalars.terms.choice(is_open[at], any[at], sums[at]))
-                    .collect()
+                let choice = self.choice(op);
+                let element = |at: usize| {
+                    let any = self.element(choice, [0, at], result.element);
+                    self.scalars.terms.choice(is_open[at], any, sums[at])
+                };
+                (0..sums.len()).map(element).collect()
             }
             OpKind::Scatter(it) => return self.scatter(op, it, operands),
             &OpKind::Sort { dimension, is_stable } => {

@@ -83,14 +83,19 @@ impl<'t, 'a> Lowering<'t, 'a> {
         })
     }
 
-    /// One instruction may reduce operands of several types by one op.
+    /// One instruction may reduce operands of several types by one op, and XLA widens integers of
+    /// under a byte without their reducer.
     fn reducer_for(&mut self, reading: &Reading, result: &TensorType) -> Result<Region> {
         let index = reading.computation("to_apply")?;
         let region = self.region_of(index)?;
         let is_other =
             |&value: &Value| *self.function.ty(value) != Type::tensor(&[], result.element);
+        let is_narrow = |&value: &Value| {
+            let ty = self.function.ty(value).as_tensor();
+            ty.is_some_and(|ty| ty.element.is_integer() && ty.element.bits() < 8)
+        };
         match &region.ops[..] {
-            [op] if reading.operands.len() > 1
+            [op] if (reading.operands.len() > 1 || op.results.iter().any(is_narrow))
                 && op.results.iter().any(is_other)
                 && op.operands[..] == region.arguments
                 && op.results[..] == region.returns =>
