@@ -274,6 +274,18 @@ pub(super) fn losses<'p, 'm>(
         source.trace.makers().filter(|it| !it.results.is_empty() && is_blind(Side::Source, it));
     let blind_casts = blind_casts.filter(|it| it.results[0].degree.varies());
     let blind_casts = Vec::from_iter(blind_casts.map(|it| Grade::of_result(it.site, 0)));
+    // A mask that the field makes false throughout leaves zeros, which name no value either.
+    let is_blank = |side, event: &Event, which: usize| {
+        let result = &event.results[which];
+        let ty = event.site.function.ty(event.site.op.results[which]).as_tensor();
+        ty.is_some_and(|ty| ty.element.is_float())
+            && Work::of(event.site, which) == Work::Computes
+            && result.degree.varies()
+            && prints.of(side, result).is_empty()
+    };
+    let blanks =
+        source.trace.makers().filter(|it| !it.results.is_empty() && is_blank(Side::Source, it, 0));
+    let blank = blanks.map(|it| Grade::of_result(it.site, 0)).reduce(Grade::least);
     let source = Source::new(source, prints, arguments);
     let asking = |demand| Wanted { demand, users: SmallVec::new() };
     let mut wanted = vec![asking(Demand::NONE); per_device.trace.made];
@@ -332,6 +344,11 @@ pub(super) fn losses<'p, 'm>(
             if is_blind(Side::Devices, event) && blind_casts.contains(&kept) {
                 needed = kept;
                 onward.demand = onward.demand.with(Demand::held(kept), Grade::least);
+            }
+            if let Some(blank) = blank.filter(|_| is_blank(Side::Devices, event, which)) {
+                needed = needed.least(blank);
+                onward.demand = onward.demand.with(Demand::held(blank), Grade::least);
+                onward.users.clear();
             }
             // What such a cast gave may be sent as a sum with zeros. Its operand answers for itself.
             let is_sent = || {

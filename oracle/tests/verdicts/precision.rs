@@ -219,3 +219,17 @@ fn a_dot_of_short_operands_needs_no_precision() {
     };
     assert!(!agrees(&dot("bf16"), &dot("f32")).arithmetics.contains(&Arithmetic::AsWritten));
 }
+
+#[test]
+fn a_product_that_is_zero_in_the_field_keeps_its_own_type() {
+    let program = |sum: &str| {
+        elementwise(&format!(
+            "%h = $convert %a : (T) -> <4xbf16>
+            %m = $subtract %h, %h : <4xbf16>\n%p = $multiply %h, %m : <4xbf16>
+            %w = $convert %h : (<4xbf16>) -> T\n%q = $convert %p : (<4xbf16>) -> T
+            %r = $multiply %w, %q : T\n%s = $multiply %a, %a : T\n%t = $add {sum} : T
+            %0 = $multiply %t, %a : T"
+        ))
+    };
+    agrees(&program("%s, %r"), &program("%r, %s"));
+}

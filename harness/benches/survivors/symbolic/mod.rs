@@ -17,6 +17,7 @@ mod terms;
 use std::collections::HashMap;
 use std::io;
 
+use shardcheck_ir::ops::UnaryOp;
 use shardcheck_ir::{Literal, OpKind, PerDevice};
 use shardcheck_smith::Spoiled;
 
@@ -83,7 +84,9 @@ pub fn decide(
     reading: Reading,
 ) -> io::Result<Decision> {
     let is_real = reading == Reading::Real;
-    let mut scalars = Scalars { reading, ..Scalars::default() };
+    let mut tracks_signs = false;
+    right.module.walk(&mut |op| tracks_signs |= op.kind == OpKind::Unary(UnaryOp::Sign));
+    let mut scalars = Scalars { reading, tracks_signs, ..Scalars::default() };
     let count = right.layouts.device_count;
     let mut wholes = Vec::new();
     let mut arguments = Values::new();

@@ -20,6 +20,8 @@ pub fn all(element: ElementType) -> Range {
 pub struct Scalars {
     pub terms: Terms,
     pub reading: Reading,
+    /// Whether `a + a` has the sign of `a`. It is then unlike a sum of two terms that only equal `a`.
+    pub tracks_signs: bool,
     /// How often the program that runs has left something open at each place.
     pub turns: HashMap<String, usize>,
     /// For the outcome of each Fourier transform so far: what undoes it, and gives what.
@@ -322,7 +324,7 @@ impl Scalars {
             range.1 = float.nan();
         }
         let mut any = terms.call(&format!("{name} {}", float.element), &[a, b], float.all(), range);
-        if op == BinaryOp::Add && a == b {
+        if op == BinaryOp::Add && a == b && self.tracks_signs {
             // Twice a number lies beyond it.
             let (zero, number) = (terms.constant(0), terms.clamp(any, (-float.top, float.top)));
             let [is_negative, below, above] =
