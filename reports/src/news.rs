@@ -41,6 +41,15 @@ impl Change {
         }
     }
 
+    /// As it reads after a number.
+    pub(crate) fn label_after(self, count: &usize) -> &'static str {
+        match self {
+            Self::NewFinding if *count > 1 => "new findings",
+            Self::Unreduced if *count > 1 => "unreduced findings",
+            _ => self.label(),
+        }
+    }
+
     pub(crate) fn state(self) -> State {
         match self {
             Self::Mended => State::Good,

@@ -285,7 +285,7 @@ pub(super) fn losses<'p, 'm>(
     };
     let blanks =
         source.trace.makers().filter(|it| !it.results.is_empty() && is_blank(Side::Source, it, 0));
-    let blank = blanks.map(|it| Grade::of_result(it.site, 0)).reduce(Grade::least);
+    let blank = blanks.map(|it| Grade::of_result(it.site, 0).of_storage()).reduce(Grade::least);
     let source = Source::new(source, prints, arguments);
     let asking = |demand| Wanted { demand, users: SmallVec::new() };
     let mut wanted = vec![asking(Demand::NONE); per_device.trace.made];
