@@ -4,9 +4,13 @@ use shardcheck_ir::{Literal, Module};
 use shardcheck_oracle::{Judgement, Reference, Witness};
 
 use super::passes::is_exact;
+use super::proved::is_long;
 use super::{Options, Outcome, Signature, Stage, Verdict, noted};
 use crate::Result;
 use crate::drivers::{Executable, Failure};
+
+/// How many sets of inputs a program gets that takes long to simulate.
+const LONG_RUNS: usize = 2;
 
 pub(super) struct Trial<'a, 'm> {
     pub program: &'a Module,
@@ -59,7 +63,8 @@ impl Trial<'_, '_> {
 
     fn search(&mut self, simulated: Outcome) -> Result<Outcome> {
         let mut agreed = Vec::new();
-        for inputs in self.reference.finite_inputs() {
+        let most = if is_long(self.reference) { LONG_RUNS } else { usize::MAX };
+        for inputs in self.reference.finite_inputs().into_iter().take(most) {
             let found = match self.judge(&inputs) {
                 Ok(Judgement::Agree(agreement)) => {
                     agreed.push(agreement);

@@ -2,9 +2,10 @@
 //! pass behind a finding, and sees whether sharding has any part in it.
 
 use shardcheck_ir::{Layouts, Literal, Module, OpKind, PerDevice, hlo};
-use shardcheck_oracle::{Cause, Fault, Judgement};
+use shardcheck_oracle::{Cause, Fault, Judgement, Reference, Stop};
 
 use super::blame::{self, Inquiry};
+use super::proved::long_gap;
 use super::{Options, Outcome, Signature, Stage, Verdict, asked, issued, judge, noted, reference};
 use crate::drivers::{Failure, Last, Pipeline, Target};
 use crate::files::trail::{PARTITIONER, START, Station, Trail};
@@ -34,8 +35,25 @@ pub(super) enum Seen {
     Last(Source),
 }
 
+type Judge = fn(Result<&Reference, &Stop>, &Module, &PerDevice, &Options) -> Judgement;
+
+/// For a module whose executable is run too, which tests a long program far sooner.
+fn judge_beside_run(
+    reference: Result<&Reference, &Stop>,
+    program: &Module,
+    partition: &PerDevice,
+    options: &Options,
+) -> Judgement {
+    let drawn = reference.ok().filter(|_| options.inputs.is_none());
+    match drawn.and_then(|it| long_gap(it, program, partition)) {
+        Some(cause) => Judgement::Inconclusive(vec![cause]),
+        None => judge(reference, program, partition, options),
+    }
+}
+
 /// Both judges and the race checker, on a per-device module in HLO.
 fn judge_text(
+    judge: Judge,
     program: &Module,
     layouts: &Layouts,
     source: &Source,
@@ -102,7 +120,8 @@ impl Passage<'_> {
                 && let trail = pipeline.trail()
                 && let Some(at) = trail.partitioned()
                 && let source = Source::read(&trail.stations[at].path)?
-                && let earlier = judge_text(self.program, layouts, &source, None, self.options)?
+                && let earlier =
+                    judge_text(judge, self.program, layouts, &source, None, self.options)?
                 && earlier.verdict.is_finding()
             {
                 return Ok((earlier, Seen::Partition));
@@ -114,7 +133,14 @@ impl Passage<'_> {
             let note = "with random numbers, XLA's output is judged only after the partitioner";
             return Ok((noted(outcome, note), seen));
         }
-        let mut last = judge_text(self.program, layouts, &module, buffers.as_ref(), self.options)?;
+        let mut last = judge_text(
+            judge_beside_run,
+            self.program,
+            layouts,
+            &module,
+            buffers.as_ref(),
+            self.options,
+        )?;
         if last.verdict.is_finding() {
             last.stage = Some(Stage::BackEnd);
             return Ok((last, Seen::Last(module)));
@@ -174,8 +200,8 @@ impl Passage<'_> {
         seen: &Seen,
         outcome: &mut Outcome,
     ) -> Result<Options> {
-        let judge = |source: &Source, options: &Options| {
-            judge_text(self.program, layouts, source, None, options)
+        let judge_source = |source: &Source, options: &Options| {
+            judge_text(judge, self.program, layouts, source, None, options)
         };
         let mut trail = pipeline.trail();
         let known = |trail: &Trail| match seen {
@@ -187,7 +213,7 @@ impl Passage<'_> {
             (_, Some(at)) => Source::read(&trail.stations[at].path)?,
             (_, None) => return Ok(self.options.clone()),
         };
-        let inquiry = Inquiry::new(self.program, outcome, &wrong, self.options, &judge);
+        let inquiry = Inquiry::new(self.program, outcome, &wrong, self.options, &judge_source);
         let mut turn = known(&trail).map(|wrong| inquiry.bisect(&trail, wrong));
         if !turn.as_ref().is_some_and(|turn| turn.is_settled(&trail)) {
             trail = pipeline.trace()?;
@@ -253,7 +279,8 @@ impl Passage<'_> {
             return Ok(Some(false));
         }
         let verdict =
-            judge_text(&plain, layouts, &last.module, last.buffers.as_ref(), options)?.verdict;
+            judge_text(judge, &plain, layouts, &last.module, last.buffers.as_ref(), options)?
+                .verdict;
         Ok((verdict == outcome.verdict || verdict == Verdict::Agree)
             .then_some(verdict == outcome.verdict))
     }

@@ -52,7 +52,7 @@ pub(super) fn judge(
             with_gap(simulate(reference), &gap)
         }
         Conclusion::Open(gap) => {
-            let is_small = reference.is_ok_and(|it| it.work() <= WHOLE_WORK);
+            let is_small = reference.is_ok_and(|it| !is_long(it));
             let steps = LazyCell::new(|| Steps::test(program, partition, options, &gap, !is_small));
             let by_steps = || steps.judgement(deduced(program, partition));
             // A program that can be run is wrong only on inputs that show it.
@@ -63,6 +63,24 @@ pub(super) fn judge(
             let doubt = is_tested.then(|| steps.doubt()).flatten();
             doubt.map_or(judgement, |cause| Judgement::Inconclusive(vec![cause]))
         }
+    }
+}
+
+pub(super) fn is_long(reference: &Reference) -> bool {
+    reference.work() > WHOLE_WORK
+}
+
+/// Why a long program is not proved, unless some step of it looks wrong.
+pub(super) fn long_gap(
+    reference: &Reference,
+    program: &Module,
+    partition: &PerDevice,
+) -> Option<Cause> {
+    match is_long(reference).then(|| prove(program, partition))? {
+        Conclusion::Open(gap) if gap.suspect.is_none() => {
+            Some(Cause::unplaced(format!("it takes long to simulate, and is not proved: {gap}")))
+        }
+        _ => None,
     }
 }
 
