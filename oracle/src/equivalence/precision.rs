@@ -158,7 +158,8 @@ impl<'a, 'm> Source<'a, 'm> {
         // A regrouping may round what it makes to the type of the operands that it skips.
         Past {
             held: if is_copy { own.least(operands) } else { own }.of_storage(),
-            skipped: if is_shared { Grade::EXACT } else { shared },
+            // The devices have a copy's numbers whether or not they compute its other operands.
+            skipped: if is_shared && !is_copy { Grade::EXACT } else { shared },
             maker,
         }
     }

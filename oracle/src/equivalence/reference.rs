@@ -110,7 +110,17 @@ impl<'m> Reference<'m> {
         let rounds = (0..Round::STANDARD + 3).map(|number| Round::new(self.options.seed, number));
         let inputs =
             |round| self.literals(&self.inputs(Origin::Drawn(round), Arithmetic::AsWritten));
-        rounds.filter(|round| round.values != Values::Special).map(inputs).collect()
+        // Sharding changes the order of a sum, and so which way a tie after it falls.
+        let sums = |site: &Site| {
+            let is_sum = matches!(
+                site.op.kind,
+                OpKind::Dot(_) | OpKind::Convolution(_) | OpKind::BatchNorm { .. }
+            );
+            is_sum && site.result(0).element.is_float()
+        };
+        let has_sums = self.sites.iter().any(sums);
+        let is_fit = |values| values != Values::Special && !(has_sums && values == Values::Ties);
+        rounds.filter(|round| is_fit(round.values)).map(inputs).collect()
     }
 
     pub(super) fn inputs<'a>(&self, origin: Origin<'a>, arithmetic: Arithmetic) -> Inputs<'a> {
