@@ -193,7 +193,7 @@ fn a_step_that_differs_is_not_hidden_by_what_follows() {
     let source = program("%s = stablehlo.subtract %a, %b");
     for (step, expected, words) in [
         ("%n = stablehlo.negate %b : tensor<64xi32>\n%s = stablehlo.add %n, %a", 0, "agree"),
-        ("%s = stablehlo.xor %a, %b", 3, "devices hold something else than stablehlo.subtract"),
+        ("%s = stablehlo.xor %a, %b", 3, "for some operands"),
     ] {
         let folder = folder_with(&[("a", &source), ("b", &program(step))]);
         let (code, said) = shardcheck(folder.path(), "verify a b");
