@@ -77,7 +77,7 @@ pub(super) fn long_gap(
     partition: &PerDevice,
 ) -> Option<Cause> {
     match is_long(reference).then(|| prove(program, partition))? {
-        Conclusion::Open(gap) if gap.suspect.is_none() => {
+        Conclusion::Open(gap) if gap.suspect.is_none() && !gap.eludes_tests => {
             Some(Cause::unplaced(format!("it takes long to simulate, and is not proved: {gap}")))
         }
         _ => None,
