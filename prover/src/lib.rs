@@ -66,7 +66,7 @@ use shardcheck_ir::{Module, OpKind, PerDevice};
 
 use algebra::Algebra;
 pub use conclusion::{Conclusion, Gap, Mention, Refutation};
-pub use cutout::Cutout;
+pub use cutout::{Cutout, Span};
 pub use machine::Test;
 use machine::{Machine, Plan, Search};
 use refute::Shown;

@@ -11,7 +11,7 @@ use shardcheck_ir::{Module, PerDevice};
 use shardcheck_oracle::{
     Agreement, Cause, Divergence, Evidence, Fault, Judgement, Reference, Witness,
 };
-use shardcheck_prover::{Conclusion, Cutout, Gap, Mention, Test, prove_around};
+use shardcheck_prover::{Conclusion, Cutout, Gap, Mention, Span, Test, prove_around};
 
 use super::Options;
 use super::proved::{TESTED_WORK, within};
@@ -30,6 +30,7 @@ const SHORT_PATIENCE: usize = 24;
 struct Tested {
     judgement: Judgement,
     ends: [Mention; 2],
+    span: Span,
     is_free: bool,
 }
 
@@ -71,7 +72,8 @@ impl Tester {
             let judgement =
                 Reference::new(&step.source, &self.options).map_or_else(Judgement::from, judge);
             self.numbers.insert(key.clone(), self.tested.len());
-            self.tested.push(Tested { judgement, ends: step.ends.clone(), is_free: step.is_free });
+            let (ends, span) = (step.ends.clone(), step.span.clone());
+            self.tested.push(Tested { judgement, ends, span, is_free: step.is_free });
         }
         self.numbers.get(&key).copied()
     }
@@ -198,10 +200,10 @@ impl<'a> Steps<'a> {
         // A step alone does not know what the ops before it have put in the padding.
         let suspects = self.suspects(|it, own| Some(it) > closed && own.fault != Fault::Padding);
         let is_needed = |&(suspect, _): &(usize, Witness)| {
-            // The next step that agrees takes this one in, and so would pass whatever it gives.
-            let longer = (suspect..tested.len()).find(|&it| tested[it].agrees());
+            let stands =
+                |step: &Tested| step.agrees() && !step.span.can_hide(&tested[suspect].span);
             let is_proved = |assumed: Option<usize>| {
-                let passes = |it| Some(it) == assumed || Some(it) != longer && tested[it].agrees();
+                let passes = |it| Some(it) == assumed || stands(&tested[it]);
                 self.is_proved_around(SHORT_PATIENCE, &|step| {
                     numbers.get(&key(step)).is_some_and(|&it| passes(it))
                 })

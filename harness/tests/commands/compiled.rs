@@ -177,6 +177,28 @@ fn global_types_round_one_manual_computation_are_unwrapped() {
 }
 
 #[test]
+fn a_step_that_differs_only_in_what_is_cut_off_raises_no_doubt() {
+    let program = |step: &str| {
+        format!(
+            r#"sdy.mesh @m = <["x"=2]>
+            func.func @main(%a: tensor<8xi32>) -> tensor<4xi32> {{
+              {step}
+              %r = stablehlo.slice %s [0:4] : (tensor<8xi32>) -> tensor<4xi32>
+              return %r : tensor<4xi32>
+            }}"#
+        )
+    };
+    let source = program("%s = stablehlo.not %a : tensor<8xi32>");
+    let other = program(
+        "%m = stablehlo.constant dense<[-1, -1, -1, -1, 0, 0, 0, 0]> : tensor<8xi32>
+        %s = stablehlo.xor %a, %m : tensor<8xi32>",
+    );
+    let folder = folder_with(&[("a", &source), ("b", &other)]);
+    let (code, said) = shardcheck(folder.path(), "verify a b");
+    assert!(code == 0 && said.contains("not proved"), "{said}");
+}
+
+#[test]
 fn a_step_that_differs_is_not_hidden_by_what_follows() {
     let program = |step: &str| {
         format!(

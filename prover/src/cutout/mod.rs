@@ -7,7 +7,7 @@ mod tiling;
 use shardcheck_ir::{Layouts, MeshId, Module, PerDevice};
 
 use crate::conclusion::Mention;
-pub use slice::{Leaf, Slice};
+pub use slice::{Leaf, Slice, Span};
 pub use tiling::{Split, Tiling};
 
 /// Its arguments are values on which the programs are proved to agree, and its one result is where
@@ -20,6 +20,7 @@ pub struct Cutout {
     pub partition: PerDevice,
     /// The op that gives the result, in the source and in the per-device program.
     pub ends: [Mention; 2],
+    pub span: Span,
     /// Whether the whole program can give the arguments any values, so that a difference on some is a fault.
     pub is_free: bool,
 }
@@ -31,6 +32,7 @@ impl Cutout {
         tilings: &[&Tiling],
         devices: usize,
         ends: [Mention; 2],
+        span: Span,
         is_free: bool,
     ) -> Option<Self> {
         let mut layouts = Layouts::default();
@@ -42,6 +44,6 @@ impl Cutout {
         }
         layouts.results.extend(layouts.arguments.pop());
         thin::thin([&mut source, &mut per_device], tilings);
-        Some(Self { source, partition: PerDevice::new(per_device, layouts), ends, is_free })
+        Some(Self { source, partition: PerDevice::new(per_device, layouts), ends, span, is_free })
     }
 }

@@ -25,6 +25,33 @@ pub struct Slice<'m> {
     root: Value,
 }
 
+/// Where a step lies in the per-device program.
+#[derive(Clone, Debug)]
+pub struct Span {
+    function: String,
+    end: Value,
+    /// The values that are computed with on some way to the end, and not just moved.
+    consumed: FxHashSet<Value>,
+}
+
+impl Span {
+    /// Whether this step could give the right values although the `other`, within it, does not.
+    pub fn can_hide(&self, other: &Self) -> bool {
+        self.function == other.function && self.consumed.contains(&other.end)
+    }
+}
+
+/// How many of its first operands an op only moves.
+fn moved(op: &Op) -> usize {
+    use OpKind::*;
+    match &op.kind {
+        BroadcastInDim { .. } | Reshape | Transpose { .. } | Reverse { .. } | Slice(_) => 1,
+        Pad(_) | Concatenate { .. } | OptimizationBarrier => op.operands.len(),
+        Collective(collective) if !collective.reduces() => 1,
+        _ => 0,
+    }
+}
+
 impl<'m> Slice<'m> {
     /// Goes back from `root` until `leaf` ends each path. It is told whether an op defines the value.
     pub fn of(
@@ -55,6 +82,16 @@ impl<'m> Slice<'m> {
             }
         }
         Some(slice)
+    }
+
+    pub fn span(&self) -> Span {
+        let mut consumed = FxHashSet::default();
+        for op in self.ops.iter().rev() {
+            let is_consumed = op.results.iter().any(|it| consumed.contains(it));
+            consumed.extend(op.operands.iter().skip(if is_consumed { 0 } else { moved(op) }));
+            consumed.extend(op.captures());
+        }
+        Span { function: self.function.name.clone(), end: self.root, consumed }
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = (usize, Value)> {

@@ -384,6 +384,7 @@ impl<'m> Machine<'m> {
                     &tilings,
                     self.processes.count(),
                     ends,
+                    theirs.span(),
                     is_free,
                 )?) {
                     let placement = self.tiled(&run.tensors[&end], &tiling)?;
