@@ -60,12 +60,11 @@ impl Change {
 
     /// Such as "2 cases regressed".
     pub(crate) fn counted(self, count: usize) -> String {
-        let s = if count == 1 { "" } else { "s" };
+        let (s, label) = (if count == 1 { "" } else { "s" }, self.label_after(&count));
         match self {
-            Self::Regressed | Self::NewlyFailing => format!("{count} case{s} {}", self.label()),
-            Self::NewFinding | Self::Unreduced => format!("{count} {}{s}", self.label()),
-            Self::StillThere | Self::NotRunAgain => format!("{count} finding{s} {}", self.label()),
-            Self::Mended => format!("{count} mended"),
+            Self::Regressed | Self::NewlyFailing => format!("{count} case{s} {label}"),
+            Self::StillThere | Self::NotRunAgain => format!("{count} finding{s} {label}"),
+            Self::NewFinding | Self::Unreduced | Self::Mended => format!("{count} {label}"),
         }
     }
 }

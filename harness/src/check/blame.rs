@@ -67,6 +67,7 @@ impl<'a> Inquiry<'a> {
             self.program,
             &PerDevice::new(module, whole),
             &self.options,
+            proved::Long::Simulated,
         )
         .into())
     }

@@ -11,7 +11,6 @@ use crate::drivers::{Executable, Failure};
 
 /// How many sets of inputs a program gets that takes long to simulate.
 const LONG_RUNS: usize = 2;
-const MANY: usize = 16;
 
 pub(super) struct Trial<'a, 'm> {
     pub program: &'a Module,
@@ -20,17 +19,6 @@ pub(super) struct Trial<'a, 'm> {
     pub executable: &'a mut dyn Executable,
     /// Becomes true if the devices' results were compared, and agree.
     pub has_run: &'a mut bool,
-}
-
-/// Whether one float of many differs, by less than bf16 resolves. Among a model's thousands of
-/// elements, rounding now and then takes one further than any noisy run does.
-fn is_outlier(witness: &Witness) -> bool {
-    let float = |text: &str| text.parse::<f64>().ok().filter(|_| text.contains('.'));
-    let is_near =
-        |(actual, expected): (f64, f64)| (actual - expected).abs() < expected.abs() / 256.0;
-    witness.differing == 1
-        && witness.elements >= MANY
-        && float(&witness.actual).zip(float(&witness.expected)).is_some_and(is_near)
 }
 
 impl Trial<'_, '_> {
@@ -83,7 +71,7 @@ impl Trial<'_, '_> {
                     agreed.push(agreement);
                     continue;
                 }
-                Ok(Judgement::Wrong(witness)) if is_outlier(&witness) => {
+                Ok(Judgement::Wrong(witness)) if witness.is_outlier => {
                     outlier = Some(witness);
                     continue;
                 }
@@ -94,9 +82,11 @@ impl Trial<'_, '_> {
             return self.blame(simulated, found, &inputs);
         }
         if let Some(Witness { result, index, actual, expected, .. }) = outlier.as_deref() {
-            return Ok(Outcome::inconclusive(format!(
+            let mut open = Outcome::inconclusive(format!(
                 "on XLA's CPU devices, result {result} at {index:?} alone is {actual} and not {expected}, which rounding may explain"
-            )));
+            ));
+            open.causes.extend(simulated.causes);
+            return Ok(open);
         }
         let note = format!("XLA's CPU devices agree on {} set(s) of inputs", agreed.len());
         let rounds = agreed.len();
@@ -157,27 +147,5 @@ impl Trial<'_, '_> {
         found.signature = found.signature.map(|signature| Signature::BackEnd(signature.into()));
         found.stage = Some(Stage::BackEnd);
         Ok(noted(found, "the fault is in the back end: the per-device program is right"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use shardcheck_ir::Layouts;
-    use shardcheck_oracle::Fault;
-
-    use super::*;
-
-    #[test]
-    fn only_a_lone_float_that_is_nearly_right_is_an_outlier() {
-        let is = |differing, actual: &str, expected: &str| {
-            let mut witness = Witness::of_step(Fault::Value, String::new(), &Layouts::default(), 0);
-            (witness.differing, witness.elements) = (differing, 256);
-            (witness.actual, witness.expected) = (actual.into(), expected.into());
-            is_outlier(&witness)
-        };
-        assert!(is(1, "-0.11286849", "-0.11286948"));
-        assert!(!is(2, "-0.11286849", "-0.11286948"));
-        assert!(!is(1, "0.11", "0.12"));
-        assert!(!is(1, "1001", "1000"));
     }
 }

@@ -63,7 +63,7 @@ impl Output<'_> {
         let strays = Cell::new(false);
         let judge = |partition: &PerDevice| {
             strays.set(asked::misfit(program, &partition.layouts, None).is_some());
-            judge(reference.as_ref(), program, partition, options)
+            judge(reference.as_ref(), program, partition, options, super::Long::Simulated)
         };
         let (judgement, notes) = if self.form.is_global(&module) {
             match self.form.lower(&module, &layouts) {

@@ -52,6 +52,7 @@ pub use dump::{Compilation, Dumped, Pair};
 pub use files::verify_file;
 pub(crate) use passes::Crashes;
 use passes::Passage;
+use proved::Long;
 
 /// An outcome, and the per-device program behind it if the target gave one.
 pub(crate) struct Checked {
@@ -126,7 +127,9 @@ pub(crate) fn check_observed(
     };
     let mut partition = None;
     let mut outcome = match target.compile_observed(program, observe) {
-        Ok(made) => judge(Ok(&reference), program, partition.insert(made), options).into(),
+        Ok(made) => {
+            judge(Ok(&reference), program, partition.insert(made), options, Long::Simulated).into()
+        }
         Err(failure) => failure.outcome()?,
     };
     let mut passes = BTreeSet::new();
@@ -175,7 +178,10 @@ fn check_unsimulated(passage: Passage, target: &mut dyn Target, stop: &Stop) -> 
     let mut outcome = Outcome::from(Judgement::from(stop.clone()));
     let mut partition = None;
     match target.compile_only(program) {
-        Ok(made) => outcome = judge(Err(stop), program, partition.insert(made), options).into(),
+        Ok(made) => {
+            outcome =
+                judge(Err(stop), program, partition.insert(made), options, Long::Simulated).into()
+        }
         Err(Failure::Unavailable(error)) => return Err(error),
         // A compiler may refuse what the oracle does not know either.
         Err(_) if !matches!(stop, Stop::Limit(_)) => {}
@@ -197,14 +203,17 @@ fn judge(
     program: &Module,
     partition: &PerDevice,
     options: &Options,
+    long: Long,
 ) -> Judgement {
+    let judge = || proved::judge(reference, program, partition, options, long);
     asked::misfit(program, &partition.layouts, Some(&partition.module))
-        .map_or_else(|| proved::judge(reference, program, partition, options), Judgement::Invalid)
+        .map_or_else(judge, Judgement::Invalid)
 }
 
 /// Compares `program` with a partition that was made earlier.
 pub fn verify(program: &Module, partition: &PerDevice, options: &Options) -> Result<Outcome> {
-    Ok(judge(reference(program, options)?.as_ref(), program, partition, options).into())
+    Ok(judge(reference(program, options)?.as_ref(), program, partition, options, Long::Simulated)
+        .into())
 }
 
 /// Compares `program` with the `plain` version that it should equal, and then checks it as

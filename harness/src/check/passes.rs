@@ -2,10 +2,10 @@
 //! pass behind a finding, and sees whether sharding has any part in it.
 
 use shardcheck_ir::{Layouts, Literal, Module, OpKind, PerDevice, hlo};
-use shardcheck_oracle::{Cause, Fault, Judgement, Reference, Stop};
+use shardcheck_oracle::{Cause, Fault, Judgement};
 
 use super::blame::{self, Inquiry};
-use super::proved::long_gap;
+use super::proved::Long;
 use super::{Options, Outcome, Signature, Stage, Verdict, asked, issued, judge, noted, reference};
 use crate::drivers::{Failure, Last, Pipeline, Target};
 use crate::files::trail::{PARTITIONER, START, Station, Trail};
@@ -35,25 +35,9 @@ pub(super) enum Seen {
     Last(Source),
 }
 
-type Judge = fn(Result<&Reference, &Stop>, &Module, &PerDevice, &Options) -> Judgement;
-
-/// For a module whose executable is run too, which tests a long program far sooner.
-fn judge_beside_run(
-    reference: Result<&Reference, &Stop>,
-    program: &Module,
-    partition: &PerDevice,
-    options: &Options,
-) -> Judgement {
-    let drawn = reference.ok().filter(|_| options.inputs.is_none());
-    match drawn.and_then(|it| long_gap(it, program, partition)) {
-        Some(cause) => Judgement::Inconclusive(vec![cause]),
-        None => judge(reference, program, partition, options),
-    }
-}
-
 /// Both judges and the race checker, on a per-device module in HLO.
 fn judge_text(
-    judge: Judge,
+    long: Long,
     program: &Module,
     layouts: &Layouts,
     source: &Source,
@@ -65,7 +49,7 @@ fn judge_text(
         Err(error) => return Ok(Outcome::inconclusive(format!("shardcheck cannot read {error}"))),
     };
     let partition = PerDevice::new(module, layouts.clone());
-    let judged = judge(reference(program, options)?.as_ref(), program, &partition, options);
+    let judged = judge(reference(program, options)?.as_ref(), program, &partition, options, long);
     Ok(issued::joined(judged.into(), issued::check(source, &partition.module, buffers)))
 }
 
@@ -121,7 +105,7 @@ impl Passage<'_> {
                 && let Some(at) = trail.partitioned()
                 && let source = Source::read(&trail.stations[at].path)?
                 && let earlier =
-                    judge_text(judge, self.program, layouts, &source, None, self.options)?
+                    judge_text(Long::Simulated, self.program, layouts, &source, None, self.options)?
                 && earlier.verdict.is_finding()
             {
                 return Ok((earlier, Seen::Partition));
@@ -134,7 +118,7 @@ impl Passage<'_> {
             return Ok((noted(outcome, note), seen));
         }
         let mut last = judge_text(
-            judge_beside_run,
+            Long::LeftOpen,
             self.program,
             layouts,
             &module,
@@ -201,7 +185,7 @@ impl Passage<'_> {
         outcome: &mut Outcome,
     ) -> Result<Options> {
         let judge_source = |source: &Source, options: &Options| {
-            judge_text(judge, self.program, layouts, source, None, options)
+            judge_text(Long::Simulated, self.program, layouts, source, None, options)
         };
         let mut trail = pipeline.trail();
         let known = |trail: &Trail| match seen {
@@ -278,9 +262,15 @@ impl Passage<'_> {
         if outcome.verdict == Verdict::Crash {
             return Ok(Some(false));
         }
-        let verdict =
-            judge_text(judge, &plain, layouts, &last.module, last.buffers.as_ref(), options)?
-                .verdict;
+        let verdict = judge_text(
+            Long::Simulated,
+            &plain,
+            layouts,
+            &last.module,
+            last.buffers.as_ref(),
+            options,
+        )?
+        .verdict;
         Ok((verdict == outcome.verdict || verdict == Verdict::Agree)
             .then_some(verdict == outcome.verdict))
     }

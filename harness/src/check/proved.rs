@@ -19,12 +19,21 @@ const SPOT_CHECKED_WORK: u64 = 30_000_000;
 const WHOLE_WORK: u64 = 200_000_000;
 const MORE_SEEDS: u64 = 16;
 
+/// What becomes of a long program that is not proved, and of which no step looks wrong.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Long {
+    Simulated,
+    /// Its executable is run, which tests it far sooner.
+    LeftOpen,
+}
+
 /// `reference` is the oracle's, or why it cannot run `program`.
 pub(super) fn judge(
     reference: Result<&Reference, &Stop>,
     program: &Module,
     partition: &PerDevice,
     options: &Options,
+    long: Long,
 ) -> Judgement {
     let simulate = |reference: Result<&Reference, &Stop>| {
         reference.map_or_else(|stop| stop.clone().into(), |it| it.judge(partition))
@@ -51,6 +60,12 @@ pub(super) fn judge(
         Conclusion::Open(gap) if reference.is_ok() && gap.suspect.is_some() => {
             with_gap(simulate(reference), &gap)
         }
+        Conclusion::Open(gap)
+            if long == Long::LeftOpen && reference.is_ok_and(is_long) && !gap.eludes_tests =>
+        {
+            let cause = format!("it takes long to simulate, and is not proved: {gap}");
+            Judgement::Inconclusive(vec![Cause::unplaced(cause)])
+        }
         Conclusion::Open(gap) => {
             let is_small = reference.is_ok_and(|it| !is_long(it));
             let steps = LazyCell::new(|| Steps::test(program, partition, options, &gap, !is_small));
@@ -68,20 +83,6 @@ pub(super) fn judge(
 
 pub(super) fn is_long(reference: &Reference) -> bool {
     reference.work() > WHOLE_WORK
-}
-
-/// Why a long program is not proved, unless some step of it looks wrong.
-pub(super) fn long_gap(
-    reference: &Reference,
-    program: &Module,
-    partition: &PerDevice,
-) -> Option<Cause> {
-    match is_long(reference).then(|| prove(program, partition))? {
-        Conclusion::Open(gap) if gap.suspect.is_none() && !gap.eludes_tests => {
-            Some(Cause::unplaced(format!("it takes long to simulate, and is not proved: {gap}")))
-        }
-        _ => None,
-    }
 }
 
 /// After a refutation some input shows the fault, so an agreement is tried on other seeds.

@@ -10,9 +10,7 @@ use shardcheck_ir::{Op, OpKind};
 use super::bounds::Range;
 use super::judgement::per_device;
 use super::ranges::Ranges;
-use super::reference::Origin;
 use super::trial::Trial;
-use crate::inputs::Probe;
 use crate::machine::ways::{Decision, FIRST, SECOND, Ways};
 use crate::machine::{Event, Simulator, Trace};
 use crate::number::Kind;
@@ -184,9 +182,7 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
         if written.is_empty() && compiled.is_empty() {
             return Unexercised(written, compiled);
         }
-        let ordinary = Origin::Drawn(self.prober().ordinary(0));
-        let entrants = self.entrants.iter().map(|tensors| Origin::Made(tensors, Probe::Aimed(0)));
-        for (round, origin) in [ordinary].into_iter().chain(entrants).enumerate() {
+        for (round, origin) in self.ways_in().enumerate() {
             let inputs = reference.marked_inputs(origin);
             let source = reference.traced(&inputs).trace;
             Uneven::learn(&mut written, &source, reference.simulator.devices());

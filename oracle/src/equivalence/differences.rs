@@ -211,6 +211,7 @@ impl Differences {
             step: None,
             step_alone: false,
             contradicts_proof: false,
+            is_outlier: false,
             inputs: reference.literals(inputs),
         }))
     }

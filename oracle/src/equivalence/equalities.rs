@@ -9,9 +9,7 @@ use shardcheck_ir::ops::Comparison;
 
 use super::decisions::SAME;
 use super::judgement::per_device;
-use super::reference::Origin;
 use super::trial::{LONG_RUN, Trial};
-use crate::inputs::Probe;
 use crate::machine::Trace;
 use crate::number::Arithmetic;
 use crate::number::reals::float;
@@ -63,9 +61,7 @@ impl Trial<'_, '_, '_> {
         let reference = self.reference;
         (self.work <= LONG_RUN && reference.sites.iter().copied().any(tests_equality))
             .then_some(())?;
-        let ordinary = Origin::Drawn(self.prober().ordinary(0));
-        let entrants = self.entrants.iter().map(|tensors| Origin::Made(tensors, Probe::Aimed(0)));
-        let site = [ordinary].into_iter().chain(entrants).find_map(|origin| {
+        let site = self.ways_in().find_map(|origin| {
             let inputs = reference.inputs(origin, Arithmetic::Wide);
             let written = rivals(&reference.traced(&inputs).trace);
             let compiled = rivals(&self.partition.traced(&inputs, self.choices()).trace);

@@ -75,10 +75,8 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
         if !may_lose && one_sided.is_empty() {
             return found;
         }
-        let ordinary = Origin::Drawn(self.prober().ordinary(0));
-        let entrants = self.entrants.iter().map(|tensors| Origin::Made(tensors, Probe::Aimed(0)));
         let mut seen = FxHashSet::default();
-        for origin in [ordinary].into_iter().chain(entrants) {
+        for origin in self.ways_in() {
             let inputs = reference.inputs(origin, Arithmetic::Exact);
             let source = reference.traced(&inputs);
             if source.results.is_empty() {

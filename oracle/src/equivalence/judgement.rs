@@ -238,6 +238,10 @@ pub struct Witness {
     /// The prover proved these programs equal, which is a fault of shardcheck's own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub contradicts_proof: bool,
+    /// In results that a compiler computed, only this float of many differs, by less than bf16
+    /// resolves. Among a model's thousands, rounding now and then takes one further than any noisy run does.
+    #[serde(skip)]
+    pub is_outlier: bool,
     /// Not serialised: an `.npz` holds them better.
     #[serde(skip)]
     pub inputs: Vec<Literal>,
@@ -269,6 +273,7 @@ impl Witness {
             step: Some(step),
             step_alone: true,
             contradicts_proof: false,
+            is_outlier: false,
             inputs: Vec::new(),
         }
     }

@@ -76,6 +76,12 @@ impl<'a> Trial<'a, '_, '_> {
         Prober::new(&reference.signature.arguments, &reference.roles, reference.options.seed)
     }
 
+    /// Ordinary inputs, and then those that entered a region which no others had.
+    pub(super) fn ways_in(&self) -> impl Iterator<Item = Origin<'_>> {
+        let entrants = self.entrants.iter().map(|tensors| Origin::Made(tensors, Probe::Aimed(0)));
+        [Origin::Drawn(self.prober().ordinary(0))].into_iter().chain(entrants)
+    }
+
     /// Gives how many were run.
     pub(super) fn probe(&mut self) -> Result<usize, Judgement> {
         let mut prober = self.prober();

@@ -14,6 +14,16 @@ use crate::tensor::Tensor;
 
 /// In a long chain of narrow types an error has a heavy tail, which few runs would not reach.
 const RUNS: u64 = 128;
+const MANY: usize = 16;
+
+fn has_one_near_miss(Differences { unexplained, domains, .. }: &Differences) -> bool {
+    unexplained.iter().all(|found| {
+        let domain = &domains[found.result];
+        (found.result, found.whole) == (unexplained[0].result, unexplained[0].whole)
+            && domain.element.is_float()
+            && found.gap < domain.size(found.expected) / 256.0
+    })
+}
 
 fn explain_by_noise(reference: &Reference, inputs: &Inputs, differences: &mut Differences) {
     // Hardware may flush what is below the normal range to zero.
@@ -92,7 +102,8 @@ impl Reference<'_> {
         let mut differences = Differences::new(&expected, &actual, &placements, types, inputs.mode);
         differences.explain(|domain, found| !domain.is_finite(found.expected));
         explain_by_noise(self, &inputs, &mut differences);
-        if let Some(witness) = differences.witness(self, layouts, &inputs) {
+        if let Some(mut witness) = differences.witness(self, layouts, &inputs) {
+            witness.is_outlier = witness.elements >= MANY && has_one_near_miss(&differences);
             return Ok(Judgement::Wrong(witness));
         }
         differences.explained.retain(|found| found.gap.is_infinite());

@@ -175,6 +175,7 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
             step: None,
             step_alone: false,
             contradicts_proof: false,
+            is_outlier: false,
             wrong_devices: vec![device],
             mesh: mesh_map(&self.partition.program.layouts, usize::MAX),
             arithmetic: inputs.mode.arithmetic,

@@ -119,3 +119,24 @@ fn a_manual_computation_that_sends_is_put_together_from_all_devices() {
     crate::agrees(&source, &per_device("[[0, 1], [1, 2]]"));
     assert_eq!(crate::is_wrong(&source, &per_device("[[0, 1], [3, 2]]")).device, 2);
 }
+
+#[test]
+fn only_a_lone_float_that_is_nearly_right_is_an_outlier() {
+    let text = "(%a: <16xf32>) -> (<16xf32>, <16xf32>) { return %a, %a : <16xf32>, <16xf32> }";
+    let (global, partition) = programs(text, "() { return }");
+    let options = Options::default();
+    let reference = Reference::new(&global, &options).unwrap();
+    let is_outlier = |changes: &[(usize, usize, f64)]| {
+        let mut results = [[1.0; 16]; 2];
+        changes.iter().for_each(|&(result, at, value)| results[result][at] = value);
+        let results = vec![results.map(|it| floats(&it)).to_vec(); 4];
+        match reference.judge_results(&[floats(&[1.0; 16])], &partition.layouts, &results) {
+            Judgement::Wrong(witness) => witness.is_outlier,
+            other => panic!("{other:?}"),
+        }
+    };
+    assert!(is_outlier(&[(0, 3, 1.001)]));
+    assert!(!is_outlier(&[(0, 3, 1.1)]));
+    assert!(!is_outlier(&[(0, 3, 1.001), (0, 4, 1.001)]));
+    assert!(!is_outlier(&[(0, 3, 1.001), (1, 3, 7.0)]));
+}
