@@ -39,6 +39,7 @@ def versions() -> Message:
         "all": f"jax {jax.__version__}, jaxlib {jaxlib.__version__}, NumPy {np.__version__}, "
         f"Python {platform.python_version()}, {platform.system()} {platform.machine()}",
         "mesh_axes": reads("#stablehlo.replica_group_mesh_axes<mesh = @m, axes = []>"),
+        "scans": jax.__version_info__ >= (0, 10, 1),
     }
 
 

@@ -15,7 +15,9 @@ fn each_op<'a>(region: &'a Region, visit: &mut impl FnMut(&'a Op)) {
         if !matches!(op.kind, Constant(_) | ShardingConstraint | Reshard) {
             visit(op);
         }
-        if matches!(op.kind, While | If | Case | ManualComputation(_) | NamedComputation { .. }) {
+        let holds_steps =
+            matches!(op.kind, While | If | Case | ManualComputation(_) | NamedComputation { .. });
+        if holds_steps && !op.is_scan() {
             op.regions.iter().for_each(|inner| each_op(inner, visit));
         }
     }
@@ -33,6 +35,7 @@ fn name(op: &Op) -> &str {
     match &op.kind {
         OpKind::Unary(_) | OpKind::Binary(_) | OpKind::Fma => "elementwise",
         OpKind::Dot(_) => "dot_general",
+        OpKind::While if op.is_scan() => "scan",
         OpKind::CustomCall(_) if op.rule.is_some() => "custom_call",
         OpKind::CustomCall(call) => &call.call_target_name,
         kind => kind.name().split_once('.').map_or(kind.name(), |(_, name)| name),

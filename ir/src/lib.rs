@@ -56,6 +56,7 @@ pub use ops::OpKind;
 pub use per_device::{Layouts, PerDevice, Piece};
 pub use read::{parse, parse_all};
 pub use rule::{DimFactors, Factor, FactorKind, ShardingRule};
+pub use scan::Scan;
 pub use sharding::{
     Axes, AxisRef, DimSharding, Direction, Mesh, MeshAxis, MeshId, Reduction, Sharding,
 };

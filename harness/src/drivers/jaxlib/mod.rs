@@ -222,8 +222,12 @@ impl Jaxlib {
 
     /// What the worker is asked in order to compile `program`.
     pub(crate) fn request(&self, program: &Module) -> Result<Value, Failure> {
-        let program = &self.portable(program)?;
-        scope::admit(program, self.compiler)?;
+        let mut program = self.portable(program)?;
+        scope::admit(&program, self.compiler)?;
+        if self.worker.versions.scans {
+            program.restore_scans();
+        }
+        let program = &program;
         if self.compiler == Compiler::Shardy {
             let pipelines = split_pipeline(&self.pipeline);
             return Ok(

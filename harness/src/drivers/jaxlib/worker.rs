@@ -49,6 +49,8 @@ pub(super) struct Versions {
     pub all: String,
     /// Whether it reads replica groups that are axes of a mesh.
     pub mesh_axes: bool,
+    /// Whether its JAX writes `chlo.scan`.
+    pub scans: bool,
 }
 
 #[derive(Deserialize)]

@@ -125,9 +125,9 @@ impl<'t, 'a> Lowering<'t, 'a> {
             dimension: reading.dimension()?,
             carries: reading.size("num_carries")?,
             is_reverse: reading.flag("is_reverse", false)?,
+            is_associative: reading.text("is_associative") == Some("true"),
         };
         let body = reading.computation("to_apply")?;
-        reading.text("is_associative");
         let mut failure = None;
         let results =
             scan.write(self, &reading.values(), &reading.shape.types(), |this, arguments| {

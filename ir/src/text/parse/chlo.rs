@@ -59,6 +59,8 @@ impl<'a> Parser<'a, '_> {
         );
         let from = &mut syntax.attributes;
         let dimension = self.required(from, "dimension", Self::size)?;
+        let shardings = self.or_default(from, "sdy.sharding", Self::shardings)?;
+        let is_associative = self.or_default(from, "is_associative", Self::boolean)?;
         let is_reverse = self.or_default(from, "is_reverse", Self::boolean)?;
         let Some(mut body) =
             syntax.regions.pop().filter(|it| it.arguments.len() == syntax.operands.len())
@@ -70,7 +72,7 @@ impl<'a> Parser<'a, '_> {
         let carries = pairs.filter(|(a, b)| self.function.ty(**a) == self.function.ty(**b)).count();
         let block = &mut Block { function: &mut self.function, ops, origin };
         let mut fits = true;
-        let results = Scan { dimension, carries, is_reverse }.write(
+        let results = Scan { dimension, carries, is_reverse, is_associative }.write(
             block,
             &syntax.operands,
             &syntax.result_types,
@@ -90,7 +92,11 @@ impl<'a> Parser<'a, '_> {
         let typed = |results: &Values| {
             results.iter().map(|&it| self.function.ty(it)).eq(&syntax.result_types)
         };
-        results.filter(|results| fits && typed(results)).ok_or(refusal)
+        let results = results.filter(|results| fits && typed(results)).ok_or(refusal)?;
+        for (result, sharding) in results.iter().zip(shardings) {
+            self.function.values[result.index()].sharding = Some(sharding);
+        }
+        Ok(results)
     }
 
     /// Gives the broadcasts, and leaves `syntax` as the op that takes their results.
