@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use shardcheck_ir::Module;
 use shardcheck_smith::{Config, Unstructured, bytes, mutate};
@@ -12,7 +12,7 @@ use shardcheck_smith::{Config, Unstructured, bytes, mutate};
 use crate::check::{Crashes, Options, Outcome, Stage, Verdict, check_observed};
 use crate::drivers::{Blocks, Settings, Spec, Target, Trace};
 use crate::files::trail::PARTITIONER;
-use crate::reduce::{Effort, QUICK_WORK, ReduceError, Reduced, Reduction, is_same, reduce};
+use crate::reduce::{Effort, QUICK_WORK, ReduceError, Reduced, Reduction, is_same};
 use crate::{Error, Result};
 
 const RESHARDINGS: u64 = 24;
@@ -23,6 +23,8 @@ const INNOCENT: u8 = 12;
 const MOST_NAMED: usize = 5;
 /// Reducing a real model to the end would take long, and add little.
 const TRIES: usize = 600;
+/// For its reduction, and as long again for its neighbours.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Checks a program on the target.
 pub(crate) type Check<'a> = &'a mut dyn FnMut(&mut dyn Target, &Module) -> Result<Outcome>;
@@ -159,8 +161,10 @@ fn reduce_and_locate(
     }
     let mut effort = Effort::default();
     effort.tries = TRIES;
-    let small = reduce(program, &outcome, effort, &mut |it| check(target, it))?;
-    Locator { blocks, deadline: None }.run(target, &small, Some(trace), check)
+    let deadline = || Some(Instant::now() + PATIENCE);
+    let reduction = Reduction { effort, deadline: deadline(), admits: &|_| true };
+    let small = reduction.run(program, &outcome, &mut |it| check(target, it))?;
+    Locator { blocks, deadline: deadline() }.run(target, &small, Some(trace), check)
 }
 
 /// Gives a finding its `suspects`, or else a cause that says why it has none.

@@ -2,7 +2,8 @@
 
 use shardcheck_ir::ops::{Collective, ReplicaGroups};
 use shardcheck_ir::{
-    Axes, AxisRef, Function, Mesh, MeshId, Module, Op, OpKind, Region, Sharding, Value,
+    Axes, AxisRef, ElementType, Function, FunctionId, Mesh, MeshId, Module, Op, OpKind, Region,
+    Sharding, Value,
 };
 
 pub(crate) fn shards(axes: &[AxisRef]) -> usize {
@@ -115,11 +116,35 @@ fn stray_collectives(module: &Module, region: &Region, manual: &[(MeshId, AxisRe
     region.ops.iter().map(count).sum()
 }
 
+/// The oracle takes any state for random bits, and reads no comparator of a `TopK`; compilers do.
+fn misused_ops(module: &Module, function: &Function) -> usize {
+    let compares = |&callee: &FunctionId| {
+        let body = &module.function(callee).body;
+        let is_its =
+            |op: &Op| op.results[..] == body.returns && body.arguments.starts_with(&op.operands);
+        body.arguments.len() == 4 && body.ops.iter().any(|op| op.operands.len() == 2 && is_its(op))
+    };
+    let mut count = 0;
+    function.body.walk(&mut |op| {
+        count += usize::from(match &op.kind {
+            OpKind::RngBitGenerator { .. } => function
+                .ty(op.operands[0])
+                .as_tensor()
+                .is_some_and(|it| it.element != ElementType::U64),
+            OpKind::CustomCall(call) if call.call_target_name == "TopK" => {
+                !call.called_computations.iter().all(compares)
+            }
+            _ => false,
+        })
+    });
+    count
+}
+
 /// Counts of several things that no edit should add to a program, since a compiler may fairly
 /// refuse them, or fail on them for another reason than the one at hand.
-pub(crate) fn flaws(module: &Module) -> [usize; 4] {
+pub(crate) fn flaws(module: &Module) -> [usize; 5] {
     let Some(entry) = module.entry().map(|entry| module.function(entry)) else {
-        return [usize::MAX; 4];
+        return [usize::MAX; 5];
     };
     let arguments =
         entry.body.arguments.iter().map(|&value| (entry.sharding(value), entry.ty(value)));
@@ -132,6 +157,7 @@ pub(crate) fn flaws(module: &Module) -> [usize; 4] {
         module.functions.iter().map(stray_partial_sums).sum(),
         module.functions.iter().map(|it| stray_collectives(module, &it.body, &[])).sum(),
         usize::from(entry.results.is_empty()),
+        module.functions.iter().map(|it| misused_ops(module, it)).sum(),
     ]
 }
 

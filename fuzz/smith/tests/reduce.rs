@@ -126,3 +126,35 @@ fn a_mutant_is_valid_and_has_the_same_ops() {
     }
     assert!(changed > 400, "{changed}");
 }
+
+#[test]
+fn a_top_k_keeps_its_comparator_and_random_bits_their_state() {
+    for (family, op, kept) in [
+        ("top_k_call", "stablehlo.custom_call", "stablehlo.compare GT"),
+        ("rng_bit_generator", "stablehlo.rng_bit_generator", "xui64>"),
+    ] {
+        let mut config = Config::default();
+        config.families = vec![family.parse().unwrap()];
+        let program = tensor_program(&mut Unstructured::new(&bytes(3, 0)), &config);
+        let small = shrunk(&program, |it| names(it).contains(&op)).to_string();
+        assert!(small.contains(kept), "{small}");
+    }
+}
+
+#[test]
+fn a_finding_that_needs_a_vast_tensor_is_reduced_in_few_tries() {
+    let program = parse(
+        "func.func @main(%a: tensor<3145728xf32>) -> tensor<3145728xf32> {
+          %0 = stablehlo.negate %a : tensor<3145728xf32>
+          return %0 : tensor<3145728xf32>
+        }",
+    );
+    let length =
+        |it: &Module| it.functions[0].values.iter().flat_map(|it| it.ty.shape()).max().copied();
+    let mut tries = 0;
+    let small = reduce(&program.unwrap(), Effort::default(), |it| {
+        tries += 1;
+        Ok::<_, Infallible>(length(it) > Some(1_000_000))
+    });
+    assert!(length(&small.unwrap()) < Some(1_200_000) && tries < 100, "{tries}");
+}

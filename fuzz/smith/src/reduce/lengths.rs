@@ -338,12 +338,16 @@ impl Fitter<'_> {
     }
 }
 
+const CREEPING: usize = 512;
+
 pub(super) fn shorten(module: &mut Module, choice: &mut Choice) -> Option<()> {
     let mut lengths = Lengths::of(module);
     let shorter = lengths.free_classes().into_iter().flat_map(|class| {
         let length = lengths.now[class];
-        let mut tries =
-            vec![1, 2, 3, 4, 6, 8, length / 2, length.saturating_sub(2), length.saturating_sub(1)];
+        let mut tries = vec![1, 2, 3, 4, 6, 8, length / 2];
+        // A fault that needs a threshold of size would be crept up on one element at a time.
+        let strides = if length <= CREEPING { [1, 2] } else { [length / 4, length / 8] };
+        tries.extend(strides.map(|stride| length.saturating_sub(stride)));
         tries.retain(|&shorter| (1..length).contains(&shorter));
         tries.sort_unstable();
         tries.dedup();
