@@ -71,6 +71,7 @@ impl Covered {
         "reshape",
         "reverse",
         "rng_bit_generator",
+        "scan",
         "scatter",
         "select",
         "select_and_scatter",

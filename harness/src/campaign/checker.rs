@@ -15,7 +15,7 @@ use crate::check::{
 use crate::drivers::jaxlib::is_past_partitioner;
 use crate::drivers::{Target, xla_options};
 use crate::features::{Sharded, collectives, is_compound, sharded_ops, signature};
-use crate::reduce::{Effort, ReduceError, Reduced, Reduction};
+use crate::reduce::{Effort, QUICK_WORK, ReduceError, Reduced, Reduction};
 use crate::{Error, Result};
 
 pub(super) struct Checker<'a> {
@@ -54,6 +54,10 @@ impl Campaign {
     ) -> Result<Examined> {
         let mut options = Options::default();
         options.trusts_proofs = self.spoils == 0;
+        // A generated program that is longer is a vast one, and testing its steps would take minutes.
+        if self.programs.from.is_empty() {
+            options.limits.work = QUICK_WORK;
+        }
         let mut ops = None;
         let check = || {
             let mut observe = |decided: &Module| ops = Some(sharded_ops(decided));

@@ -97,7 +97,8 @@ impl Programs {
 
     fn with_options(&self, mut sprout: Sprout, index: u64, attempt: u64) -> Sprout {
         if let Some(compiler) = self.options_of {
-            let mut options = switches::draw(compiler, &self.dice(!self.seed, index, attempt));
+            let mut options =
+                switches::draw(compiler, &sprout.program, &self.dice(!self.seed, index, attempt));
             options.extend(xla_options::of_program(&sprout.program));
             sprout.program = xla_options::carrying(&sprout.program, &options);
         }

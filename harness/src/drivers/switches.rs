@@ -1,6 +1,7 @@
 //! The compile options that campaigns draw. Each turns on a pass that is off by default, or lowers
 //! a threshold that small programs would never reach.
 
+use shardcheck_ir::{Module, OpKind};
 use shardcheck_reports::XlaOptions;
 
 use super::Compiler;
@@ -10,10 +11,12 @@ struct Switch {
     values: &'static [&'static str],
     /// Its chance in a hundred, among the programs that get any option.
     percent: u8,
+    /// A program with such an op has that chance even if it gets no other option.
+    lure: fn(&OpKind) -> bool,
 }
 
 const fn switch(name: &'static str, values: &'static [&'static str], percent: u8) -> Switch {
-    Switch { name, values, percent }
+    Switch { name, values, percent, lure: |_| false }
 }
 
 const ON: &[&str] = &["true"];
@@ -28,7 +31,10 @@ const UNROLLING: &[&str] = &[
 const STAGES: &[&str] = &["PIPELINE_PARALLELISM_OPT_LEVEL_ENABLE"];
 
 const CPU: &[Switch] = &[
-    switch("xla_enable_enzyme_comms_opt", ON, 40),
+    Switch {
+        lure: |kind| *kind == OpKind::DynamicUpdateSlice,
+        ..switch("xla_enable_enzyme_comms_opt", ON, 50)
+    },
     switch("xla_enable_hlo_sharding_v3", EITHER, 70),
     switch("xla_spmd_enable_dynamic_slice_collective_broadcast", ON, 10),
 ];
@@ -104,12 +110,15 @@ fn of(compiler: Compiler) -> (&'static [Switch], u8) {
 }
 
 /// `bytes` are random, and at least two for each switch and one more.
-pub(crate) fn draw(compiler: Compiler, bytes: &[u8]) -> XlaOptions {
+pub(crate) fn draw(compiler: Compiler, program: &Module, bytes: &[u8]) -> XlaOptions {
     let (switches, share) = of(compiler);
     let happens = |byte: u8, percent: u8| u32::from(byte) * 100 < u32::from(percent) * 256;
     let drawn = switches.iter().zip(bytes[1..].chunks(2));
-    let drawn =
-        drawn.filter(|(switch, dice)| happens(bytes[0], share) && happens(dice[0], switch.percent));
+    let drawn = drawn.filter(|(switch, dice)| {
+        let mut is_open = happens(bytes[0], share);
+        program.walk(&mut |op| is_open |= (switch.lure)(&op.kind));
+        is_open && happens(dice[0], switch.percent)
+    });
     let option = |(switch, dice): (&Switch, &[u8])| {
         (switch.name.into(), switch.values[usize::from(dice[1]) % switch.values.len()].into())
     };
@@ -122,8 +131,9 @@ mod tests {
 
     #[test]
     fn every_switch_is_drawn_and_some_programs_get_none() {
-        let draws =
-            (0..300).map(|index| draw(Compiler::XlaGpu, &shardcheck_smith::bytes(1, index)));
+        let draws = (0..300).map(|index| {
+            draw(Compiler::XlaGpu, &Module::default(), &shardcheck_smith::bytes(1, index))
+        });
         let draws = Vec::from_iter(draws);
         assert!(GPU.iter().all(|switch| draws.iter().any(|it| it.contains_key(switch.name))));
         assert!((30..100).contains(&draws.iter().filter(|it| it.is_empty()).count()));

@@ -226,7 +226,7 @@ fn coverage_counts_a_program_once_and_lists_all_that_is_drawn() {
         counts("one").len() > 1
             && counts("one").values().flat_map(|row| row.values()).all(|&it| it == 1)
     );
-    assert_exits(path, "fuzz --programs 600 --out many", 0, "");
+    assert_exits(path, "fuzz --programs 1500 --out many", 0, "");
     let many = counts("many");
     assert_eq!(Vec::from_iter(many.keys()), Covered::OPS);
     let columns = BTreeSet::from_iter(many.values().flat_map(|row| row.keys().map(String::as_str)));

@@ -168,10 +168,14 @@ pub(super) fn convolution(b: &mut Generator, mut x: Value) -> Option<Value> {
         feature_group_count: groups[1],
         ..Convolution::default()
     };
-    let operands = [
+    let mut operands = [
         if lifted == ty { x } else { b.input(lifted) },
         b.operand(TensorType::new(&kernel_shape, ty.element)),
     ];
+    // As in the gradient of a kernel, where both operands are images.
+    if b.dice.chance(15) {
+        operands = [b.split_along(operands[0], input[2]), b.split_along(operands[1], kernel[2])];
+    }
     Some(b.op(OpKind::Convolution(Box::new(conv)), &operands, TensorType { shape, ..ty }))
 }
 

@@ -9,6 +9,7 @@ mod contraction;
 mod control;
 mod elementwise;
 mod generator;
+mod idioms;
 mod indexing;
 mod manual;
 mod movement;
@@ -81,9 +82,13 @@ const FAMILIES: &[(&str, usize, Step)] = &[
     ("empty", 2, values::empty),
     ("narrow", 2, values::narrow),
     ("get_dimension_size", 1, values::dimension_size),
+    ("cumulative", 3, idioms::cumulative),
+    ("stencil", 3, idioms::stencil),
+    ("sorted_top_k", 1, idioms::sorted_top_k),
     ("scan", 0, parallelism::scan),
     ("accumulate", 0, parallelism::accumulate),
     ("collective_matmul", 0, parallelism::collective_matmul),
+    ("windowed_product", 0, parallelism::windowed_product),
     ("pipeline", 0, parallelism::pipeline),
     ("mixed_precision", 0, parallelism::mixed_precision),
 ];
@@ -227,7 +232,11 @@ impl Style {
                     "transpose",
                     "reshard",
                 ]),
-                opening: families(&["dot_general"]),
+                opening: families(&[dice.pick(&[
+                    "dot_general",
+                    "windowed_product",
+                    "windowed_product",
+                ])]),
                 elements: vec![F32],
                 lengths: &[3 << 17, 3 << 18, 3 << 17, 3 << 18, 12, 2],
                 max_elements: 1 << 43,

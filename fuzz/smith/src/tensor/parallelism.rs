@@ -308,6 +308,85 @@ pub(super) fn collective_matmul(b: &mut Generator, x: Value) -> Option<Value> {
     Some(value)
 }
 
+/// A product of which one operand goes round the devices. The compiler may move into that loop the
+/// cheap ops that make the other operand, or those that reduce the result.
+pub(super) fn windowed_product(b: &mut Generator, _: Value) -> Option<Value> {
+    let Plan { axis, other, element, lengths } = b.plan()?;
+    let is_vast = b.style.max_elements > 1 << 32;
+    let [rows, inner, mut columns] = lengths.map(|it| if is_vast { it << 18 } else { it });
+    let is_uneven = b.dice.chance(30);
+    columns -= usize::from(is_uneven);
+    let axis = Some(axis);
+    // Only the shardings inside a program can be uneven.
+    let placed = |b: &mut Generator, shape: &[usize], dims: &[Split]| {
+        let stated = if is_uneven { &[None; 3][..dims.len()] } else { dims };
+        let argument = b.split_argument(shape, element, stated);
+        if is_uneven { b.pinned(argument, dims) } else { argument }
+    };
+    let batch = other.map_or(2, |it| it.size as usize);
+    let with = |b: &mut Generator, value: Value| {
+        let ty = b.ty(value);
+        let dim = b.dice.range(1..=2);
+        let cheap = match b.dice.range(0..=3) {
+            1 => b.op(OpKind::Iota { iota_dimension: dim }, &[], ty),
+            2 => b.full(&ty, 3),
+            _ => {
+                let vector = b.split_argument(&[ty.shape[dim]], element, &[None]);
+                b.broadcast(vector, &ty.shape, &[dim])
+            }
+        };
+        let op = b.dice.pick(&[BinaryOp::Add, BinaryOp::Multiply, BinaryOp::Maximum]);
+        b.binary(op, value, cheap)
+    };
+    let by_rows = [other, axis, None];
+    let [lying, circling] = b.dice.pick(&[
+        [by_rows, [other, None, axis]],
+        [by_rows, [other, None, axis]],
+        [by_rows, [other, axis, None]],
+        [[other, None, axis], [other, axis, None]],
+    ]);
+    let mut resting = match b.dice.chance(35) {
+        true => {
+            let vector = placed(b, &[rows], &lying[1..2]);
+            let spread = b.broadcast(vector, &[batch, rows, inner], &[1]);
+            with(b, spread)
+        }
+        false => placed(b, &[batch, rows, inner], &lying),
+    };
+    if b.dice.chance(30) {
+        resting = with(b, resting);
+    }
+    let circling = placed(b, &[batch, inner, columns], &circling);
+    let side = usize::from(b.dice.chance(30));
+    let mut sides = [(resting, 2, rows, axis), (circling, 1, columns, None)];
+    sides.rotate_left(side);
+    let dot = Dot {
+        lhs_batching_dimensions: Dims::from_slice(&[0]),
+        rhs_batching_dimensions: Dims::from_slice(&[0]),
+        lhs_contracting_dimensions: Dims::from_slice(&[sides[0].1]),
+        rhs_contracting_dimensions: Dims::from_slice(&[sides[1].1]),
+        ..Dot::default()
+    };
+    let shape = [batch, sides[0].2, sides[1].2];
+    let mut value =
+        b.op(OpKind::Dot(dot.into()), &sides.map(|it| it.0), TensorType::new(&shape, element));
+    b.function.values[value.index()].sharding = Some(sharding(&[other, sides[0].3, sides[1].3]));
+    for _ in 0..b.dice.range(0..=2) {
+        value = if b.dice.chance(70) { with(b, value) } else { b.activated(value) };
+    }
+    let dimensions: Dims =
+        b.dice.pick(&[&[2 - side][..], &[2 - side], &[1 + side], &[1, 2], &[0]]).into();
+    let kept = Vec::from_iter((0..3).filter(|dim| !dimensions.contains(dim)).map(|dim| shape[dim]));
+    let sums = Vec::from_iter((0..b.dice.pick(&[1, 1, 2, 0])).map(|_| {
+        let op = b.dice.pick(&[BinaryOp::Add, BinaryOp::Maximum]);
+        let operands = [b.activated(value), b.identity(op, element)];
+        let (kind, body) =
+            (OpKind::Reduce { dimensions: dimensions.clone() }, b.reducer(&[op], &[element]));
+        b.op_with(kind, &operands, vec![body], [TensorType::new(&kept, element)])[0]
+    }));
+    Some(if sums.is_empty() { value } else { b.joined(&sums) })
+}
+
 /// Stages that each hand their output to the next, in a ring or a chain.
 pub(super) fn pipeline(b: &mut Generator, x: Value) -> Option<Value> {
     let Plan { axis, element, .. } = b.plan()?;

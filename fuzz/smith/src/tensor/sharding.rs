@@ -192,8 +192,12 @@ pub(super) fn single_device(b: &mut Generator, x: Value) -> Option<Value> {
         sharding.dims.iter_mut().for_each(|dim| dim.open = b.dice.chance(70));
         return Some(b.marked(OpKind::ShardingConstraint, x, sharding));
     }
-    let (op, other) = (b.combiner(ty.element), b.operand(ty));
-    let result = b.binary(op, x, other);
+    let result = if b.dice.chance(30) {
+        super::calls::ruled(b, x)?
+    } else {
+        let (op, other) = (b.combiner(ty.element), b.operand(ty));
+        b.binary(op, x, other)
+    };
     let device = b.dice.range(0..=b.module.meshes[0].size() - 1);
     b.function.values[result.index()].sharding =
         Some(Sharding::new(b.bare_mesh(Some(device)), Vec::new()));
