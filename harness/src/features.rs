@@ -138,7 +138,11 @@ pub(crate) fn is_compound(program: &Module) -> bool {
 pub(crate) fn kinds_of_op(program: &Module) -> BTreeSet<String> {
     let mut kinds = BTreeSet::new();
     for function in &program.functions {
-        each_op(&function.body, &mut |op| _ = kinds.insert(name(op).into()));
+        each_op(&function.body, &mut |op| {
+            // A compiler reads the groups of all collectives alike.
+            let is_collective = matches!(op.kind, OpKind::Collective(_));
+            kinds.insert(if is_collective { "collective" } else { name(op) }.into());
+        });
     }
     kinds
 }

@@ -15,6 +15,8 @@ pub(super) struct Cause {
     pub ops: BTreeSet<String>,
     /// Those of an old finding are looked for when another is first like it.
     pub suspects: OnceLock<Suspects>,
+    /// Those of them by which it is known in a program with other ops.
+    pub rare: OnceLock<Suspects>,
 }
 
 /// Those of the corpus, of earlier campaigns, and of this one so far.
@@ -37,6 +39,7 @@ impl Causes {
             found: found.clone(),
             ops: kinds_of_op(&found.program),
             suspects: suspects.map_or_else(OnceLock::new, OnceLock::from),
+            rare: OnceLock::new(),
         }));
     }
 

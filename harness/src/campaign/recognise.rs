@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::causes::{Cause, Causes, message};
 use super::checker::{Checker, Named};
 use crate::Result;
-use crate::check::Signature;
+use crate::check::{Signature, Verdict};
 use crate::drivers::{Blocks, Trace};
 use crate::features::{kinds_of_op, signature};
 use crate::locate::{Locator, Suspects, traced};
@@ -13,6 +13,8 @@ use crate::reduce::{Reduced, has_same_place};
 
 /// How many of a cause's blocks, in percent, a program runs that has this cause.
 const ENOUGH: usize = 70;
+/// How many of the campaign's own programs are asked whether they run a cause's blocks too.
+const BYSTANDERS: u64 = 80;
 
 impl Checker<'_> {
     /// `None` if the finding does not show again.
@@ -24,6 +26,28 @@ impl Checker<'_> {
     ) -> Option<Suspects> {
         let (locator, campaign) = (Locator { blocks, deadline: self.deadline }, self.campaign);
         locator.run(&mut *self.target, small, original, &mut |to, it| campaign.outcome(to, it)).ok()
+    }
+
+    /// Those of the suspects that no unrelated program runs and passes. A small program's
+    /// neighbours leave much common code untried, such as that for priorities or for an all-reduce.
+    fn rare(&mut self, suspects: &Suspects) -> Suspects {
+        let (campaign, mut rare) = (self.campaign, suspects.clone());
+        for index in 0..BYSTANDERS {
+            if rare.blocks.is_empty() || !self.has_time() {
+                return Suspects::default();
+            }
+            let program = self.own(&campaign.programs.get(index));
+            let is_wanted = |block| rare.blocks.binary_search(&block).is_ok();
+            match traced(&mut *self.target, &program, &is_wanted, &mut |to, it| {
+                campaign.outcome(to, it)
+            }) {
+                Ok((outcome, trace)) if outcome.verdict == Verdict::Agree => {
+                    rare.blocks.retain(|block| trace.binary_search(block).is_err())
+                }
+                _ => {}
+            }
+        }
+        rare
     }
 
     /// The name of a cause that `found` has, going by its `trace`. Once it is reduced, it has
@@ -47,13 +71,27 @@ impl Checker<'_> {
             let locate = || self.locate(&cause.found, None, blocks).unwrap_or_default();
             let suspects = cause.suspects.get_or_init(locate);
             // Two messages are two places in the code, which one cause seldom has.
-            let enough =
-                if message(found).or(message(&cause.found)).is_some() { 100 } else { ENOUGH };
-            let holds = |suspects: &Suspects, trace| {
-                suspects.share_in(trace) >= enough
-                    && (suspects.are_telling || own.is_some() && cause.ops == ops)
-            };
-            holds(suspects, trace) || own.is_some_and(|own| holds(own, &suspects.trace))
+            let has_message = message(found).or(message(&cause.found)).is_some();
+            let enough = if has_message { 100 } else { ENOUGH };
+            let runs = |suspects: &Suspects, trace| suspects.share_in(trace) >= enough;
+            let runs_its = runs(suspects, trace);
+            let is_run_by_it = own.is_some_and(|own| runs(own, &suspects.trace));
+            if let Some(own) = own.filter(|_| cause.ops == ops) {
+                // A fault of omission runs no code of its own, and its suspects are chance.
+                return runs_its
+                    || is_run_by_it
+                    || !has_message
+                        && cause.rare.get_or_init(|| self.rare(suspects)).blocks.is_empty()
+                        && self.rare(own).blocks.is_empty();
+            }
+            // Any program may have an elementwise op.
+            let has_its_ops =
+                cause.ops.is_subset(&ops) && cause.ops.iter().any(|it| it != "elementwise");
+            runs_its
+                && suspects.are_telling
+                && (has_its_ops && !has_message
+                    || is_run_by_it
+                    || runs(cause.rare.get_or_init(|| self.rare(suspects)), trace))
         };
         candidates.into_iter().find(is_its).map(|cause| cause.signature.clone())
     }
