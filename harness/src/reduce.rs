@@ -126,7 +126,7 @@ impl Reduction<'_> {
     }
 
     /// Drops the compile options that the finding does not need.
-    fn without_idle_options(
+    pub(crate) fn without_idle_options(
         &self,
         mut found: Reduced,
         check: &mut dyn FnMut(&Module) -> Result<Outcome>,

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use shardcheck_ir::Module;
+
 use super::causes::{Cause, Causes, message};
 use super::checker::{Checker, Named};
 use crate::Result;
 use crate::check::{Signature, Verdict};
-use crate::drivers::{Blocks, Trace};
+use crate::drivers::{Blocks, Trace, xla_options};
 use crate::features::{kinds_of_op, signature};
 use crate::locate::{Locator, Suspects, traced};
-use crate::reduce::{Reduced, has_same_place};
+use crate::reduce::{Effort, ReduceError, Reduced, Reduction, has_same_place};
 
 /// How many of a cause's blocks, in percent, a program runs that has this cause.
 const ENOUGH: usize = 70;
@@ -61,9 +63,13 @@ impl Checker<'_> {
         blocks: &Blocks,
     ) -> Option<Signature> {
         let ops = kinds_of_op(&found.program);
+        let options = xla_options::of_program(&found.program);
         let mut candidates = causes.all();
         candidates.retain(|cause| {
+            // What needs an option is mostly a fault of the code that the option turns on.
+            let known = xla_options::of_program(&cause.found.program);
             has_same_place(&cause.found.outcome, &found.outcome)
+                && options.keys().all(|name| known.contains_key(name))
                 && (cause.suspects.get().is_some() || cause.ops.is_subset(&ops))
         });
         candidates.sort_by_key(|cause| cause.suspects.get().is_none());
@@ -130,6 +136,12 @@ impl Checker<'_> {
             return old(name, found);
         }
         let campaign = self.campaign;
+        let reduction = Reduction { effort: Effort::default(), deadline: None, admits: &|_| true };
+        let mut check = |program: &Module| campaign.outcome(&mut *self.target, program);
+        match reduction.without_idle_options(found.clone(), &mut check) {
+            Err(ReduceError::Predicate(error)) => return Err(error),
+            plainer => found = plainer.unwrap_or(found),
+        }
         let (_, trace) = traced(&mut *self.target, &found.program, &|_| true, &mut |to, it| {
             campaign.outcome(to, it)
         })?;

@@ -64,7 +64,7 @@ pub(super) fn cut_tail(module: &mut Module, choice: &mut Choice) -> Option<()> {
         while let Some(at) = entry.body.returns.iter().position(|it| op.results.contains(it)) {
             remove_result(entry, at);
         }
-        for &operand in &op.operands {
+        for operand in op.operands.iter().copied().chain(op.captures()) {
             if (computed[operand.index()] || only_shards(&op))
                 && !entry.body.returns.contains(&operand)
             {
