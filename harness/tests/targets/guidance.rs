@@ -56,3 +56,36 @@ fn a_cause_is_one_finding_and_is_known_once_the_corpus_has_it() {
     let record = campaign(&second, &[&flags[..], &["--corpus", cases.to_str().unwrap()]].concat());
     assert!(!record.known.is_empty() && !record.findings.iter().any(|it| is_clamp(&it)));
 }
+
+#[test]
+#[ignore = "needs jaxlib"]
+fn a_known_cause_hides_no_other_in_the_same_op() {
+    let folder = tempfile::tempdir().unwrap();
+    let [out, cases] = ["out", "cases"].map(|it| folder.path().join(it));
+    let mut add = shardcheck(&["add", "clamped_update.mlir", "--target", "xla", "--to"]);
+    assert_eq!(text(add.arg(cases.join("clamp"))).0, 0);
+    let other = "../../../corpus/found/xla/enzyme_update_resharded.mlir";
+    let flags = ["--from", other, "--programs", "30", "--corpus", cases.to_str().unwrap()];
+    let found =
+        Vec::from_iter(campaign(&out, &flags).findings.iter().map(|it| it.signature.to_string()));
+    assert!(
+        found.iter().any(|it| it.starts_with("wrong-result") && it.contains("enzyme")),
+        "{found:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs jaxlib"]
+fn a_known_cause_hides_no_other_that_runs_the_same_common_code() {
+    let out = tempfile::tempdir().unwrap();
+    let mut fuzz =
+        shardcheck(&["fuzz", "--target", "shardy", "--corpus", "../../../corpus/found/shardy"]);
+    let said = text(
+        fuzz.args(["--ops", "get_dimension_size", "--programs", "60", "--out"]).arg(out.path()),
+    )
+    .1;
+    assert!(
+        said.contains("known: wrong-result: get_dimension_size") && !said.contains("convolution"),
+        "{said}"
+    );
+}
