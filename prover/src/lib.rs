@@ -114,7 +114,7 @@ fn confirm<'m>(
         Err(_) => Shown::Unknown,
     };
     match shown {
-        _ if machine.clips_windows => None,
+        _ if machine.has_two_readings => None,
         Shown::Wrong(result) => Some(result),
         Shown::Unknown if !is_small => Some(suspect.result),
         _ => None,

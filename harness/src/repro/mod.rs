@@ -77,7 +77,10 @@ pub fn write_repro(
     let witness = outcome.witness.as_deref().filter(|witness| !witness.step_alone);
     let run =
         |witness: &Witness| shardcheck_oracle::run(program, &witness.inputs, Limits::default());
-    let expected = witness.map(run).transpose()?.unwrap_or_default();
+    // Only a stand-in gives an unknown custom call a result, which no script could compare with.
+    let expected = witness.and_then(|it| run(it).ok());
+    let (witness, expected) =
+        (witness.filter(|_| expected.is_some()), expected.unwrap_or_default());
     let finding =
         Finding { program: carrying.as_ref().unwrap_or(program), outcome, witness, expected };
 

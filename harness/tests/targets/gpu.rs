@@ -110,3 +110,11 @@ fn a_report_has_the_pass_its_modules_and_a_script_in_public_jax() {
 fn a_rounding_that_the_source_has_is_no_finding() {
     assert_ne!(verdicts(GPU, &["gpu_rounds_after_top_k.mlir"]), ["wrong-result"]);
 }
+
+#[test]
+#[ignore = "installs jaxlib 0.12.1 with its CUDA plugin"]
+fn what_xla_may_do_to_constants_ties_and_padding_is_no_finding() {
+    let files =
+        ["gpu_folds_a_batch_norm.mlir", "gpu_sorts_by_bits.mlir", "gpu_window_of_a_scan.mlir"];
+    assert_eq!(verdicts(GPU, &files), ["agree", "inconclusive", "inconclusive"]);
+}

@@ -54,6 +54,17 @@ fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
     values
 }
 
+/// What a batch norm works out within itself, if its variance is one of the `values`.
+fn normalisers<'a>(source: &[Site], values: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+    let epsilons = source.iter().filter_map(|site| match site.op.kind {
+        OpKind::BatchNorm { epsilon, .. } => Some(f64::from(epsilon)),
+        _ => None,
+    });
+    let sums =
+        sorted(epsilons).into_iter().flat_map(|it| values.iter().map(move |value| value + it));
+    sums.flat_map(|sum| [sum, sum.recip(), sum.sqrt(), sum.sqrt().recip()])
+}
+
 /// The nearest of the sorted `values` that is not `value` itself, if it is within `reach`.
 fn nearest(values: &[f64], value: f64, reach: f64) -> Option<f64> {
     let at = values.partition_point(|&other| other < value);
@@ -74,6 +85,7 @@ impl Rounded {
     ) -> Self {
         let written: FxHashSet<u64> = literals(source).iter().map(|it| it.1.to_bits()).collect();
         let values = sorted(exact.iter().copied().chain(written.iter().copied().map(float)));
+        let values = sorted(normalisers(source, &values).chain(values.iter().copied()));
         let divides = source.iter().any(|site| site.op.kind == OpKind::Binary(BinaryOp::Divide));
         // A batch norm divides by the size of its batch, which no constant of the source holds.
         let batches = source.iter().filter_map(|site| match site.op.kind {
@@ -137,16 +149,18 @@ impl Rounded {
 
     /// What to put back, and a key for the ops to do it in: all of it everywhere, then some of it,
     /// then all of it in some ops. The changes of several may cancel, and one value may be both
-    /// written and worked out.
+    /// written and worked out. An origin may be a guess, so at last each moves as far the other way.
     pub(super) fn replacements(&self) -> impl Iterator<Item = (Vec<(u64, u64)>, u64)> {
-        let words = |set: u64| {
+        let words = |set: u64, way: f64| {
             let chosen =
                 self.0.iter().filter(|pair| set == 0 || mix(set, pair.0.to_bits()) & 1 == 0);
-            chosen.map(|&(rounded, origin)| (wide(rounded), wide(origin))).collect()
+            chosen
+                .map(|&(rounded, origin)| (wide(rounded), wide(rounded + way * (origin - rounded))))
+                .collect()
         };
-        let by_value = if self.0.len() > 1 { SETS } else { self.0.len() as u64 };
+        let sets = if self.0.len() > 1 { SETS } else { self.0.len() as u64 };
         let by_op = if self.is_empty() { 0 } else { SETS };
-        let by_value = (0..by_value).map(move |set| (words(set), 0));
-        by_value.chain((1..by_op).map(move |key| (words(0), key)))
+        let by_value = move |way| (0..sets).map(move |set| (words(set, way), 0));
+        by_value(1.0).chain((1..by_op).map(move |key| (words(0, 1.0), key))).chain(by_value(-1.0))
     }
 }

@@ -17,8 +17,8 @@ use crate::taint::{self, Taint};
 const MARGIN: f64 = 8.0;
 /// The same for a rounding that is known and not guessed at.
 const ROUNDING_MARGIN: f64 = 1.5;
-/// Not every constant is traced to its origin, and those that are may cancel in some element. So
-/// a gap that is this many times less than f32 resolves may be this many times their effect.
+/// Not every constant is traced to its origin, and those that are may cancel in some element. So a gap
+/// that is some times less than f32 resolves may be as many times their effect, up to this many.
 const FAINT: f64 = 64.0;
 /// Noise flips a near tie about every other run, so this many leave none unseen.
 pub(super) const NOISY_RUNS: u64 = 24;
@@ -149,11 +149,16 @@ impl Differences {
         self.explain_by_moved(noisy, |_, _| MARGIN);
     }
 
+    /// `rounded` are its results in its own types.
+    pub(super) fn explain_by_actual_rounding(&mut self, rounded: &[Distributed]) {
+        self.explain_by_moved(rounded, |_, _| ROUNDING_MARGIN);
+    }
+
     /// `restored` are its results with some constants as they were before they were rounded.
     pub(super) fn explain_by_constants(&mut self, restored: &[Distributed]) {
         self.explain_by_moved(restored, |domain, found| {
-            let is_faint = found.gap * FAINT <= f64::from(f32::EPSILON) * domain.size(found.actual);
-            if is_faint { FAINT } else { ROUNDING_MARGIN }
+            let resolved = f64::from(f32::EPSILON) * domain.size(found.actual);
+            (resolved / found.gap).max(ROUNDING_MARGIN).min(FAINT)
         });
     }
 

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use shardcheck_ir::OpKind;
+use shardcheck_ir::{Definitions, OpKind, Value};
 
 use super::coverage::Coverage;
 use super::differences::{Differences, NOISY_RUNS, describe};
@@ -15,7 +15,7 @@ use super::{Fault, Judgement, Witness, divergence};
 use crate::distributed::Distributed;
 use crate::inputs::{Probe, Values, simplified};
 use crate::machine::{Dependence, Effect, Mismatch};
-use crate::number::{Arithmetic, PartialWindows};
+use crate::number::{Arithmetic, Mode, PartialWindows};
 use crate::offsets::unravel;
 use crate::ops::Site;
 use crate::stop::{Cause, Stop};
@@ -28,6 +28,27 @@ const NEGLIGIBLE: f64 = 1.0 / (1u64 << 44) as f64;
 const SMOOTH_NOISY_RUNS: u64 = 3;
 /// How many arguments of a witness are simplified one by one.
 const SIMPLIFIED_SINGLY: usize = 6;
+
+/// The specification pads with the initial value. XLA skips the padding, and relies on that where
+/// it makes a window of a scan.
+fn pads_with_a_variable(site: &Site) -> bool {
+    let OpKind::ReduceWindow { window } = &site.op.kind else { return false };
+    let is_variable = |&initial: &Value| {
+        let definition = Definitions::of(site.function).op(initial);
+        !definition.is_some_and(|op| matches!(op.kind, OpKind::Constant(_)))
+    };
+    window.iter().any(|dim| dim.padding_low.max(dim.padding_high) > 0)
+        && site.op.operands[site.op.results.len()..].iter().any(is_variable)
+}
+
+/// A sort by the bits of floats rounds them, and so has ties that wide arithmetic does not.
+fn compares_bits(site: &Site) -> bool {
+    let mut found = false;
+    if matches!(site.op.kind, OpKind::Sort { .. }) {
+        site.op.regions[0].walk(&mut |op| found |= op.kind == OpKind::BitcastConvert);
+    }
+    found
+}
 /// A run of this much work is long enough to economise on.
 pub(super) const LONG_RUN: f64 = 2e6;
 
@@ -397,6 +418,19 @@ impl<'a, 'm, 'p> Trial<'a, 'm, 'p> {
                     break;
                 }
             }
+        }
+        if !differences.unexplained.is_empty() && partition.sites.iter().any(pads_with_a_variable) {
+            differences.explain(|_, found| found.actual.taint & taint::INITIAL_VALUE != 0);
+        }
+        let sites = || reference.sites.iter().chain(&partition.sites);
+        if !differences.unexplained.is_empty() && sites().any(compares_bits) {
+            let mode = Mode::new(Arithmetic::AsWritten, reference.options.seed);
+            let written = Inputs { mode, tensors: inputs.tensors.clone(), ..*inputs };
+            let rounded = reference.finish(&reference.start(&written, None), &written);
+            rounded.iter().for_each(|it| differences.explain_by_rounding(it));
+            let rounded =
+                partition.finish(&partition.start(&written, choices, None), &written, choices);
+            rounded.iter().for_each(|it| differences.explain_by_actual_rounding(it));
         }
         for key in 0..self.noisy_runs(inputs) {
             if !differences.unexplained.is_empty()

@@ -58,7 +58,7 @@ impl<'m> Machine<'m> {
             effects: Default::default(),
             fingerprints: Default::default(),
             has_unproved_loop: false,
-            clips_windows: false,
+            has_two_readings: false,
             taken_on_devices: super::top_k::all_taken(&partition.module),
             search: None,
         }

@@ -209,8 +209,9 @@ pub struct Machine<'m> {
     fingerprints: FxHashMap<String, usize>,
     /// Such a loop may never end, even if nothing reads its results.
     pub has_unproved_loop: bool,
-    /// Whether a scatter's window can lie partly out of bounds, where XLA drops all of it.
-    pub clips_windows: bool,
+    /// Whether XLA reads an op otherwise than the specification: it drops all of a scatter's window
+    /// that is partly out of bounds, and skips the padding of a reduction's.
+    pub has_two_readings: bool,
     /// The k and the row's length of each top-k of the per-device program.
     taken_on_devices: Vec<(usize, usize)>,
     /// With it, a step that is lost may be tested instead.

@@ -37,7 +37,7 @@ impl<'m> Machine<'m> {
         let may_overhang = |&(dim, update): &(usize, usize)| {
             scatter.scatter_dims_to_operand_dims.contains(&dim) && updates.shape[update + 1] > 1
         };
-        self.clips_windows |= windows.iter().any(may_overhang);
+        self.has_two_readings |= windows.iter().any(may_overhang);
         // Each dimension of the updates follows one of the operand, or has a loop of its own.
         let mut follows = vec![None; updates.shape.len() - 1];
         for &(dim, update) in

@@ -53,6 +53,8 @@ impl<'m> Machine<'m> {
         }
         let operands = self.promoted(step, operands)?;
         let (inputs, inits) = operands.split_at(operands.len() / 2);
+        self.has_two_readings |= dims.iter().any(|dim| dim.padding_low.max(dim.padding_high) > 0)
+            && inits.iter().any(|it| it.as_constant().is_none());
         let shape: Ints =
             result.iter().copied().chain(dims.iter().map(|dim| dim.size as Int)).collect();
         let read = |input: &Tensor, at: &[Affine], counts: &[Int]| {
