@@ -5,7 +5,7 @@ usage: python SCRIPT [--run]
 Compiles program.mlir for CPU devices, runs it on inputs.npz, and compares one device's piece of
 one result with what unsharded.mlir gives on one device. Where a program has no such form,
 expected.npz stands in. case.json says where each piece lies. Exits 1 if the fault
-shows.
+shows, and 2 if the CPU lacks a kernel for it.
 
 With a gpu.txtpb it compiles for such GPUs instead, which needs jax-cuda12-plugin and no GPU. With
 --run it then runs on real ones.
@@ -62,6 +62,17 @@ def load(text: str, options: Any, on: Any) -> Any:
     return client.compile(text, options)
 
 
+def load_or_explain(text: str, options: Any, on: Any) -> Any:
+    """None if the back end lacks a kernel, which is not the fault that is to be shown."""
+    try:
+        return load(text, options, on)
+    except jax.errors.JaxRuntimeError as error:
+        if DESCRIBED or not str(error).startswith(("NOT_FOUND", "UNIMPLEMENTED")):
+            raise
+        print(str(error).splitlines()[0])
+        return None
+
+
 def result_shapes(executable: Any) -> Any:
     module = executable.hlo_modules()[0].as_serialized_hlo_module_proto()
     shape = xla_client.XlaComputation(module).program_shape().result_shape()
@@ -71,10 +82,12 @@ def result_shapes(executable: Any) -> Any:
 print(f"jax {jax.__version__}")
 unsharded = None
 if CASE["unsharded"]:
-    unsharded = load(
-        (HERE / "unsharded.mlir").read_text(), xla_client.CompileOptions(), devices[:1]
+    plain = (HERE / "unsharded.mlir").read_text()
+    unsharded = load_or_explain(plain, xla_client.CompileOptions(), devices[:1])
+    print(
+        f"Without sharding, the program {'compiles' if unsharded or DESCRIBED else 'has no kernel'}.",
+        flush=True,
     )
-    print("Without sharding, the program compiles.", flush=True)
 
 options = xla_client.CompileOptions()
 build = options.executable_build_options
@@ -96,7 +109,10 @@ else:
 grid = np.arange(COUNT).reshape(options.num_replicas, options.num_partitions)
 options.device_assignment = xla_client.DeviceAssignment.create(grid)
 
-executable = load(program, options, devices)
+executable = load_or_explain(program, options, devices)
+if executable is None and not DESCRIBED:
+    print(f"It cannot run here, so the fault must be read from the program:\n{program}")
+    sys.exit(2)
 if DESCRIBED and CASE["wrong"]:
     sys.exit("It is compiled. Only real GPUs show the wrong result: give --run.")
 if CASE["wrong"] is None:
