@@ -53,8 +53,8 @@ def load(text: str, options: Any, on: Any) -> Any:
                     ir.Module.parse(text), xla_client.DeviceList(tuple(on)), options
                 )
         except jax.errors.JaxRuntimeError as error:
-            # All passes have run by the time that CUDA's own tools are missed.
-            if "ptx" not in str(error).lower() and "libdevice" not in str(error):
+            # All passes have run by the time that CUDA's own tools or a kernel are missed.
+            if not re.search("(?i)ptx|libdevice|no registered implementation", str(error)):
                 raise
         return None
     if hasattr(client, "compile_and_load"):

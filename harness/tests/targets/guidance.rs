@@ -65,7 +65,7 @@ fn a_known_cause_hides_no_other_in_the_same_op() {
     let mut add = shardcheck(&["add", "clamped_update.mlir", "--target", "xla", "--to"]);
     assert_eq!(text(add.arg(cases.join("clamp"))).0, 0);
     let other = "../../../corpus/found/xla/enzyme_update_resharded.mlir";
-    let flags = ["--from", other, "--programs", "30", "--corpus", cases.to_str().unwrap()];
+    let flags = ["--from", other, "--programs", "500", "--corpus", cases.to_str().unwrap()];
     let found =
         Vec::from_iter(campaign(&out, &flags).findings.iter().map(|it| it.signature.to_string()));
     assert!(

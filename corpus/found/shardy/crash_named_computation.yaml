@@ -1,0 +1,8 @@
+version: 1
+title: A named computation with a sharding
+source: a campaign on shardy 0.12.2
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: shardy, from: 0.10.1, verdict: crash}
+  - {target: shardy, to: 0.10.0, verdict: inconclusive}

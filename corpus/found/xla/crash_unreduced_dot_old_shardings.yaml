@@ -1,0 +1,8 @@
+version: 1
+title: A product that is marked as unreduced, without version 3 of HLO's shardings
+source: a campaign on xla 0.12.2
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, from: 0.12.2, verdict: crash}
+  - {target: xla, to: 0.9.0.1, verdict: inconclusive}

@@ -1,0 +1,8 @@
+version: 1
+title: With Enzyme's optimisations, an update that is a concatenation of a concatenation
+source: a campaign on xla 0.12.1
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, from: 0.10.1, to: 0.12.1, verdict: wrong-result}
+  - {target: xla, to: 0.8.0, verdict: inconclusive}
