@@ -84,10 +84,8 @@ unsharded = None
 if CASE["unsharded"]:
     plain = (HERE / "unsharded.mlir").read_text()
     unsharded = load_or_explain(plain, xla_client.CompileOptions(), devices[:1])
-    print(
-        f"Without sharding, the program {'compiles' if unsharded or DESCRIBED else 'has no kernel'}.",
-        flush=True,
-    )
+    if unsharded or DESCRIBED:
+        print("Without sharding, the program compiles.", flush=True)
 
 options = xla_client.CompileOptions()
 build = options.executable_build_options

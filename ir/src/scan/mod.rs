@@ -92,11 +92,7 @@ impl Scan {
             next.into_iter().chain(results.into_iter().skip(outputs.len())).collect()
         });
         let results = builder.op_with(OpKind::While, &initial, vec![condition, turn], carried);
-        builder
-            .ops()
-            .last_mut()?
-            .attributes
-            .push((MARK.into(), self.is_associative.to_string().into()));
+        builder.ops().last_mut()?.attributes.push((MARK.into(), self.is_associative.to_string()));
         Some(results[1..].into())
     }
 }

@@ -121,7 +121,7 @@ fn restored(definitions: &Definitions, uses: &[u32], op: &Op) -> Option<Op> {
         ("operandSegmentSizes", segments(inputs.len())),
         ("resultSegmentSizes", segments(outputs.len())),
     ] {
-        scan.attributes.push((name.into(), value.into()));
+        scan.attributes.push((name.into(), value));
     }
     is_scan.then_some(scan)
 }

@@ -158,7 +158,11 @@ impl Differences {
     pub(super) fn explain_by_constants(&mut self, restored: &[Distributed]) {
         self.explain_by_moved(restored, |domain, found| {
             let resolved = f64::from(f32::EPSILON) * domain.size(found.actual);
-            (resolved / found.gap).max(ROUNDING_MARGIN).min(FAINT)
+            if found.gap * FAINT <= resolved {
+                FAINT
+            } else {
+                ROUNDING_MARGIN.max(resolved / found.gap)
+            }
         });
     }
 
