@@ -114,10 +114,13 @@ pub(crate) fn draw(compiler: Compiler, program: &Module, bytes: &[u8]) -> XlaOpt
     let (switches, share) = of(compiler);
     let happens = |byte: u8, percent: u8| u32::from(byte) * 100 < u32::from(percent) * 256;
     let drawn = switches.iter().zip(bytes[1..].chunks(2));
+    let is_lured = |switch: &Switch| {
+        let mut found = false;
+        program.walk(&mut |op| found |= (switch.lure)(&op.kind));
+        found
+    };
     let drawn = drawn.filter(|(switch, dice)| {
-        let mut is_open = happens(bytes[0], share);
-        program.walk(&mut |op| is_open |= (switch.lure)(&op.kind));
-        is_open && happens(dice[0], switch.percent)
+        happens(dice[0], switch.percent) && (happens(bytes[0], share) || is_lured(switch))
     });
     let option = |(switch, dice): (&Switch, &[u8])| {
         (switch.name.into(), switch.values[usize::from(dice[1]) % switch.values.len()].into())
