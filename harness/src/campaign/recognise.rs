@@ -88,7 +88,9 @@ impl Checker<'_> {
                     || is_run_by_it
                     || !has_message
                         && cause.rare.get_or_init(|| self.rare(suspects)).blocks.is_empty()
-                        && self.rare(own).blocks.is_empty();
+                        && self.rare(own).blocks.is_empty()
+                        // Past the deadline, none are found because none are looked for.
+                        && self.has_time();
             }
             // Any program may have an elementwise op.
             let has_its_ops =
