@@ -25,6 +25,11 @@ impl Covered {
     /// What the generator draws. A report lists each, so that one which never came shows.
     pub const OPS: &[&str] = &[
         "TopK",
+        "_SPMDInternalOp_MultiPad",
+        "_SPMDInternalOp_MultiRotate",
+        "_SPMDInternalOp_MultiSlice",
+        "_SPMDInternalOp_RotateRight",
+        "_SPMDInternalOp_Wrap",
         "after_all",
         "all_gather",
         "all_reduce",

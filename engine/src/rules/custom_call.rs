@@ -1,7 +1,7 @@
 //! The custom calls whose factors are known by name, or written on them.
 
 use shardcheck_ir::FactorKind::{NeedReplication, PassThrough};
-use shardcheck_ir::ops::Routine;
+use shardcheck_ir::ops::{Routine, Shifts};
 
 use super::RuleBuilder;
 
@@ -50,8 +50,7 @@ impl RuleBuilder<'_> {
                 _ => return self.written_batch_factors(),
             },
             _ if pointwise
-                && (POINTWISE_TO_SHARDY.contains(&name)
-                    || name.starts_with("_SPMDInternalOp_")) =>
+                && (POINTWISE_TO_SHARDY.contains(&name) || name.starts_with(Shifts::PREFIX)) =>
             {
                 self.factors.pointwise(result)
             }

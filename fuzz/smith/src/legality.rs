@@ -1,6 +1,6 @@
 //! What real compilers ask of a program beyond what `shardcheck_ir::verify` does.
 
-use shardcheck_ir::ops::{Collective, ReplicaGroups};
+use shardcheck_ir::ops::{Collective, ReplicaGroups, Routine, Shifts};
 use shardcheck_ir::{
     Axes, AxisRef, ElementType, Function, FunctionId, Mesh, MeshId, Module, Op, OpKind, Region,
     Sharding, Value,
@@ -116,7 +116,14 @@ fn stray_collectives(module: &Module, region: &Region, manual: &[(MeshId, AxisRe
     region.ops.iter().map(count).sum()
 }
 
-/// The oracle takes any state for random bits, and reads no comparator of a `TopK`; compilers do.
+/// One of Enzyme's calls, whose operand and results must be sharded alike, along its dimension.
+pub(crate) fn shifts(function: &Function, op: &Op) -> Option<Shifts> {
+    let Routine::Shifts(shifts) = function.routine(op)? else { return None };
+    Some(shifts)
+}
+
+/// The oracle takes any state for random bits and any shardings of shifts, and reads no comparator
+/// of a `TopK`; compilers do.
 fn misused_ops(module: &Module, function: &Function) -> usize {
     let compares = |&callee: &FunctionId| {
         let body = &module.function(callee).body;
@@ -134,7 +141,12 @@ fn misused_ops(module: &Module, function: &Function) -> usize {
             OpKind::CustomCall(call) if call.call_target_name == "TopK" => {
                 !call.called_computations.iter().all(compares)
             }
-            _ => false,
+            _ => shifts(function, op).is_some_and(|shifts| {
+                let own = function.sharding(op.operands[0]);
+                let along = own.and_then(|it| it.dims.get(shifts.dimension));
+                along.is_none_or(|it| shards(&it.axes) == 1)
+                    || op.results.iter().any(|&it| function.sharding(it) != own)
+            }),
         })
     });
     count

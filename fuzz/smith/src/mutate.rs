@@ -7,7 +7,7 @@ use shardcheck_ir::{AxisRef, Function, Mesh, MeshId, Module, Op, OpKind, Shardin
 
 use crate::Config;
 use crate::dice::Dice;
-use crate::legality::{normalise, shards};
+use crate::legality::{normalise, shards, shifts};
 use crate::tensor::meshes;
 
 /// Whether some op or partial sum depends on the mesh being what it is.
@@ -18,6 +18,7 @@ fn is_bound_to_mesh(module: &mut Module) -> bool {
         function.body.walk(&mut |op| {
             use OpKind::{Collective, ManualComputation, PartitionId, SdyCollective};
             bound |= op.placement.is_some()
+                || shifts(function, op).is_some()
                 || matches!(
                     op.kind,
                     ManualComputation(_) | Collective(_) | SdyCollective(_) | PartitionId
@@ -110,6 +111,7 @@ fn pinned(function: &Function) -> Vec<bool> {
         |value: &Value| function.sharding(*value).is_some_and(|it| !it.unreduced.is_empty());
     function.body.walk(&mut |op| {
         let binds_operands = op.results.iter().any(is_partial)
+            || shifts(function, op).is_some()
             || matches!(op.kind, OpKind::SdyCollective(_) | OpKind::ShardingGroup { .. });
         if binds_operands || matches!(op.kind, OpKind::ManualComputation(_)) {
             let operands = op.operands.iter().filter(|_| binds_operands);

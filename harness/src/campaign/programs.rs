@@ -31,16 +31,23 @@ impl Programs {
     /// Those that reach the most of this target.
     pub fn for_target(target: &Spec) -> Self {
         let mut programs = Self { options_of: target.compiler(), ..Self::default() };
-        if target.compiler().is_some_and(|it| it != Compiler::Shardy) {
-            programs.config.except.extend("named_computation".parse::<Family>());
-        }
-        if target.compiler() == Some(Compiler::XlaGpu) {
-            programs.config.patterns = GPU_PATTERNS;
-            programs.config.integer_convolutions = false;
+        let Some(compiler) = target.compiler() else { return programs };
+        let refused: &[&str] = match compiler {
+            Compiler::Xla => &["named_computation"],
             // Its last module writes out a stream of its own, which nothing can be compared with.
-            programs.config.except.extend("rng_bit_generator".parse::<Family>());
-        } else if matches!(target.compiler(), Some(Compiler::Xla | Compiler::Gspmd)) {
-            programs.config.vast = VAST;
+            Compiler::XlaGpu => &["named_computation", "rng_bit_generator"],
+            Compiler::Gspmd => &["named_computation", "ragged_dot", "unreduced"],
+            // Only XLA knows what Enzyme's calls compute.
+            Compiler::Shardy => &["tuple", "shifts"],
+        };
+        programs.config.except.extend(refused.iter().flat_map(|it| it.parse::<Family>()));
+        match compiler {
+            Compiler::XlaGpu => {
+                programs.config.patterns = GPU_PATTERNS;
+                programs.config.integer_convolutions = false;
+            }
+            Compiler::Xla | Compiler::Gspmd => programs.config.vast = VAST,
+            Compiler::Shardy => {}
         }
         programs
     }

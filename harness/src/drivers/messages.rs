@@ -31,7 +31,7 @@ static CHECKS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
 /// What varies with the program, in the order in which it is replaced.
 static VARYING: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
     [
-        (r"(?:loc\(.*?\)|\S+:\d+:\d+): ", ""),
+        (r"(?:(?:loc|callsite)\(.*?\)|\S+:\d+:\d+): ", ""),
         (r"%[\w.\-]+(?::\d+)? = .*", "<instruction>"),
         (r"\b(?:tensor<\S*>|(?:pred|bf16|[sufc]\d+\w*)\[[\d,<=]*\](?:\{[^}]*\})?)", "<type>"),
         (r#"\{.*\}|\[[^\]]*\d[^\]]*\]|[%@][\w.#\-]+|"\w+"|'\w+(?:, \w+)*'"#, "_"),
@@ -91,7 +91,9 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
         "(?i)unimplemented|unsupported|(?:not|n't) (?:yet |currently )?(?:implemented|support)|\
          only (?:\\w+ )?support|no support for|cannot have a single-device sharding|can(?:not|'t) be translated to XLA|\
          no (?:registered implementation|FFI handler)|custom emitter for \\S+ not found|\
-         custom call target \\S+ (?:is|was) not (?:found|registered)|No such compile option|While setting option",
+         custom call target \\S+ (?:is|was) not (?:found|registered)|No such compile option|While setting option|\
+         requires sharding along|amount must be entirely within|Amount ?must|Post elems per shard must|\
+         Start index must be less than or equal to sharded|Limit index must occur",
     )
 });
 
@@ -178,6 +180,8 @@ mod tests {
             refused("Failure:\nerror: \"-\":4:10: 'x.pad' op got tensor<2x3xf32> for 12"),
             refused("Failure:\nerror: \"-\":9:1: 'x.pad' op got tensor<i1> for 7"),
         );
+        let inlined = "error: callsite(\"-\":4:10 at \"-\":9:1): shapes differ";
+        assert_eq!(refused(inlined), "shapes differ");
         assert_eq!(refused("error: illegal: %3:2 = \"x.top\"(%a)"), "illegal: <instruction>");
         let silent = death(Ending::Signal("SIGSEGV".into()), "W0101 a warning");
         assert!(matches!(silent, Failure::Killed { signal, .. } if signal == "SIGSEGV"));

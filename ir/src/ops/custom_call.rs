@@ -2,6 +2,7 @@
 
 use super::dimensions::{Transposition, TriangularSolve};
 use super::elementwise::UnaryOp;
+use super::shifts::Shifts;
 use crate::attributes::Attributes;
 use crate::ids::FunctionId;
 use crate::types::{Dims, ElementType, TensorType, Type};
@@ -45,6 +46,7 @@ pub enum Routine {
         lower: bool,
     },
     Trsm(TriangularSolve),
+    Shifts(Shifts),
     /// Some factorisation or solver, of each matrix along the first `rank` dimensions.
     Batched {
         rank: usize,
@@ -93,6 +95,11 @@ impl CustomCall {
                     let op = UnaryOp::from_hlo(&name["mhlo.".len()..])?;
                     (op.result_type(operand.element) == Some(result.element))
                         .then_some(Routine::Unary(op))
+                }
+                (name, operands, results) if name.starts_with(Shifts::PREFIX) => {
+                    let config = std::str::from_utf8(&self.backend_config).ok()?;
+                    Shifts::of(&name[Shifts::PREFIX.len()..], config, operands, results)
+                        .map(Routine::Shifts)
                 }
                 (name, operands, results) => {
                     let lapack = name

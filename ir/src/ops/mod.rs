@@ -5,6 +5,7 @@ mod custom_call;
 mod dimensions;
 mod dot;
 mod elementwise;
+mod shifts;
 mod traits;
 mod transfer;
 
@@ -16,6 +17,7 @@ pub use dimensions::{
 };
 pub use dot::{Dot, DotAlgorithm, Precision, PrecisionType, RaggedDot};
 pub use elementwise::{BinaryOp, CompareType, Comparison, UnaryOp};
+pub use shifts::Shifts;
 pub use traits::Regions;
 pub use transfer::{Peer, Transfer};
 

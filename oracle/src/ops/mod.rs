@@ -121,6 +121,7 @@ fn custom_call<'m>(module: &Module, site: Site<'m>) -> Option<Maker<'m>> {
                 sort::top_k(site, k, largest, is_stable)
             }
             Some(Routine::Potrf { lower }) => linear_algebra::potrf(site, lower),
+            Some(Routine::Shifts(shifts)) => movement::shifts(site, shifts),
             Some(Routine::Trsm(solve)) => linear_algebra::triangular_solve(site, solve),
             _ => kernel(move |context, operands| {
                 let stand_in =

@@ -1,8 +1,8 @@
 //! Ops that only move elements.
 
-use shardcheck_ir::ops::{Pad, Slice};
+use shardcheck_ir::ops::{Pad, Shifts, Slice};
 
-use super::{Context, Kernel, Site, simple};
+use super::{Context, Kernel, Site, kernel, simple};
 use crate::number::Element;
 use crate::offsets::{along, separable, strided, strides, unpadded};
 use crate::taint::Taint;
@@ -55,6 +55,27 @@ pub(super) fn pad<'m>(site: Site<'m>, pad: &Pad) -> Kernel<'m> {
         Some(unpadded(index, low, dilation, shape[dim])? * strides[dim])
     });
     simple(move |_, operands| operands[0].take_or(0, &offsets, operands[1].get(0)))
+}
+
+pub(super) fn shifts(site: Site, shifts: Shifts) -> Kernel {
+    let shape = &site.operand(0).shape;
+    let (strides, whole) = (strides(shape), shape[shifts.dimension] as i64);
+    let of_result = |result| {
+        separable(&site.result(result).shape, |dim, index| {
+            let moved = index as i64 + shifts.start(result);
+            let source = match (dim == shifts.dimension, shifts.wraps) {
+                (false, _) => index,
+                (true, true) => moved.rem_euclid(whole) as usize,
+                (true, false) => (0..whole).contains(&moved).then_some(moved as usize)?,
+            };
+            Some(source * strides[dim])
+        })
+    };
+    let offsets = Vec::from_iter((0..site.op.results.len()).map(of_result));
+    kernel(move |_, operands| {
+        let fill = operands.get(1).map_or_else(Element::default, |fill| fill.get(0));
+        Ok(offsets.iter().map(|offsets| operands[0].take_or(0, offsets, fill)).collect())
+    })
 }
 
 pub(super) fn concatenate(site: Site, dimension: usize) -> Kernel {

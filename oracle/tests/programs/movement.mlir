@@ -46,3 +46,27 @@ func.func @main() {
   check.expect_eq_const %r4, dense<[1, 3]> : tensor<2xi32>
   return
 }
+
+// -----
+
+func.func @shifts() {
+  %x = stablehlo.constant dense<[[1, 2, 3, 4]]> : tensor<1x4xi32>
+  %fill = stablehlo.constant dense<9> : tensor<i32>
+  %right = stablehlo.custom_call @_SPMDInternalOp_RotateRight(%x) {backend_config = "dimension=1,amount=5"} : (tensor<1x4xi32>) -> tensor<1x4xi32>
+  check.expect_eq_const %right, dense<[[4, 1, 2, 3]]> : tensor<1x4xi32>
+  %turned:4 = stablehlo.custom_call @_SPMDInternalOp_MultiRotate(%x) {backend_config = "dimension=1,left_amount=2,right_amount=1,bufferize=0"}
+    : (tensor<1x4xi32>) -> (tensor<1x4xi32>, tensor<1x4xi32>, tensor<1x4xi32>, tensor<1x4xi32>)
+  check.expect_eq_const %turned#0, dense<[[3, 4, 1, 2]]> : tensor<1x4xi32>
+  check.expect_eq_const %turned#3, dense<[[4, 1, 2, 3]]> : tensor<1x4xi32>
+  %wrapped = stablehlo.custom_call @_SPMDInternalOp_Wrap(%x) {backend_config = "dimension=1,left_amount=1,right_amount=2"} : (tensor<1x4xi32>) -> tensor<1x7xi32>
+  check.expect_eq_const %wrapped, dense<[[4, 1, 2, 3, 4, 1, 2]]> : tensor<1x7xi32>
+  %padded:2 = stablehlo.custom_call @_SPMDInternalOp_MultiPad(%x, %fill) {backend_config = "dimension=1,amt=1,bufferize=0"}
+    : (tensor<1x4xi32>, tensor<i32>) -> (tensor<1x5xi32>, tensor<1x5xi32>)
+  check.expect_eq_const %padded#0, dense<[[9, 1, 2, 3, 4]]> : tensor<1x5xi32>
+  check.expect_eq_const %padded#1, dense<[[1, 2, 3, 4, 9]]> : tensor<1x5xi32>
+  %cut:2 = stablehlo.custom_call @_SPMDInternalOp_MultiSlice(%x) {backend_config = "dimension=1,amount=1,start_indices=[0, 1],limit_indices=[1, 3],strides=[1, 1],bufferize=1"}
+    : (tensor<1x4xi32>) -> (tensor<1x2xi32>, tensor<1x2xi32>)
+  check.expect_eq_const %cut#0, dense<[[2, 3]]> : tensor<1x2xi32>
+  check.expect_eq_const %cut#1, dense<[[3, 4]]> : tensor<1x2xi32>
+  return
+}

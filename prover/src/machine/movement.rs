@@ -1,6 +1,6 @@
 //! Constants, and the ops that move elements by fixed amounts.
 
-use shardcheck_ir::ops::Pad;
+use shardcheck_ir::ops::{Pad, Shifts};
 use shardcheck_ir::{ElementType, Literal, OpKind};
 
 use super::{Machine, Step};
@@ -153,6 +153,27 @@ impl<'m> Machine<'m> {
             read_dilated(operand, &at, &dilations, window.counts)?
                 .map_or_else(|| fill.read(&at[..1], window.counts), Ok)
         })
+    }
+
+    pub(super) fn shifts(
+        &mut self,
+        step: Step,
+        shifts: Shifts,
+        operands: &[Tensor],
+    ) -> Result<Vec<Tensor>, Stop> {
+        let (shape, dim) = (self.result_shape(step, 0), shifts.dimension + 1);
+        let shifted = |result| {
+            self.algebra.tabulate(&shape, |_, window| {
+                let mut at = window.coordinates(&shape)?;
+                at[dim].base += Int::from(shifts.start(result));
+                if shifts.wraps {
+                    at[dim] = at[dim].divide(operands[0].shape[dim], window.counts)?.1;
+                }
+                let moved = operands[0].try_read(&at, window.counts)?;
+                moved.map_or_else(|| operands[1].read(&at[..1], window.counts), Ok)
+            })
+        };
+        (0..step.op.results.len()).map(shifted).collect()
     }
 
     fn concatenate(

@@ -162,6 +162,7 @@ impl<'m> Machine<'m> {
         let routine = step.function.routine(op).filter(|_| op.unmodelled_attribute().is_none());
         let (mut text, dims, is_collective) = match (&op.kind, routine) {
             (_, Some(Routine::Marker)) => return Ok(operands.into()),
+            (_, Some(Routine::Shifts(shifts))) => return self.shifts(step, shifts, operands),
             (_, Some(Routine::Unary(unary))) => {
                 let element = step.operand_element(0);
                 return Ok(vec![self.zip([&operands[0]], |algebra, [a], window| {

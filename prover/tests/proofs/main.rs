@@ -4,6 +4,7 @@ mod cutouts;
 mod indices;
 mod loops;
 mod refusals;
+mod shifts;
 mod sums;
 mod top_k;
 mod witnesses;

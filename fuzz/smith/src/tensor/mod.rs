@@ -9,6 +9,7 @@ mod contraction;
 mod control;
 mod elementwise;
 mod generator;
+mod halos;
 mod idioms;
 mod indexing;
 mod manual;
@@ -84,6 +85,7 @@ const FAMILIES: &[(&str, usize, Step)] = &[
     ("get_dimension_size", 1, values::dimension_size),
     ("cumulative", 3, idioms::cumulative),
     ("stencil", 3, idioms::stencil),
+    ("shifts", 3, halos::shifts),
     ("sorted_top_k", 1, idioms::sorted_top_k),
     ("scan", 0, parallelism::scan),
     ("accumulate", 0, parallelism::accumulate),

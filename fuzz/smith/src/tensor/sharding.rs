@@ -170,7 +170,7 @@ impl Generator<'_, '_> {
     }
 }
 
-fn closed(mut sharding: Sharding) -> Sharding {
+pub(super) fn closed(mut sharding: Sharding) -> Sharding {
     sharding.replicated.clear();
     sharding.dims.iter_mut().for_each(|dim| (dim.open, dim.priority) = (false, None));
     sharding
