@@ -39,11 +39,18 @@ pub fn gcd(a: Int, b: Int) -> Int {
 
 /// `base + Σ steps[v] * v`. A variable that takes one value has no step, so equal functions are
 /// equal as data.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Affine {
     /// Without zeros at the end. Claims are copied often, so few are held in place.
     steps: SmallVec<[Int; 3]>,
     pub base: Int,
+}
+
+/// `SmallVec`'s own clone goes element by element.
+impl Clone for Affine {
+    fn clone(&self) -> Self {
+        self.offset(0)
+    }
 }
 
 impl Affine {
@@ -60,11 +67,16 @@ impl Affine {
     }
 
     pub fn set_step(&mut self, variable: usize, step: Int) {
-        if variable >= self.steps.len() {
-            self.steps.resize(variable + 1, 0);
-        }
+        self.widen(variable + 1);
         self.steps[variable] = step;
         self.trim();
+    }
+
+    fn widen(&mut self, variables: usize) {
+        self.steps.reserve(variables.saturating_sub(self.steps.len()));
+        while self.steps.len() < variables {
+            self.steps.push(0);
+        }
     }
 
     fn trim(&mut self) {
@@ -92,9 +104,7 @@ impl Affine {
     }
 
     pub fn add_scaled(&mut self, other: &Self, factor: Int) {
-        if other.steps.len() > self.steps.len() {
-            self.steps.resize(other.steps.len(), 0);
-        }
+        self.widen(other.steps.len());
         self.steps.iter_mut().zip(&other.steps).for_each(|(step, more)| *step += more * factor);
         self.base += other.base * factor;
         self.trim();
@@ -119,7 +129,7 @@ impl Affine {
     }
 
     pub fn offset(&self, by: Int) -> Self {
-        Self { steps: self.steps.clone(), base: self.base + by }
+        Self { steps: SmallVec::from_slice(&self.steps), base: self.base + by }
     }
 
     pub fn at(&self, point: &[Int]) -> Int {
@@ -218,14 +228,15 @@ impl Affine {
             let remainder = Self::constant(self.base - quotient.base * divisor);
             return Ok((quotient, remainder));
         }
-        let whole = |&step: &Int| match step.abs() {
-            size if size < divisor => 0,
-            size => step.signum() * floor_div(size, divisor),
-        };
-        quotient.steps = self.steps.iter().map(whole).collect();
-        quotient.trim();
-        let mut remainder = self.clone();
-        remainder.add_scaled(&quotient, -divisor);
+        let mut remainder = self.offset(-quotient.base * divisor);
+        for (variable, step) in remainder.steps.iter_mut().enumerate() {
+            if step.abs() >= divisor {
+                let whole = step.signum() * floor_div(step.abs(), divisor);
+                quotient.set_step(variable, whole);
+                *step -= whole * divisor;
+            }
+        }
+        remainder.trim();
         let Err(mut cut) = remainder.is_index(divisor, counts) else {
             return Ok((quotient, remainder));
         };
@@ -236,7 +247,17 @@ impl Affine {
 
     /// The value in mixed radix, from major to minor. The first digit takes all that is left.
     pub fn digits(&self, radices: &[Int], counts: &[Int]) -> Result<Vec<Self>, Cut> {
-        let mut digits = vec![Self::default(); radices.len()];
+        let mut digits = Vec::from_iter(radices.iter().map(|_| Self::default()));
+        self.write_digits(radices, counts, &mut digits).map(|()| digits)
+    }
+
+    /// The same into `digits`, which are 0.
+    pub fn write_digits(
+        &self,
+        radices: &[Int],
+        counts: &[Int],
+        digits: &mut [Self],
+    ) -> Result<(), Cut> {
         let mut rest = self.clone();
         for (digit, &radix) in digits.iter_mut().zip(radices).skip(1).rev() {
             if radix > 1 {
@@ -244,7 +265,7 @@ impl Affine {
             }
         }
         digits.iter_mut().take(1).for_each(|first| *first = std::mem::take(&mut rest));
-        Ok(digits)
+        Ok(())
     }
 
     /// The inverse of [`Self::digits`].

@@ -125,7 +125,7 @@ pub struct Run {
 }
 
 /// An element of a symbol, or in a fold a lattice of them.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term {
     pub symbol: Symbol,
     /// Only in a sum of floats: it is subtracted.
@@ -139,6 +139,27 @@ pub struct Term {
     pub alone: Precision,
     /// What partial results that hold it passed through.
     pub combined: Precision,
+}
+
+/// Nearly all have one element, and `SmallVec`'s own clone is slow for that.
+fn copied<T: Clone>(list: &SmallVec<[T; 1]>) -> SmallVec<[T; 1]> {
+    match &list[..] {
+        [only] => SmallVec::from_buf([only.clone()]),
+        all => SmallVec::from_vec(all.to_vec()),
+    }
+}
+
+impl Clone for Term {
+    fn clone(&self) -> Self {
+        let (guards, forms) = (SmallVec::from_slice(&self.guards), copied(&self.forms));
+        Self { guards, runs: self.runs.clone(), forms, ..*self }
+    }
+}
+
+impl Clone for Claim {
+    fn clone(&self) -> Self {
+        Self { terms: copied(&self.terms), ..*self }
+    }
 }
 
 impl Term {
@@ -217,7 +238,7 @@ pub enum Kind {
     Apply(u32),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Claim {
     pub kind: Kind,
     pub terms: SmallVec<[Term; 1]>,

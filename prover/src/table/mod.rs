@@ -9,7 +9,9 @@ mod tidy;
 
 use std::cell::OnceCell;
 
-use crate::affine::{Affine, Cut, Int, Ints};
+use smallvec::SmallVec;
+
+use crate::affine::{Affine, Cut, Int, Ints, floor_div};
 use crate::claim::{Claim, Symbol};
 use crate::stop::{Budget, Stop};
 use locate::Tree;
@@ -44,7 +46,8 @@ impl Cell {
 
     /// Keeps the first `at` along `variable`, and gives the rest.
     fn split_off(&mut self, variable: usize, at: Int) -> Self {
-        let mut rest = self.clone();
+        let [starts, counts] = [&self.starts, &self.counts].map(|it| Ints::from_slice(it));
+        let mut rest = Self { starts, counts, claim: self.claim.clone() };
         rest.narrow(variable, at, self.counts[variable] - at);
         self.narrow(variable, 0, at);
         rest
@@ -173,7 +176,12 @@ impl Table {
         {
             return Ok(only.claim.clone());
         }
-        let mut digits = index.digits(&self.radices, counts)?;
+        if let Some(index) = index.as_constant() {
+            return Ok(self.element(index));
+        }
+        let mut digits = SmallVec::<[Affine; 8]>::new();
+        self.radices.iter().for_each(|_| digits.push(Affine::default()));
+        index.write_digits(&self.radices, counts, &mut digits)?;
         let corner: Ints = digits.iter().map(|digit| digit.base).collect();
         let Some(cell) = self.cell_at(&corner) else { return Ok(Claim::of(Symbol::UNKNOWN)) };
         for (variable, digit) in digits.iter_mut().enumerate() {
@@ -183,6 +191,21 @@ impl Table {
         let mut claim = cell.claim.clone();
         claim.forms_mut().for_each(|form| *form = form.substitute(&digits));
         Ok(claim)
+    }
+
+    /// Most reads are of one element, which needs no functions.
+    fn element(&self, mut index: Int) -> Claim {
+        let mut point = Ints::from_slice(&self.radices);
+        for digit in point.iter_mut().skip(1).rev().filter(|radix| **radix > 0) {
+            let rest = floor_div(index, *digit);
+            (*digit, index) = (index - rest * *digit, rest);
+        }
+        point.iter_mut().take(1).for_each(|first| *first = index);
+        let Some(cell) = self.cell_at(&point) else { return Claim::of(Symbol::UNKNOWN) };
+        point.iter_mut().zip(&cell.starts).for_each(|(digit, start)| *digit -= start);
+        let mut claim = cell.claim.clone();
+        claim.forms_mut().for_each(|form| *form = Affine::constant(form.at(&point)));
+        claim
     }
 
     fn cell_at(&self, point: &[Int]) -> Option<&Cell> {
