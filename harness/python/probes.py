@@ -1,5 +1,6 @@
 """One-shot breakpoints in this process's copy of a library. No file is changed, and Linux on x86-64
-is needed. A block that runs sets its byte in a shared file, and loses its breakpoint.
+is needed. A block that runs sets its byte in a shared file, and loses its breakpoint. A child that
+a signal ends leaves its stack.
 """
 
 import ctypes
@@ -13,7 +14,9 @@ import numpy as np
 
 BREAKPOINT = 0xCC
 READ_WRITE_EXECUTE = mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC
-SA_SIGINFO = 4
+SA_SIGINFO, SA_RESETHAND = 4, -(1 << 31)
+DEADLY = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
+FRAMES = 32
 LIBC = ctypes.CDLL(None, use_errno=True)
 
 
@@ -82,6 +85,19 @@ def handler(start: int, length: int, table: int, hits: int) -> bytes:
     )
 
 
+def last_words(frames: int) -> bytes:
+    """The machine code for a deadly signal. The fault recurs on its return, unhandled."""
+    backtrace = ctypes.cast(LIBC.backtrace, ctypes.c_void_p).value
+    return b"".join(
+        [
+            b"\x48\xbf" + struct.pack("<Q", frames),  # mov rdi, frames
+            b"\xbe" + struct.pack("<I", FRAMES),  # mov esi, FRAMES
+            b"\x48\xb8" + struct.pack("<Q", backtrace),  # mov rax, backtrace
+            b"\xff\xe0",  # jmp rax
+        ]
+    )
+
+
 class Probes:
     """At the `blocks` of a library, which are its own addresses in increasing order."""
 
@@ -91,7 +107,7 @@ class Probes:
         addresses = np.fromfile(blocks, "<u8").astype(np.int64) + base
         start = int(addresses[0]) // mmap.PAGESIZE * mmap.PAGESIZE
         length = int(addresses[-1]) + 1 - start
-        self.offsets = addresses - start
+        self.base, self.offsets = base, addresses - start
         self.code: Any = np.frombuffer((ctypes.c_ubyte * length).from_address(start), np.uint8)
         self.original = self.code[self.offsets]
         if (self.original == BREAKPOINT).any():
@@ -102,14 +118,31 @@ class Probes:
         table = mmap.mmap(-1, 4 * length, mmap.MAP_PRIVATE)
         numbers = np.arange(1, len(addresses) + 1, dtype=np.uint32)
         np.frombuffer(table, np.uint32)[self.offsets] = numbers << 8 | self.original
-        page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE, READ_WRITE_EXECUTE)
-        page.write(handler(start, length, address_of(table), address_of(shared)))
-        self.kept = [table, page]
-        action = Action(handler=address_of(page), flags=SA_SIGINFO)
-        checked(LIBC.sigaction(signal.SIGTRAP, ctypes.byref(action), None), "a handler for traps")
+        self.kept = [table]
+        trap = handler(start, length, address_of(table), address_of(shared))
+        self.handle((signal.SIGTRAP,), trap, SA_SIGINFO)
+        frames = mmap.mmap(-1, 8 * FRAMES)
+        self.frames: Any = np.frombuffer(frames, np.int64)
+        # Its first call loads the unwinder, which a handler must not do.
+        LIBC.backtrace((ctypes.c_void_p * 1)(), 1)
+        self.handle(DEADLY, last_words(address_of(frames)), SA_RESETHAND)
         where = ctypes.c_void_p(start), ctypes.c_size_t(length)
         checked(LIBC.mprotect(*where, READ_WRITE_EXECUTE), "to let code be changed")
         self.code[self.offsets] = BREAKPOINT
+
+    def handle(self, signals: tuple[int, ...], code: bytes, flags: int) -> None:
+        page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE, READ_WRITE_EXECUTE)
+        page.write(code)
+        self.kept.append(page)
+        action = ctypes.byref(Action(handler=address_of(page), flags=flags))
+        for number in signals:
+            checked(LIBC.sigaction(number, action, None), "a handler for signals")
+
+    def take_stack(self) -> list[int]:
+        """Of the child that has just died, as the library's own addresses, the innermost first."""
+        stack = [int(frame) - self.base for frame in self.frames if frame]
+        self.frames[:] = 0
+        return stack
 
     def trace(self, wanted: Path) -> None:
         """Forgets the hits, and sets again the breakpoints that have a byte of 1 in the file."""

@@ -201,6 +201,8 @@ def main() -> None:
                 continue
         answer = child.ask(line, seconds, memory, "stack" in request)
         child.listen()
+        if probes and not isinstance(answer, bytes):
+            answer["stack"] = probes.take_stack()
         reply({"log": child.said.decode(errors="replace")} if "stack" in request else answer)
         if isinstance(answer, bytes):
             children[flags] = child

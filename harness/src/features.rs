@@ -8,6 +8,9 @@ use shardcheck_reports::{Outcome, Signature};
 
 use crate::drivers::{switches, xla_options};
 
+const DEVICE_ORDER: &str = "a device order";
+const UNREDUCED: &str = "unreduced axes";
+
 /// Visits the ops that do a program's work: not constants, constraints, or the ops of a reducer.
 fn each_op<'a>(region: &'a Region, visit: &mut impl FnMut(&'a Op)) {
     use OpKind::*;
@@ -114,15 +117,33 @@ pub(crate) fn rarities(program: &Module) -> Vec<&'static str> {
     let options = xla_options::of_program(program).into_keys();
     let options = options.filter_map(|name| switches::named(&name));
     let mut all = holding([
-        ("a device order", program.meshes.iter().any(|mesh| !mesh.device_ids.is_empty())),
+        (DEVICE_ORDER, program.meshes.iter().any(|mesh| mesh.device_ids.len() > 1)),
         ("sub-axes", sharded(&|sharding| has_sub_axis(program, sharding))),
-        ("unreduced axes", sharded(&|sharding| !sharding.unreduced.is_empty())),
+        (UNREDUCED, sharded(&|sharding| !sharding.unreduced.is_empty())),
         ("complex numbers", typed(ElementType::is_complex)),
         ("other floats", typed(|element| element.is_float() && element != ElementType::F32)),
         ("other integers", typed(|element| element.is_integer() && element != ElementType::I32)),
     ]);
     all.extend(options);
     all
+}
+
+/// Those of its rarities that send a partitioner down another path, whatever the op.
+pub(crate) fn oddities(program: &Module) -> Vec<&'static str> {
+    let mut all = rarities(program);
+    all.retain(|it| [DEVICE_ORDER, UNREDUCED].contains(it));
+    all
+}
+
+/// Whether each op of `small` has one in `program` with its name and its features, and each oddity too.
+pub(crate) fn has_features_of(program: &Module, small: &Module) -> bool {
+    let [ops, wanted] = [program, small].map(sharded_ops);
+    let is_like = |op: &Sharded, want: &Sharded| {
+        op.name == want.name && want.features.iter().all(|it| op.features.contains(it))
+    };
+    let own = oddities(program);
+    wanted.iter().all(|want| ops.iter().any(|op| is_like(op, want)))
+        && oddities(small).iter().all(|it| own.contains(it))
 }
 
 /// Whether the program's part of a signature says more than the name of one op.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use shardcheck_ir::Module;
 use shardcheck_smith::{Config, Unstructured, bytes, mutate};
 
-use crate::check::{Crashes, Options, Outcome, Stage, Verdict, check_observed};
+use crate::check::{Crashes, Options, Outcome, Signature, Stage, Verdict, check_observed};
 use crate::drivers::{Blocks, Settings, Spec, Target, Trace};
 use crate::files::trail::PARTITIONER;
 use crate::reduce::{Effort, QUICK_WORK, ReduceError, Reduced, Reduction, is_same};
@@ -36,22 +36,25 @@ pub(crate) struct Suspects {
     pub are_telling: bool,
     /// All that the reduced program ran.
     pub trace: Trace,
+    /// The functions in which a signal ended the compiler, if one did.
+    site: Vec<String>,
 }
 
 impl Suspects {
     /// How many of them are in `trace`, in percent.
-    pub fn share_in(&self, trace: &Trace) -> usize {
+    fn share_in(&self, trace: &Trace) -> usize {
         let held = self.blocks.iter().filter(|block| trace.binary_search(block).is_ok());
         100 * held.count() / self.blocks.len().max(1)
     }
 
-    /// Those with the most of them first.
+    /// Where a signal struck, and then those with the most of them.
     pub fn functions(&self, blocks: &Blocks) -> Vec<String> {
         let mut counts = BTreeMap::<&str, usize>::new();
         self.blocks.iter().for_each(|&it| *counts.entry(blocks.function_of(it)).or_default() += 1);
         let mut ranked = Vec::from_iter(counts);
         ranked.sort_by_key(|&(_, count)| Reverse(count));
-        ranked.into_iter().take(MOST_NAMED).map(|(name, _)| name.into()).collect()
+        let others = ranked.into_iter().map(|it| it.0.into()).filter(|it| !self.site.contains(it));
+        self.site.iter().cloned().chain(others).take(MOST_NAMED).collect()
     }
 }
 
@@ -69,7 +72,8 @@ impl Spectrum {
         let least = self.trace.iter().map(|&block| self.passing[block]).min();
         let mut blocks = self.trace.clone();
         blocks.retain(|&block| Some(self.passing[block]) == least);
-        let mut suspects = Suspects { blocks, are_telling: least == Some(0), trace: self.trace };
+        let are_telling = least == Some(0);
+        let mut suspects = Suspects { blocks, are_telling, trace: self.trace, site: Vec::new() };
         let first = suspects.clone();
         for other in self.failing.iter().filter(|other| first.share_in(other) >= 50) {
             let is_shared = |block: &usize| other.binary_search(block).is_ok();
@@ -82,7 +86,7 @@ impl Spectrum {
 }
 
 /// The trace has the blocks that are `wanted`, and perhaps others.
-pub(crate) fn traced(
+fn traced(
     target: &mut dyn Target,
     program: &Module,
     wanted: &dyn Fn(usize) -> bool,
@@ -113,6 +117,8 @@ impl Locator<'_> {
         if !is_same(&small.outcome, &outcome) {
             return Err(ReduceError::NotInteresting);
         }
+        let is_signal = matches!(outcome.signature, Some(Signature::Signal(_)));
+        let site = target.probes().filter(|_| is_signal).map(|it| it.take_site());
         let mut passing = vec![INNOCENT; self.blocks.count()];
         trace.iter().for_each(|&block| passing[block] = 0);
         let mut spectrum = Spectrum { trace, passing, failing: Vec::from_iter(original) };
@@ -144,7 +150,7 @@ impl Locator<'_> {
                 mutate(&small.program, &mut Unstructured::new(&bytes(0, draw)), &config);
             watch(&neighbour).map_err(ReduceError::Predicate)?;
         }
-        Ok(spectrum.suspects())
+        Ok(Suspects { site: site.unwrap_or_default(), ..spectrum.suspects() })
     }
 }
 

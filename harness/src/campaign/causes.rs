@@ -1,28 +1,40 @@
-//! The causes that a campaign knows of, each with the compiler's code that is at fault.
+//! The causes that a campaign knows of, each with a program that shows it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::census::Census;
+use super::footprint::Footprint;
 use super::lock::lock;
-use crate::check::Signature;
-use crate::features::kinds_of_op;
-use crate::locate::Suspects;
+use crate::check::{Signature, Verdict};
 use crate::reduce::Reduced;
 
 pub(super) struct Cause {
     pub signature: Signature,
     pub found: Reduced,
-    pub ops: BTreeSet<String>,
-    /// Those of an old finding are looked for when another is first like it.
-    pub suspects: OnceLock<Suspects>,
-    /// Those of them by which it is known in a program with other ops.
-    pub rare: OnceLock<Suspects>,
+    /// Whether it shows only in some checks.
+    pub is_flaky: bool,
+    /// It is taken when a finding is first compared with this one.
+    pub footprint: OnceLock<Footprint>,
+    /// How many programs were taken for it before any reduction.
+    guesses: AtomicU32,
+}
+
+impl Cause {
+    /// Counts a guess. The 4th, 16th, 64th and so on are doubted, so that another fault which
+    /// needs the same ops and code can show.
+    pub(super) fn is_believed(&self) -> bool {
+        let count = self.guesses.fetch_add(1, Ordering::Relaxed) + 1;
+        count == 1 || 4u32.pow(count.ilog(4)) != count
+    }
 }
 
 /// Those of the corpus, of earlier campaigns, and of this one so far.
 #[derive(Default)]
 pub(super) struct Causes {
     all: Mutex<Vec<Arc<Cause>>>,
+    pub census: Mutex<Census>,
     /// For each message of the compiler's, the name of its cause.
     messages: Mutex<BTreeMap<Signature, Signature>>,
 }
@@ -31,15 +43,19 @@ pub(super) fn message(found: &Reduced) -> Option<&Signature> {
     found.outcome.signature.as_ref().filter(|it| !it.is_bare())
 }
 
+pub(super) fn is_signal(found: &Reduced) -> bool {
+    found.outcome.verdict == Verdict::Crash && message(found).is_none()
+}
+
 impl Causes {
-    pub(super) fn add(&self, signature: &Signature, found: &Reduced, suspects: Option<Suspects>) {
+    pub(super) fn add(&self, signature: &Signature, found: &Reduced, is_flaky: bool) {
         self.note_message(found, signature);
         lock(&self.all).push(Arc::new(Cause {
             signature: signature.clone(),
             found: found.clone(),
-            ops: kinds_of_op(&found.program),
-            suspects: suspects.map_or_else(OnceLock::new, OnceLock::from),
-            rare: OnceLock::new(),
+            is_flaky,
+            footprint: OnceLock::new(),
+            guesses: AtomicU32::new(0),
         }));
     }
 

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Instant;
 
 use shardcheck_ir::{Module, parse};
 use shardcheck_oracle::Cause;
 
 use super::Campaign;
+use super::guide::Guide;
 use super::known::Steering;
 use crate::check::{
     Checked, Crashes, Options, Outcome, Signature, Stage, Verdict, audit, check_observed,
@@ -23,6 +25,7 @@ pub(super) struct Checker<'a> {
     pub target: Box<dyn Target + Send>,
     /// When reductions are cut short.
     pub deadline: Option<Instant>,
+    pub guide: Option<Arc<Guide>>,
     finishes: bool,
 }
 
@@ -42,10 +45,6 @@ pub(super) struct Named {
 }
 
 impl Campaign {
-    pub(super) fn outcome(&self, target: &mut dyn Target, program: &Module) -> Result<Outcome> {
-        Ok(self.examine(target, program, Crashes::AsTheyAre)?.outcome)
-    }
-
     fn examine(
         &self,
         target: &mut dyn Target,
@@ -89,7 +88,7 @@ impl Campaign {
 
 impl<'a> Checker<'a> {
     pub(super) fn new(campaign: &'a Campaign, target: Box<dyn Target + Send>) -> Self {
-        Self { campaign, target, deadline: None, finishes: false }
+        Self { campaign, target, deadline: None, guide: None, finishes: false }
     }
 
     /// Whether the CPU's pipeline goes on to its last module.
@@ -134,6 +133,7 @@ impl<'a> Checker<'a> {
 
     /// Sets its breakpoints, if the campaign is guided.
     pub(super) fn watch(&mut self, steering: &Steering) -> Result<()> {
+        self.guide.clone_from(&steering.guide);
         let probes = steering.guide.as_ref().and(self.target.probes());
         probes.map(|it| it.set()).transpose().map(drop).map_err(|cause| Error::Setup { cause })
     }
@@ -146,6 +146,18 @@ impl<'a> Checker<'a> {
         self.campaign.examine(&mut *self.target, program, Crashes::AsTheyAre)
     }
 
+    /// Checks a finding's neighbours. The guide gets them too, since their breakpoints go.
+    pub(super) fn checking(
+        &self,
+    ) -> impl FnMut(&mut dyn Target, &Module) -> Result<Outcome> + use<'a> {
+        let (campaign, guide) = (self.campaign, self.guide.clone());
+        move |target, program| {
+            let outcome = campaign.examine(target, program, Crashes::AsTheyAre)?.outcome;
+            guide.as_ref().map(|guide| guide.keep(target, program)).transpose()?;
+            Ok(outcome)
+        }
+    }
+
     /// Whether it could be reduced. If not, the outcome says why.
     pub(super) fn shrink(
         &mut self,
@@ -156,8 +168,9 @@ impl<'a> Checker<'a> {
         let mut effort = Effort::default();
         effort.sizes = sizes;
         let reduction = Reduction { effort, deadline: self.deadline, admits };
-        let mut check = |program: &Module| Ok(self.examine(program)?.outcome);
-        match reduction.run(&found.program, &found.outcome, &mut check) {
+        let mut check = self.checking();
+        match reduction.run(&found.program, &found.outcome, &mut |it| check(&mut *self.target, it))
+        {
             Ok(reduced) => *found = reduced,
             Err(ReduceError::Predicate(error)) => return Err(error),
             Err(why) => {

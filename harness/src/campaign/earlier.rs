@@ -108,7 +108,7 @@ impl Earlier<'_> {
             (_, Some(old)) if old.reduced && is_as_before(old) => {
                 let mut named = as_before(old, program, outcome);
                 if let Some(guide) = &steering.guide {
-                    quick.rename_by_cause(&mut named, &steering.causes, &guide.blocks);
+                    quick.rename_by_cause(&mut named, &steering.causes, &guide.blocks)?;
                 }
                 Some(named)
             }

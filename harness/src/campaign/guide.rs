@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use shardcheck_ir::Module;
 use shardcheck_reports::Reach;
 
 use super::lock::lock;
@@ -79,23 +80,22 @@ impl Guide {
         if !is_new && path == self.path_of(&source.text) {
             _ = fs::remove_file(path);
         } else if compiles {
-            lock(&self.parents).push(Sprout { program, dice: None }.into());
+            self.breed_from(Sprout { program, dice: None });
         }
         Ok(true)
     }
 
-    /// To be called after a program's check. What fails is no parent, since its kin would fail alike.
-    pub(super) fn consider(
-        &self,
-        target: &mut dyn Target,
-        sprout: &Sprout,
-        agrees: bool,
-    ) -> Result<()> {
-        if !self.absorb(target) {
-            return Ok(());
+    /// To be called after each compile. Says whether the program has run a block that none had.
+    pub(super) fn keep(&self, target: &mut dyn Target, program: &Module) -> Result<bool> {
+        let is_new = self.absorb(target);
+        if is_new {
+            self.save(&program.to_string())?;
         }
-        lock(&self.parents).extend(agrees.then(|| sprout.clone().into()));
-        self.save(&sprout.program.to_string())
+        Ok(is_new)
+    }
+
+    pub(super) fn breed_from(&self, parent: Sprout) {
+        lock(&self.parents).push(parent.into());
     }
 
     /// Half of a campaign's programs are offspring.

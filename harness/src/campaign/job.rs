@@ -10,7 +10,6 @@ use super::checker::{Checker, Examined};
 use super::known::{Drawn, Steering};
 use super::ledger::{Ledger, Provenance};
 use super::lock::lock;
-use super::programs::Sprout;
 use crate::Result;
 use crate::check::{Outcome, Signature, Verdict, attempts};
 use crate::decisions::Tagged;
@@ -22,7 +21,7 @@ use crate::reduce::Reduced;
 
 /// One program in this many goes on to the CPU's last module, which takes several times as long.
 /// It is prime, so that each shard has its share.
-const FINISHED: u64 = 17;
+const FINISHED: u64 = 41;
 
 pub(super) struct Job<'a> {
     campaign: &'a Campaign,
@@ -75,7 +74,11 @@ impl<'a> Job<'a> {
             }
             steering.avoid(&found.program);
             if known.verdict != Verdict::Timeout {
-                steering.causes.add(&signature(&found.program, &found.outcome), &found, None);
+                steering.causes.add(
+                    &signature(&found.program, &found.outcome),
+                    &found,
+                    known.is_flaky,
+                );
             }
         }
         Ok(steering)
@@ -93,12 +96,12 @@ impl<'a> Job<'a> {
         let program = self.checker.own(&sprout.program);
         self.checker.set_finishing(index % FINISHED == 1);
         let Examined { outcome, ops, collectives, passes } = self.checker.examine(&program)?;
-        if let Some(guide) = &steering.guide {
-            guide.consider(
-                &mut *self.checker.target,
-                &sprout,
-                outcome.verdict == Verdict::Agree,
-            )?;
+        // What fails is no parent, since its kin would fail alike.
+        if let Some(guide) = &steering.guide
+            && guide.keep(&mut *self.checker.target, &sprout.program)?
+            && outcome.verdict == Verdict::Agree
+        {
+            guide.breed_from(sprout);
         }
         let ops =
             ops.unwrap_or_else(|| sharded_ops(decided(&program).as_ref().unwrap_or(&program)));
@@ -112,11 +115,6 @@ impl<'a> Job<'a> {
             let found = Reduced { program, outcome: outcome.clone() };
             let is_wanted = |name: &Signature| lock(ledger).is_earliest(name, from);
             let named = self.checker.name(found, steering, is_wanted)?;
-            // What its neighbours reached is not to be put down to the next program.
-            if let Some(guide) = &steering.guide {
-                let sprout = Sprout { program: named.found.program.clone(), dice: None };
-                guide.consider(&mut *self.checker.target, &sprout, false)?;
-            }
             finding = Some((named, held));
         }
 

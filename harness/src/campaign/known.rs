@@ -1,6 +1,7 @@
 //! Findings that a campaign need not report again, and should spend little time on.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use shardcheck_ir::Module;
 
@@ -47,7 +48,7 @@ pub(super) struct Steering {
     /// The options that could be drawn, and that the target's release does not know.
     pub refused: Vec<(&'static str, &'static str)>,
     /// Where the compiler's code is watched.
-    pub guide: Option<Guide>,
+    pub guide: Option<Arc<Guide>>,
     pub causes: Causes,
     triggers: Vec<Trigger>,
 }

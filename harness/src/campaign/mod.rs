@@ -16,8 +16,10 @@
 
 mod buffers;
 mod causes;
+mod census;
 mod checker;
 mod earlier;
+mod footprint;
 mod guide;
 mod job;
 mod known;
@@ -124,6 +126,11 @@ impl Campaign {
         self.target == Spec::Engine
     }
 
+    /// The same for every campaign on its target, whatever ops that has chosen.
+    fn ordinary_programs(&self) -> Programs {
+        Programs::for_target(&self.target)
+    }
+
     /// `progress` is called a few times a second.
     pub fn run(&self, progress: impl FnMut(&Record)) -> Result<Record> {
         self.conduct(&|settings| self.target.open(settings), progress)
@@ -169,7 +176,8 @@ impl Campaign {
         }
         match job.checker.target.probes().filter(|_| self.guided).map(|probes| probes.set()) {
             Some(Ok(blocks)) => {
-                steering.guide = Some(Guide::new(blocks, &self.directory, &self.reach_from)?);
+                steering.guide =
+                    Some(Guide::new(blocks, &self.directory, &self.reach_from)?.into());
             }
             Some(Err(why)) => {
                 anstream::eprintln!("this campaign runs unguided: {why}");
@@ -177,6 +185,7 @@ impl Campaign {
             }
             None => {}
         }
+        job.checker.watch(&steering)?;
         let ledger = Mutex::new(ledger);
         match &self.buffers {
             Some(known) => BufferJob::new(self, &ledger, None)?.start(known, &earlier)?,
@@ -223,7 +232,7 @@ impl Campaign {
             Ok(())
         };
         let save = || {
-            let reach = steering.guide.as_ref().map(Guide::reach);
+            let reach = steering.guide.as_deref().map(Guide::reach);
             let mut ledger = lock(&ledger);
             ledger.campaign().reach = reach;
             ledger.save()

@@ -1,125 +1,195 @@
-//! Tells findings apart by the compiler's code that is at fault, where that can be watched.
+//! Tells findings apart by the compiler's code that they run, where that can be watched.
 
 use std::sync::Arc;
 
-use shardcheck_ir::Module;
+use shardcheck_ir::Literal;
 
-use super::causes::{Cause, Causes, message};
+use super::causes::{Cause, Causes, is_signal, message};
 use super::checker::{Checker, Named};
+use super::footprint::Footprint;
+use super::lock::lock;
 use crate::Result;
 use crate::check::{Signature, Verdict};
 use crate::drivers::{Blocks, Trace, xla_options};
-use crate::features::{kinds_of_op, signature};
-use crate::locate::{Locator, Suspects, traced};
+use crate::features::{has_features_of, is_compound, kinds_of_op, oddities, signature};
+use crate::locate::{Locator, Suspects};
 use crate::reduce::{Effort, ReduceError, Reduced, Reduction, has_same_place};
 
-/// How many of a cause's blocks, in percent, a program runs that has this cause.
-const ENOUGH: usize = 70;
-/// How many of the campaign's own programs are asked whether they run a cause's blocks too.
-const BYSTANDERS: u64 = 80;
+/// How alike the traces of two reduced programs with one cause are, with the same ops and features
+/// and with others. Both lie between what the corpus's wrong results on XLA give for one cause and for two.
+const ALIKE: [f64; 2] = [0.5, 0.6];
+/// The same where either has a message: two messages are two places, which one cause seldom has.
+const ALIKE_WITH_MESSAGES: f64 = 0.9;
+/// How much of a cause's trace a program runs that has it among other ops.
+const NEARLY_ALL: f64 = 0.9;
+/// The least weight of a trace that tells more than its program's ops do.
+const DISTINCT: f64 = 2.0;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    AsDrawn,
+    Reduced,
+}
+
+/// Whether it took a NaN or an infinity to show the fault. Finite inputs are tried first.
+fn is_special(found: &Reduced) -> bool {
+    let has_one = |input: &Literal| {
+        (0..input.ty().elements()).any(|at| input.float(at).is_some_and(|it| !it.is_finite()))
+    };
+    found.outcome.witness.iter().flat_map(|witness| &witness.inputs).any(has_one)
+}
 
 impl Checker<'_> {
-    /// `None` if the finding does not show again.
+    /// Empty if the finding does not show again.
     fn locate(
         &mut self,
         small: &Reduced,
-        original: Option<Trace>,
+        first: Option<Trace>,
         blocks: &Blocks,
-    ) -> Option<Suspects> {
-        let (locator, campaign) = (Locator { blocks, deadline: self.deadline }, self.campaign);
-        locator.run(&mut *self.target, small, original, &mut |to, it| campaign.outcome(to, it)).ok()
+    ) -> Result<Suspects> {
+        let (locator, mut check) = (Locator { blocks, deadline: self.deadline }, self.checking());
+        match locator.run(&mut *self.target, small, first, &mut check) {
+            Err(ReduceError::Predicate(error)) => Err(error),
+            located => Ok(located.unwrap_or_default()),
+        }
     }
 
-    /// Those of the suspects that no unrelated program runs and passes. A small program's
-    /// neighbours leave much common code untried, such as that for priorities or for an all-reduce.
-    fn rare(&mut self, suspects: &Suspects) -> Suspects {
-        let (campaign, mut rare) = (self.campaign, suspects.clone());
-        for index in 0..BYSTANDERS {
-            if rare.blocks.is_empty() || !self.has_time() {
-                return Suspects::default();
-            }
-            let program = self.own(&campaign.programs.get(index));
-            let is_wanted = |block| rare.blocks.binary_search(&block).is_ok();
-            match traced(&mut *self.target, &program, &is_wanted, &mut |to, it| {
-                campaign.outcome(to, it)
-            }) {
-                Ok((outcome, trace)) if outcome.verdict == Verdict::Agree => {
-                    rare.blocks.retain(|block| trace.binary_search(block).is_err())
-                }
-                _ => {}
+    fn has_cause(
+        &mut self,
+        found: &Reduced,
+        own: &Footprint,
+        form: Form,
+        cause: &Cause,
+        causes: &Causes,
+    ) -> Result<bool> {
+        let known = &cause.found;
+        let has_its_ops = has_features_of(&found.program, &known.program);
+        // Stray memory ends the compiler in any place, and in any way.
+        let is_crash = found.outcome.verdict == Verdict::Crash;
+        let strays = cause.is_flaky && is_crash && has_its_ops && is_compound(&known.program);
+        if strays && (is_signal(found) || form == Form::Reduced) {
+            return Ok(true);
+        }
+        if is_signal(found) && is_signal(known) && !own.site.is_empty() {
+            let site = &self.footprint_of(cause)?.site;
+            if !site.is_empty() {
+                return Ok(*site == own.site);
             }
         }
-        rare
+        let has_message = message(found).or(message(known)).is_some();
+        let [ops, its_ops] = [found, known].map(|it| kinds_of_op(&it.program));
+        let is_candidate = match form {
+            Form::AsDrawn => {
+                has_its_ops && !has_message && (is_special(found) || !is_special(known))
+            }
+            Form::Reduced => {
+                oddities(&found.program) == oddities(&known.program)
+                    && is_special(found) == is_special(known)
+                    && (!has_message || ops == its_ops)
+            }
+        };
+        if !is_candidate {
+            return Ok(false);
+        }
+        self.take_census(causes)?;
+        let trace = &self.footprint_of(cause)?.trace;
+        let Some(overlap) = lock(&causes.census).overlap(&own.trace, trace) else {
+            return Ok(false);
+        };
+        let is_same_kind = has_its_ops && has_features_of(&known.program, &found.program);
+        let is_distinct = overlap.both >= DISTINCT;
+        Ok(match form {
+            Form::AsDrawn => {
+                is_distinct && overlap.both >= NEARLY_ALL * (overlap.both + overlap.only_second)
+            }
+            Form::Reduced if has_message => overlap.likeness() >= ALIKE_WITH_MESSAGES,
+            // A few rare blocks are much of a trace that has little else.
+            Form::Reduced if is_same_kind && !is_distinct => {
+                overlap.only_first.max(overlap.only_second) < DISTINCT / 2.0
+            }
+            Form::Reduced => is_distinct && overlap.likeness() >= ALIKE[usize::from(!is_same_kind)],
+        })
     }
 
-    /// The name of a cause that `found` has, going by its `trace`. Once it is reduced, it has
-    /// suspects of its `own`.
     fn recognise(
         &mut self,
         found: &Reduced,
-        trace: &Trace,
-        own: Option<&Suspects>,
+        own: &Footprint,
+        form: Form,
+        causes: &Causes,
+    ) -> Result<Option<Arc<Cause>>> {
+        for cause in candidates(found, causes) {
+            if self.has_cause(found, own, form, &cause, causes)? {
+                return Ok(Some(cause));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The cause that shares with a reduced finding some suspects that no ordinary program runs.
+    fn recognise_by_suspects(
+        &mut self,
+        found: &Reduced,
+        own: &Suspects,
         causes: &Causes,
         blocks: &Blocks,
-    ) -> Option<Signature> {
-        let ops = kinds_of_op(&found.program);
-        let options = xla_options::of_program(&found.program);
-        let mut candidates = causes.all();
-        candidates.retain(|cause| {
-            // What needs an option is mostly a fault of the code that the option turns on.
-            let known = xla_options::of_program(&cause.found.program);
-            has_same_place(&cause.found.outcome, &found.outcome)
-                && options.keys().all(|name| known.contains_key(name))
-                && (cause.suspects.get().is_some() || cause.ops.is_subset(&ops))
-        });
-        candidates.sort_by_key(|cause| cause.suspects.get().is_none());
-        let is_its = |cause: &Arc<Cause>| {
-            let locate = || self.locate(&cause.found, None, blocks).unwrap_or_default();
-            let suspects = cause.suspects.get_or_init(locate);
-            // Two messages are two places in the code, which one cause seldom has.
-            let has_message = message(found).or(message(&cause.found)).is_some();
-            let enough = if has_message { 100 } else { ENOUGH };
-            let runs = |suspects: &Suspects, trace| suspects.share_in(trace) >= enough;
-            let runs_its = runs(suspects, trace);
-            let is_run_by_it = own.is_some_and(|own| runs(own, &suspects.trace));
-            if let Some(own) = own.filter(|_| cause.ops == ops) {
-                // A fault of omission runs no code of its own, and its suspects are chance.
-                return runs_its
-                    || is_run_by_it
-                    || !has_message
-                        && cause.rare.get_or_init(|| self.rare(suspects)).blocks.is_empty()
-                        && self.rare(own).blocks.is_empty()
-                        // Past the deadline, none are found because none are looked for.
-                        && self.has_time();
-            }
-            // Any program may have an elementwise op.
-            let has_its_ops =
-                cause.ops.is_subset(&ops) && cause.ops.iter().any(|it| it != "elementwise");
-            runs_its
-                && suspects.are_telling
-                && (has_its_ops && !has_message
-                    || is_run_by_it
-                    || runs(cause.rare.get_or_init(|| self.rare(suspects)), trace))
+    ) -> Result<Option<Arc<Cause>>> {
+        let runs = |trace: &Trace, suspects: &Suspects| {
+            let rare = lock(&causes.census).unseen(&suspects.blocks).unwrap_or_default();
+            let runs_all = rare.iter().all(|block| trace.binary_search(block).is_ok());
+            suspects.are_telling && !rare.is_empty() && runs_all
         };
-        candidates.into_iter().find(is_its).map(|cause| cause.signature.clone())
+        self.take_census(causes)?;
+        // Each neighbour of a crash costs a new process.
+        for cause in candidates(found, causes).iter().filter(|it| message(&it.found).is_none()) {
+            if runs(&self.footprint_of(cause)?.trace, own)
+                && runs(&own.trace, &self.locate(&cause.found, None, blocks)?)
+            {
+                return Ok(Some(cause.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The earlier cause of a reduced finding. If it has none, it gets its suspects.
+    fn settle(
+        &mut self,
+        found: &mut Reduced,
+        first: Option<Trace>,
+        causes: &Causes,
+        blocks: &Blocks,
+    ) -> Result<Option<Signature>> {
+        let own = self.footprint(found)?;
+        if let Some(cause) = self.recognise(found, &own, Form::Reduced, causes)? {
+            return Ok(Some(cause.signature.clone()));
+        }
+        let mut suspects = self.locate(found, first, blocks)?;
+        if let Some(cause) = self.recognise_by_suspects(found, &suspects, causes, blocks)? {
+            return Ok(Some(cause.signature.clone()));
+        }
+        // A small program's neighbours leave much common code untried.
+        let rare = lock(&causes.census).unseen(&suspects.blocks);
+        suspects.blocks = rare.filter(|it| !it.is_empty()).unwrap_or(suspects.blocks);
+        found.outcome.suspects = suspects.functions(blocks);
+        Ok(None)
     }
 
     /// An earlier campaign's finding keeps its name, unless its cause has one by now.
-    pub(super) fn rename_by_cause(&mut self, named: &mut Named, causes: &Causes, blocks: &Blocks) {
+    pub(super) fn rename_by_cause(
+        &mut self,
+        named: &mut Named,
+        causes: &Causes,
+        blocks: &Blocks,
+    ) -> Result<()> {
         let found = &mut named.found;
         self.set_finishing(true);
         self.in_stage_of(&found.outcome.clone(), |this| {
-            let said = causes.by_message(found);
-            let own = this.locate(found, None, blocks);
-            let recognise =
-                |own: &Suspects| this.recognise(found, &own.trace, Some(own), causes, blocks);
-            let name = said.or_else(|| own.as_ref().and_then(recognise));
-            found.outcome.suspects = own.iter().flat_map(|it| it.functions(blocks)).collect();
-            match name {
+            match this.settle(found, None, causes, blocks)?.or(causes.by_message(found)) {
                 Some(name) => named.signature = name,
-                None => causes.add(&named.signature, found, own),
+                None => causes.add(&named.signature, found, false),
             }
-        });
+            Ok(())
+        })
     }
 
     /// Reduces a finding only if its cause is new.
@@ -133,36 +203,54 @@ impl Checker<'_> {
             causes.note_message(&found, &signature);
             Ok(Named { signature, found, is_reduced: false })
         };
-        let said = causes.by_message(&found);
-        if let Some(name) = said {
+        if let Some(name) = causes.by_message(&found) {
             return old(name, found);
         }
-        let campaign = self.campaign;
         let reduction = Reduction { effort: Effort::default(), deadline: None, admits: &|_| true };
-        let mut check = |program: &Module| campaign.outcome(&mut *self.target, program);
-        match reduction.without_idle_options(found.clone(), &mut check) {
+        let mut check = self.checking();
+        match reduction.without_idle_options(found.clone(), &mut |it| check(&mut *self.target, it))
+        {
             Err(ReduceError::Predicate(error)) => return Err(error),
             plainer => found = plainer.unwrap_or(found),
         }
-        let (_, trace) = traced(&mut *self.target, &found.program, &|_| true, &mut |to, it| {
-            campaign.outcome(to, it)
-        })?;
-        if let Some(name) = self.recognise(&found, &trace, None, causes, blocks) {
-            return old(name, found);
+        let first = self.footprint(&found)?;
+        let guess = self.recognise(&found, &first, Form::AsDrawn, causes)?;
+        if let Some(cause) = guess.filter(|cause| cause.is_believed()) {
+            return old(cause.signature.clone(), found);
+        }
+        // Sizes cost the most tries, and a known cause mostly shows without them.
+        self.shrink(&mut found, false, &|_| true)?;
+        let shorter = self.footprint(&found)?;
+        if let Some(cause) = self.recognise(&found, &shorter, Form::Reduced, causes)? {
+            return old(cause.signature.clone(), found);
         }
         let is_reduced = self.shrink(&mut found, true, &|_| true)?;
-        let suspects = self.locate(&found, Some(trace), blocks).unwrap_or_default();
-        if let Some(name) = self.recognise(&found, &suspects.trace, Some(&suspects), causes, blocks)
-        {
+        let name = self.settle(&mut found, Some(first.trace), causes, blocks)?;
+        if let Some(name) = name {
             return old(name, found);
         }
-        let functions = suspects.functions(blocks);
+        let suspects = found.outcome.suspects.clone();
         let own = signature(&found.program, &found.outcome);
         // Without suspects, its signature is all that tells it from others.
-        let name = if functions.is_empty() { own } else { causes.unused_name(own, &functions) };
-        causes.add(&name, &found, Some(suspects));
+        let name = if suspects.is_empty() { own } else { causes.unused_name(own, &suspects) };
+        causes.add(&name, &found, false);
         self.trace_crash(&mut found)?;
-        found.outcome.suspects = functions;
+        found.outcome.suspects = suspects;
         Ok(Named { signature: name, found, is_reduced })
     }
+}
+
+/// What needs an option is mostly a fault of the code that the option turns on.
+fn candidates(found: &Reduced, causes: &Causes) -> Vec<Arc<Cause>> {
+    let options = xla_options::of_program(&found.program);
+    let mut all = causes.all();
+    all.retain(|cause| {
+        let known = xla_options::of_program(&cause.found.program);
+        // A crash with a message has no pass, and stray memory gives a message only now and then.
+        let strays = cause.is_flaky
+            && [&cause.found, found].iter().all(|it| it.outcome.verdict == Verdict::Crash);
+        (strays || has_same_place(&cause.found.outcome, &found.outcome))
+            && options.keys().all(|name| known.contains_key(name))
+    });
+    all
 }

@@ -223,7 +223,9 @@ impl Case {
     pub fn known_on(&self, target: &Spec) -> Result<Vec<Known>> {
         let mut findings = self.expectations(target);
         // The partitioner is the same.
-        if findings.is_empty() && target.compiler() == Some(Compiler::XlaGpu) {
+        if findings.is_empty()
+            && matches!(target.compiler(), Some(Compiler::XlaGpu | Compiler::Gspmd))
+        {
             findings = self.expectations(&Spec::Jaxlib(Compiler::Xla, None));
         }
         findings.retain(|expected| expected.verdict.is_finding());

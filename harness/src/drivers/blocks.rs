@@ -27,12 +27,18 @@ const GPU_PASSES: [&str; 12] = [
 /// And what is not a pass, though it has such a name.
 const GPU_RUNTIME: [&str; 4] = ["Thunk", "Cmd", "Proto", "Instruction"];
 
+/// Under more frames than these, a watched function has only called a library, such as MLIR's
+/// pass manager, in which many faults end alike. A signal's own frames and `abort`'s count too.
+const NEAR: usize = 10;
+
 /// Numbered in the order of their addresses.
 #[derive(Debug, Default)]
 pub struct Blocks {
     pub(crate) addresses: Vec<u64>,
     /// Each with the numbers of its blocks. Overloads and closures share a name.
     functions: Vec<(String, Range<usize>)>,
+    /// The address after each function.
+    ends: Vec<u64>,
 }
 
 /// The namespaces, classes and function in a mangled name, from just after its `N`.
@@ -123,6 +129,7 @@ impl Blocks {
             let first = blocks.count();
             blocks.addresses.extend(leaders(code, address));
             blocks.functions.push((name, first..blocks.count()));
+            blocks.ends.push(address + size);
         }
         if blocks.count() == 0 {
             return Err(unreadable(&"it has none of the compiler's symbols"));
@@ -136,6 +143,21 @@ impl Blocks {
 
     pub fn function_of(&self, block: usize) -> &str {
         &self.functions[self.functions.partition_point(|(_, own)| own.end <= block)].0
+    }
+
+    fn function_at(&self, address: u64) -> Option<&str> {
+        let (name, own) = self.functions.get(self.ends.partition_point(|&end| end <= address))?;
+        (*self.addresses[own.clone()].first()? <= address).then_some(name)
+    }
+
+    /// The innermost two watched functions of a `stack`, if the first is near its top.
+    pub(crate) fn site(&self, stack: &[i64]) -> Vec<String> {
+        // A return address may lie just past a call that never returns.
+        let named = stack.iter().map(|&frame| self.function_at((frame - 1).try_into().ok()?));
+        let is_near = named.clone().take(NEAR).any(|name| name.is_some());
+        let mut names = Vec::from_iter(named.flatten().filter(|_| is_near));
+        names.dedup();
+        names.into_iter().take(2).map(Into::into).collect()
     }
 
     /// Several may have one name.

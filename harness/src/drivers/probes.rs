@@ -22,4 +22,10 @@ pub trait Probes {
 
     /// Of that compile. Empty if there was none.
     fn take_trace(&mut self) -> Trace;
+
+    /// The functions in which a signal last ended the compiler, the innermost first. Empty if that
+    /// was far from the watched code.
+    fn take_site(&mut self) -> Vec<String> {
+        Vec::new()
+    }
 }

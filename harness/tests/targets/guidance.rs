@@ -89,3 +89,21 @@ fn a_known_cause_hides_no_other_that_runs_the_same_common_code() {
         "{said}"
     );
 }
+
+#[test]
+#[ignore = "needs jaxlib"]
+fn a_signal_is_known_by_where_it_strikes_and_hides_none_that_strikes_elsewhere() {
+    let folder = tempfile::tempdir().unwrap();
+    let [out, cases] = ["out", "cases"].map(|it| folder.path().join(it));
+    let found = |name: &str| format!("../../../corpus/found/xla/{name}.mlir");
+    let mut add = shardcheck(&["add", &found("crash_windowed_reduce"), "--target", "xla", "--to"]);
+    assert_eq!(text(add.arg(cases.join("windowed"))).0, 0);
+    let [same, other] = ["crash_windowed_reduce_alone", "crash_scan_constraint_in_body"].map(found);
+    let flags = ["--from", &same, "--from", &other, "--programs", "40", "--corpus"];
+    let record = campaign(&out, &[&flags[..], &[cases.to_str().unwrap()]].concat());
+    let is_signal =
+        |it: &&shardcheck_reports::Finding| it.signature.to_string().contains("SIGSEGV");
+    let signals = Vec::from_iter(record.findings.iter().filter(is_signal));
+    assert!(!record.known.is_empty() && signals.len() == 1, "{record:#?}");
+    assert!(signals[0].outcome.suspects[0].ends_with("notifyUsersModified"), "{signals:#?}");
+}

@@ -74,4 +74,9 @@ impl Probes for Jaxlib {
         self.worker.traces_next = false;
         std::mem::take(&mut self.worker.trace)
     }
+
+    fn take_site(&mut self) -> Vec<String> {
+        let stack = std::mem::take(&mut self.worker.stack);
+        self.blocks.as_ref().map(|blocks| blocks.site(&stack)).unwrap_or_default()
+    }
 }

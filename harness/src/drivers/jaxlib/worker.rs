@@ -40,6 +40,8 @@ pub(super) struct Worker {
     /// Whether the next request is traced.
     pub traces_next: bool,
     pub trace: Trace,
+    /// Of the last child that died, where breakpoints are set.
+    pub stack: Vec<i64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -120,6 +122,7 @@ impl Worker {
             versions: Versions::default(),
             traces_next: false,
             trace: Trace::new(),
+            stack: Vec::new(),
         };
         let greeting = worker.reply().unwrap_or_default();
         match (Versions::deserialize(&greeting["versions"]), greeting["message"].as_str()) {
@@ -173,6 +176,7 @@ impl Worker {
         if reply.get("failure").is_none() {
             return Ok(T::deserialize(reply).map_err(|error| lost(error.into()))?);
         }
+        self.stack = Vec::deserialize(&reply["stack"]).unwrap_or_default();
         Err(match Trouble::deserialize(reply).map_err(|error| lost(error.into()))? {
             Trouble::Timeout => Failure::Timeout { seconds: self.settings.timeout.as_secs() },
             Trouble::Memory => Failure::Crash {
