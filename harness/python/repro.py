@@ -5,7 +5,7 @@ usage: python SCRIPT [--run]
 Compiles program.mlir for CPU devices, runs it on inputs.npz, and compares one device's piece of
 one result with what unsharded.mlir gives on one device. Where a program has no such form,
 expected.npz stands in. case.json says where each piece lies. Exits 1 if the fault
-shows, and 2 if the CPU lacks a kernel for it.
+shows, and 2 if no run here can show it.
 
 With a gpu.txtpb it compiles for such GPUs instead, which needs jax-cuda12-plugin and no GPU. With
 --run it then runs on real ones.
@@ -110,6 +110,9 @@ options.device_assignment = xla_client.DeviceAssignment.create(grid)
 executable = load_or_explain(program, options, devices)
 if executable is None and not DESCRIBED:
     print(f"It cannot run here, so the fault must be read from the program:\n{program}")
+    sys.exit(2)
+if CASE.get("unseen"):
+    print("No run here can show this fault: it must be read from the compiler's output.")
     sys.exit(2)
 if DESCRIBED and CASE["wrong"]:
     sys.exit("It is compiled. Only real GPUs show the wrong result: give --run.")

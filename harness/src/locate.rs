@@ -42,7 +42,7 @@ pub(crate) struct Suspects {
 
 impl Suspects {
     /// How many of them are in `trace`, in percent.
-    fn share_in(&self, trace: &Trace) -> usize {
+    pub fn share_in(&self, trace: &Trace) -> usize {
         let held = self.blocks.iter().filter(|block| trace.binary_search(block).is_ok());
         100 * held.count() / self.blocks.len().max(1)
     }
@@ -99,6 +99,8 @@ fn traced(
 
 pub(crate) struct Locator<'a> {
     pub blocks: &'a Blocks,
+    /// The first that is at fault.
+    pub pass: Option<&'a str>,
     /// After it, nothing new is tried.
     pub deadline: Option<Instant>,
 }
@@ -120,7 +122,11 @@ impl Locator<'_> {
         let is_signal = matches!(outcome.signature, Some(Signature::Signal(_)));
         let site = target.probes().filter(|_| is_signal).map(|it| it.take_site());
         let mut passing = vec![INNOCENT; self.blocks.count()];
-        trace.iter().for_each(|&block| passing[block] = 0);
+        // Shardy's code has run before XLA's partitioner, and varies with any change of shardings.
+        let is_before = |block: usize| {
+            self.pass == Some(PARTITIONER) && self.blocks.function_of(block).contains("::sdy::")
+        };
+        trace.iter().filter(|&&block| !is_before(block)).for_each(|&block| passing[block] = 0);
         let mut spectrum = Spectrum { trace, passing, failing: Vec::from_iter(original) };
         let mut watch = |program: &Module| {
             let Spectrum { passing, failing, .. } = &mut spectrum;
@@ -158,6 +164,7 @@ fn reduce_and_locate(
     program: &Module,
     target: &mut dyn Target,
     blocks: &Blocks,
+    pass: Option<&str>,
     check: Check,
 ) -> Result<Suspects, ReduceError<Error>> {
     let (outcome, trace) =
@@ -170,7 +177,7 @@ fn reduce_and_locate(
     let deadline = || Some(Instant::now() + PATIENCE);
     let reduction = Reduction { effort, deadline: deadline(), admits: &|_| true };
     let small = reduction.run(program, &outcome, &mut |it| check(target, it))?;
-    Locator { blocks, deadline: deadline() }.run(target, &small, Some(trace), check)
+    Locator { blocks, pass, deadline: deadline() }.run(target, &small, Some(trace), check)
 }
 
 /// Gives a finding its `suspects`, or else a cause that says why it has none.
@@ -193,20 +200,23 @@ pub fn locate(
     let mut check = |target: &mut dyn Target, program: &Module| {
         Ok(check_observed(program, target, &options, 0, Crashes::AsTheyAre, &mut |_| {})?.outcome)
     };
+    let pass = outcome.pass.clone();
     let why = match target.probes().map_or(Err("its code cannot be watched".into()), |it| it.set())
     {
         Err(why) => why,
         Ok(_) if outcome.verdict == Verdict::Timeout => {
             "each neighbour of a hang would take as long".into()
         }
-        Ok(blocks) => match reduce_and_locate(program, target, &blocks, &mut check) {
-            Ok(suspects) => {
-                outcome.suspects = suspects.functions(&blocks);
-                return Ok(());
+        Ok(blocks) => {
+            match reduce_and_locate(program, target, &blocks, pass.as_deref(), &mut check) {
+                Ok(suspects) => {
+                    outcome.suspects = suspects.functions(&blocks);
+                    return Ok(());
+                }
+                Err(ReduceError::Predicate(error)) => return Err(error),
+                Err(why) => why.to_string(),
             }
-            Err(ReduceError::Predicate(error)) => return Err(error),
-            Err(why) => why.to_string(),
-        },
+        }
     };
     let message = format!("the fault was not located in the compiler: {why}");
     outcome.causes.push(shardcheck_oracle::Cause::unplaced(message));

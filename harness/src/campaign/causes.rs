@@ -8,6 +8,7 @@ use super::census::Census;
 use super::footprint::Footprint;
 use super::lock::lock;
 use crate::check::{Signature, Verdict};
+use crate::locate::Suspects;
 use crate::reduce::Reduced;
 
 pub(super) struct Cause {
@@ -15,8 +16,9 @@ pub(super) struct Cause {
     pub found: Reduced,
     /// Whether it shows only in some checks.
     pub is_flaky: bool,
-    /// It is taken when a finding is first compared with this one.
+    /// Both are looked for when a finding is first compared with them.
     pub footprint: OnceLock<Footprint>,
+    pub suspects: OnceLock<Suspects>,
     /// How many programs were taken for it before any reduction.
     guesses: AtomicU32,
 }
@@ -55,6 +57,7 @@ impl Causes {
             found: found.clone(),
             is_flaky,
             footprint: OnceLock::new(),
+            suspects: OnceLock::new(),
             guesses: AtomicU32::new(0),
         }));
     }

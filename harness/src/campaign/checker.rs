@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use shardcheck_ir::{Module, parse};
-use shardcheck_oracle::Cause;
+use shardcheck_oracle::{Cause, Reference};
 
 use super::Campaign;
 use super::guide::Guide;
@@ -20,6 +20,10 @@ use crate::features::{Sharded, collectives, is_compound, sharded_ops, signature}
 use crate::reduce::{Effort, QUICK_WORK, ReduceError, Reduced, Reduction};
 use crate::{Error, Result};
 
+/// The work of one run that is allowed to any neighbour of a generated finding. One of a vast
+/// product passes through sizes at which a whole test would take minutes.
+const NEIGHBOURS_WORK: u64 = 300_000;
+
 pub(super) struct Checker<'a> {
     pub campaign: &'a Campaign,
     pub target: Box<dyn Target + Send>,
@@ -27,6 +31,8 @@ pub(super) struct Checker<'a> {
     pub deadline: Option<Instant>,
     pub guide: Option<Arc<Guide>>,
     finishes: bool,
+    /// The most in one run of a neighbour of the finding at hand, if that was generated.
+    work: u64,
 }
 
 /// An outcome, and what its check covered.
@@ -50,12 +56,13 @@ impl Campaign {
         target: &mut dyn Target,
         program: &Module,
         crashes: Crashes,
+        work: u64,
     ) -> Result<Examined> {
         let mut options = Options::default();
         options.trusts_proofs = self.spoils == 0;
         // A generated program that is longer is a vast one, and testing its steps would take minutes.
         if self.programs.from.is_empty() {
-            options.limits.work = QUICK_WORK;
+            options.limits.work = work;
         }
         let mut ops = None;
         let check = || {
@@ -88,7 +95,7 @@ impl Campaign {
 
 impl<'a> Checker<'a> {
     pub(super) fn new(campaign: &'a Campaign, target: Box<dyn Target + Send>) -> Self {
-        Self { campaign, target, deadline: None, guide: None, finishes: false }
+        Self { campaign, target, deadline: None, guide: None, finishes: false, work: QUICK_WORK }
     }
 
     /// Whether the CPU's pipeline goes on to its last module.
@@ -143,16 +150,16 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn examine(&mut self, program: &Module) -> Result<Examined> {
-        self.campaign.examine(&mut *self.target, program, Crashes::AsTheyAre)
+        self.campaign.examine(&mut *self.target, program, Crashes::AsTheyAre, QUICK_WORK)
     }
 
     /// Checks a finding's neighbours. The guide gets them too, since their breakpoints go.
     pub(super) fn checking(
         &self,
     ) -> impl FnMut(&mut dyn Target, &Module) -> Result<Outcome> + use<'a> {
-        let (campaign, guide) = (self.campaign, self.guide.clone());
+        let (campaign, guide, work) = (self.campaign, self.guide.clone(), self.work);
         move |target, program| {
-            let outcome = campaign.examine(target, program, Crashes::AsTheyAre)?.outcome;
+            let outcome = campaign.examine(target, program, Crashes::AsTheyAre, work)?.outcome;
             guide.as_ref().map(|guide| guide.keep(target, program)).transpose()?;
             Ok(outcome)
         }
@@ -192,6 +199,10 @@ impl<'a> Checker<'a> {
         let known = &steering.signatures;
         // Each neighbour of a hang would cost the whole time limit.
         let has_neighbours = self.campaign.reduce && found.outcome.verdict != Verdict::Timeout;
+        let own = Reference::new(&found.program, &Options::default()).map(|it| it.work()).ok();
+        let own = own.filter(|&work| work <= QUICK_WORK).unwrap_or(0);
+        // Loops and many devices make a run longer than it is reckoned.
+        self.work = (64 * own).clamp(NEIGHBOURS_WORK, QUICK_WORK);
         self.in_stage_of(&found.outcome.clone(), |this| {
             if let Some(guide) = steering.guide.as_ref().filter(|_| has_neighbours) {
                 return this.name_by_cause(found, &steering.causes, &guide.blocks);
@@ -207,8 +218,10 @@ impl<'a> Checker<'a> {
     /// Adds to a crash the pass in which it happens.
     pub(super) fn trace_crash(&mut self, Reduced { program, outcome }: &mut Reduced) -> Result<()> {
         if outcome.verdict == Verdict::Crash && self.target.pipeline().is_some() {
-            let mut traced =
-                self.campaign.examine(&mut *self.target, program, Crashes::Traced)?.outcome;
+            let mut traced = self
+                .campaign
+                .examine(&mut *self.target, program, Crashes::Traced, self.work)?
+                .outcome;
             if traced.signature == outcome.signature {
                 let own = outcome.causes.iter().skip(1).filter(|it| !traced.causes.contains(it));
                 traced.causes.extend(Vec::from_iter(own.cloned()));

@@ -11,7 +11,7 @@ use super::lock::lock;
 use crate::Result;
 use crate::check::{Signature, Verdict};
 use crate::drivers::{Blocks, Trace, xla_options};
-use crate::features::{has_features_of, is_compound, kinds_of_op, oddities, signature};
+use crate::features::{has_features_of, kinds_of_op, oddities, sharded_ops, signature};
 use crate::locate::{Locator, Suspects};
 use crate::reduce::{Effort, ReduceError, Reduced, Reduction, has_same_place};
 
@@ -22,6 +22,8 @@ const ALIKE: [f64; 2] = [0.5, 0.6];
 const ALIKE_WITH_MESSAGES: f64 = 0.9;
 /// How much of a cause's trace a program runs that has it among other ops.
 const NEARLY_ALL: f64 = 0.9;
+/// How many of their suspects, in percent, two findings with one cause share.
+const SHARED_SUSPECTS: usize = 50;
 /// The least weight of a trace that tells more than its program's ops do.
 const DISTINCT: f64 = 2.0;
 
@@ -45,13 +47,21 @@ impl Checker<'_> {
         &mut self,
         small: &Reduced,
         first: Option<Trace>,
+        causes: &Causes,
         blocks: &Blocks,
     ) -> Result<Suspects> {
-        let (locator, mut check) = (Locator { blocks, deadline: self.deadline }, self.checking());
-        match locator.run(&mut *self.target, small, first, &mut check) {
-            Err(ReduceError::Predicate(error)) => Err(error),
-            located => Ok(located.unwrap_or_default()),
-        }
+        let pass = small.outcome.pass.as_deref();
+        let (locator, mut check) =
+            (Locator { blocks, pass, deadline: self.deadline }, self.checking());
+        let mut suspects = match locator.run(&mut *self.target, small, first, &mut check) {
+            Err(ReduceError::Predicate(error)) => return Err(error),
+            located => located.unwrap_or_default(),
+        };
+        // A small program's neighbours leave much common code untried.
+        self.take_census(causes)?;
+        let unseen = lock(&causes.census).unseen(&suspects.blocks);
+        suspects.blocks = unseen.filter(|it| !it.is_empty()).unwrap_or(suspects.blocks);
+        Ok(suspects)
     }
 
     fn has_cause(
@@ -66,7 +76,8 @@ impl Checker<'_> {
         let has_its_ops = has_features_of(&found.program, &known.program);
         // Stray memory ends the compiler in any place, and in any way.
         let is_crash = found.outcome.verdict == Verdict::Crash;
-        let strays = cause.is_flaky && is_crash && has_its_ops && is_compound(&known.program);
+        let has_feature = || sharded_ops(&known.program).iter().any(|op| !op.features.is_empty());
+        let strays = cause.is_flaky && is_crash && has_its_ops && has_feature();
         if strays && (is_signal(found) || form == Form::Reduced) {
             return Ok(true);
         }
@@ -126,7 +137,7 @@ impl Checker<'_> {
         Ok(None)
     }
 
-    /// The cause that shares with a reduced finding some suspects that no ordinary program runs.
+    /// The cause that has the suspects of a reduced finding.
     fn recognise_by_suspects(
         &mut self,
         found: &Reduced,
@@ -134,17 +145,27 @@ impl Checker<'_> {
         causes: &Causes,
         blocks: &Blocks,
     ) -> Result<Option<Arc<Cause>>> {
-        let runs = |trace: &Trace, suspects: &Suspects| {
-            let rare = lock(&causes.census).unseen(&suspects.blocks).unwrap_or_default();
-            let runs_all = rare.iter().all(|block| trace.binary_search(block).is_ok());
-            suspects.are_telling && !rare.is_empty() && runs_all
-        };
-        self.take_census(causes)?;
-        // Each neighbour of a crash costs a new process.
-        for cause in candidates(found, causes).iter().filter(|it| message(&it.found).is_none()) {
-            if runs(&self.footprint_of(cause)?.trace, own)
-                && runs(&own.trace, &self.locate(&cause.found, None, blocks)?)
+        let weight = lock(&causes.census).overlap(&own.blocks, &own.blocks).map(|it| it.both);
+        // A fault of omission runs no code of its own, and its suspects are chance.
+        if !own.are_telling || weight.is_none_or(|weight| weight == 0.0) {
+            return Ok(None);
+        }
+        for cause in candidates(found, causes) {
+            // Each neighbour of a crash costs a new process.
+            if message(&cause.found).is_some()
+                || own.share_in(&self.footprint_of(&cause)?.trace) < 100
             {
+                continue;
+            }
+            let its = match cause.suspects.get() {
+                Some(its) => its,
+                None => {
+                    let its = self.locate(&cause.found, None, causes, blocks)?;
+                    cause.suspects.get_or_init(|| its)
+                }
+            };
+            let shared = own.share_in(&its.blocks).min(its.share_in(&own.blocks));
+            if its.are_telling && its.share_in(&own.trace) == 100 && shared >= SHARED_SUSPECTS {
                 return Ok(Some(cause.clone()));
             }
         }
@@ -163,13 +184,10 @@ impl Checker<'_> {
         if let Some(cause) = self.recognise(found, &own, Form::Reduced, causes)? {
             return Ok(Some(cause.signature.clone()));
         }
-        let mut suspects = self.locate(found, first, blocks)?;
+        let suspects = self.locate(found, first, causes, blocks)?;
         if let Some(cause) = self.recognise_by_suspects(found, &suspects, causes, blocks)? {
             return Ok(Some(cause.signature.clone()));
         }
-        // A small program's neighbours leave much common code untried.
-        let rare = lock(&causes.census).unseen(&suspects.blocks);
-        suspects.blocks = rare.filter(|it| !it.is_empty()).unwrap_or(suspects.blocks);
         found.outcome.suspects = suspects.functions(blocks);
         Ok(None)
     }

@@ -47,7 +47,7 @@ pub(super) fn strays(
 }
 
 /// Why `layouts`, or the number of devices that `output` states, are not those of `program`.
-pub(super) fn misfit(
+pub(crate) fn misfit(
     program: &Module,
     layouts: &Layouts,
     output: Option<&Module>,

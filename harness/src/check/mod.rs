@@ -48,6 +48,7 @@ pub use shardcheck_reports::{Outcome, Signature, Stage, Verdict};
 
 use crate::drivers::{Failure, Target};
 use crate::{Error, Result};
+pub(crate) use asked::misfit;
 pub use dump::{Compilation, Dumped, Pair};
 pub use files::verify_file;
 pub(crate) use passes::Crashes;
@@ -151,7 +152,7 @@ pub(crate) fn check_observed(
             executable,
             has_run: &mut has_run,
         };
-        outcome = match asked::misfit(program, trial.executable.layouts(), None) {
+        outcome = match misfit(program, trial.executable.layouts(), None) {
             Some(cause) => Judgement::Invalid(cause).into(),
             None => trial.conclude(outcome)?,
         };
@@ -206,7 +207,7 @@ fn judge(
     long: Long,
 ) -> Judgement {
     let judge = || proved::judge(reference, program, partition, options, long);
-    asked::misfit(program, &partition.layouts, Some(&partition.module))
+    misfit(program, &partition.layouts, Some(&partition.module))
         .map_or_else(judge, Judgement::Invalid)
 }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use shardcheck_ir::{Literal, Module};
 use shardcheck_oracle::{Fault, Limits, Signature, Witness};
 
-use crate::check::{Outcome, Verdict};
+use crate::check::{Outcome, Verdict, misfit};
 use crate::drivers::jaxlib::{Jaxlib, cuts};
 use crate::drivers::{Compiler, Failure, Settings, Spec, Target, xla_options};
 use crate::files::{Folder, npz};
@@ -133,6 +133,10 @@ fn for_jaxlib(report: &mut Report, jaxlib: &mut Jaxlib, compiler: Compiler) -> R
     // Where the fault needs no sharding, the oracle's results are the only right ones.
     let plain =
         unsharded(&jaxlib.portable(program)?).filter(|_| outcome.without_sharding != Some(true));
+    if outcome.verdict == Verdict::WrongResult && witness.is_none() {
+        case["unseen"] = true.into();
+    }
+    let is_unseen = case["unseen"] == true;
     case["unsharded"] = plain.is_some().into();
     let mut files = vec![("case.json", format!("{case}\n").into())];
     files.extend(plain.map(|plain| ("unsharded.mlir", plain.to_string().into())));
@@ -152,6 +156,7 @@ fn for_jaxlib(report: &mut Report, jaxlib: &mut Jaxlib, compiler: Compiler) -> R
         .push((if public.is_some() { "repro_mlir.py" } else { "repro.py" }, GENERAL_SCRIPT.into()));
     files.extend(public.map(|(text, _)| ("repro.py", text.into())));
     report.command = match outcome.verdict {
+        _ if is_unseen => take(&mut report.command),
         _ if on_cpus => "python repro.py".into(),
         Verdict::Crash if !fails => take(&mut report.command),
         Verdict::Crash | Verdict::Timeout => {
@@ -186,6 +191,7 @@ fn case(jaxlib: &mut Jaxlib, program: &Module, witness: Option<&Witness>) -> Res
         Err(_) if witness.is_none() => return Ok(case),
         partition => partition.map_err(failed)?,
     };
+    case["unseen"] = (witness.is_none() && misfit(program, &layouts, None).is_some()).into();
     let signature = Signature::of(program)?;
     case["arguments"] = json!(cuts(&signature.arguments, &layouts.arguments, &layouts));
     let results = cuts(&signature.results, &layouts.results, &layouts);
