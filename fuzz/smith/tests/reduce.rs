@@ -158,3 +158,21 @@ fn a_finding_that_needs_a_vast_tensor_is_reduced_in_few_tries() {
     });
     assert!(length(&small.unwrap()) < Some(1_200_000) && tries < 100, "{tries}");
 }
+
+#[test]
+fn a_finding_that_needs_no_vast_tensor_is_tried_on_no_other() {
+    let program = parse(
+        "func.func @main(%a: tensor<393216x786431xf32>) -> tensor<393216x786431xf32> {
+          %0 = stablehlo.negate %a : tensor<393216x786431xf32>
+          %1 = stablehlo.sine %0 : tensor<393216x786431xf32>
+          return %1 : tensor<393216x786431xf32>
+        }",
+    );
+    let mut large = 0;
+    let small = reduce(&program.unwrap(), Effort::default(), |it| {
+        let values = it.functions.iter().flat_map(|it| &it.values);
+        large += usize::from(values.flat_map(|it| it.ty.shape()).any(|&length| length > 24));
+        Ok::<_, Infallible>(it.to_string().contains("sine"))
+    });
+    assert_eq!((names(&small.unwrap()), large), (vec!["stablehlo.sine"], 1));
+}

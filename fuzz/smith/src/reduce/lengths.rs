@@ -339,6 +339,19 @@ impl Fitter<'_> {
 }
 
 const CREEPING: usize = 512;
+const LONG: usize = 4096;
+
+/// Shortens all long dimensions at one stroke. Each check of a vast program is slow, and so is
+/// each on the way down.
+pub(super) fn scale_down(module: &mut Module, choice: &mut Choice) -> Option<()> {
+    let mut lengths = Lengths::of(module);
+    let mut long = lengths.free_classes();
+    long.retain(|&class| lengths.now[class] > LONG);
+    // Most meshes divide these.
+    let short = choice.among([24, 48, 240].into_iter().filter(|_| !long.is_empty()))?;
+    long.into_iter().for_each(|class| lengths.now[class] = short - lengths.now[class] % 2);
+    lengths.apply(module)
+}
 
 pub(super) fn shorten(module: &mut Module, choice: &mut Choice) -> Option<()> {
     let mut lengths = Lengths::of(module);

@@ -30,7 +30,8 @@ use crate::legality::{flaws, normalise, odd_dimensions};
 pub struct Effort {
     /// The most candidates that are put to the predicate.
     pub tries: usize,
-    /// Whether shapes, meshes and single shardings shrink too, which takes most of the tries.
+    /// Whether shapes, meshes and single shardings shrink too, which takes most of the tries. Lengths
+    /// of thousands are cut either way.
     pub sizes: bool,
 }
 
@@ -213,6 +214,9 @@ impl<E> Reducer<'_, E> {
     }
 
     fn shrink(&mut self, sizes: bool) -> Result<(), E> {
+        self.resizing = true;
+        self.run_all(&[Pass::Single(lengths::scale_down)])?;
+        self.resizing = false;
         loop {
             while self.run_all(STRUCTURE)? {}
             let plainer = self.run_all(FEATURES)?;
