@@ -1,0 +1,7 @@
+version: 1
+title: An all-gather of an iota in a partly manual computation
+source: a campaign on gspmd 0.12.2
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: gspmd, verdict: crash}

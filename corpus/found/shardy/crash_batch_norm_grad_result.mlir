@@ -1,0 +1,7 @@
+module {
+  sdy.mesh @mesh = <["a"=2]>
+  func.func public @main(%arg0: tensor<1xf32>, %arg1: tensor<1xf32>, %arg2: tensor<1xf32>, %arg3: tensor<1xf32>, %arg4: tensor<1xf32>) -> (tensor<1xf32>) {
+    %0:3 = "stablehlo.batch_norm_grad"(%arg1, %arg0, %arg2, %arg3, %arg4) <{epsilon = 0.25 : f32, feature_index = 0 : i64}> {sdy.sharding = #sdy.sharding_per_value<[<@mesh, [{"a"}]>, <@mesh, [{?}]>, <@mesh, [{}]>]>} : (tensor<1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> (tensor<1xf32>, tensor<1xf32>, tensor<1xf32>)
+    return %0#0 : tensor<1xf32>
+  }
+}

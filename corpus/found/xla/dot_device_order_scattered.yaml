@@ -1,0 +1,7 @@
+version: 1
+title: A product whose sum is scattered along two axes, on a mesh with permuted devices
+source: a campaign on xla 0.12.2
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, verdict: wrong-result}

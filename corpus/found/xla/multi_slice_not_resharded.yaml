@@ -1,0 +1,7 @@
+version: 1
+title: Enzyme's MultiSlice, whose results are added and split along another axis
+source: a campaign on xla 0.12.1
+tags: [reduced]
+expect:
+  - {target: engine, verdict: agree}
+  - {target: xla, from: 0.9.2, verdict: wrong-result}
