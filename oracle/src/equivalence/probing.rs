@@ -7,7 +7,7 @@ use super::Judgement;
 use super::grade::Work;
 use super::reference::Origin;
 use super::trial::{Exact, LONG_RUN, Trial};
-use crate::inputs::{Aims, Probe, Prober, longest_index};
+use crate::inputs::{Aims, Probe, Prober, Round, longest_index};
 use crate::machine::{Dependence, terms};
 use crate::number::Arithmetic;
 use crate::ops::Site;
@@ -116,6 +116,9 @@ impl<'a> Trial<'a, '_, '_> {
             let count = if self.work > LONG_RUN && !sites().any(looks_at_class) { 0 } else { 2 };
             let lone = |group| values.into_iter().take(count).map(move |it| Probe::Lone(group, it));
             probes.extend(prober.groups().flat_map(lone));
+        } else if self.work <= LONG_RUN && self.wants(Round::SPECIAL) {
+            // What cancels in the field still hands on a NaN, and many at once fill every result.
+            probes.extend(prober.groups().flat_map(|group| [Probe::Lone(group, f64::NAN); 4]));
         }
         let steered = self.dependence >= Dependence::Indexed;
         if self.dependence == Dependence::Opaque && self.takes_integers() {

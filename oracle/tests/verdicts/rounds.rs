@@ -11,8 +11,8 @@ fn the_more_the_inputs_steer_the_more_rounds_there_are() {
     for (op, ty, rounds, evidence, arithmetics) in [
         ("add %a, %a", "4xf32", 1, proof(59), &[Exact][..]),
         ("multiply %a, %a", "0xf32", 1, proof(58), &[Exact]),
-        ("negate %a", "4xf32", 2, proof(59), &[Wide, Exact]),
-        ("multiply %a, %a", "4xf32", 2, proof(58), &[Wide, Exact]),
+        ("negate %a", "4xf32", 6, proof(59), &[Wide, Exact]),
+        ("multiply %a, %a", "4xf32", 6, proof(58), &[Wide, Exact]),
         ("tanh %a", "4xf32", 28, Evidence::Exact, &[Wide, Exact]),
         ("maximum %a, %a", "4xf32", 413, Evidence::Exact, &[Wide, Exact]),
         ("not %a", "4xi32", 1, Evidence::Exact, &[Exact]),
@@ -28,6 +28,30 @@ fn the_more_the_inputs_steer_the_more_rounds_there_are() {
     let finite = "(%a: <4xf32>) -> <4xi1> {
         %0 = $is_finite %a : (<4xf32>) -> <4xi1>\nreturn %0 : <4xi1> }";
     assert_eq!(agrees(finite, finite).rounds, 419);
+}
+
+#[test]
+fn what_cancels_over_the_reals_must_still_hand_on_its_own_nan() {
+    // The sum is 0 for all finite inputs, and NaN in each row that has a NaN.
+    let program = |rows: &str| {
+        format!(
+            "(%a: <2x64xf32>) -> <2xf32> {{
+              %rows = {rows}
+              %same = $subtract %rows, %rows : <2x64xf32>
+              %zero = $constant dense<0.0> : <f32>
+              %0 = $reduce(%same init: %zero) applies $add across dimensions = [1] : (<2x64xf32>, <f32>) -> <2xf32>
+              return %0 : <2xf32> }}"
+        )
+    };
+    let [own, swapped] =
+        ["$negate %a : <2x64xf32>", "$reverse %a, dims = [0] : <2x64xf32>"].map(program);
+    for seed in 0..20 {
+        let mut options = Options::default();
+        options.seed = seed;
+        let (source, partition) = programs(&own, &swapped);
+        let judgement = Reference::new(&source, &options).unwrap().judge(&partition);
+        assert!(matches!(judgement, Judgement::Wrong(_)), "seed {seed}: {judgement:?}");
+    }
 }
 
 #[test]
@@ -90,7 +114,7 @@ fn a_branch_that_no_input_takes_is_sought_and_then_named() {
     );
     let fixed = branching("$constant dense<false> : <i1>");
     let checked = agrees(&fixed, &fixed);
-    assert_eq!((checked.rounds, checked.notes.len()), (2, 0));
+    assert_eq!((checked.rounds, checked.notes.len()), (6, 0));
 }
 
 /// Applies `op` to `%v` while `%i`, which counts up from `%from`, is in this relation to `%to`.
