@@ -14,7 +14,7 @@ use super::trial::{Exact, Trial};
 use super::{Fault, Judgement, divergence};
 use crate::inputs::{Probe, Round};
 use crate::machine::ways::{FIRST, SECOND};
-use crate::machine::{Dependence, Treatment};
+use crate::machine::{Dependence, Event, Trace, Treatment};
 use crate::number::Arithmetic;
 use crate::ops::Site;
 use crate::stop::Cause;
@@ -93,6 +93,7 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
                 let mut losses = losses(&source, &devices, &prints, arguments, count);
                 self.weigh(&mut losses, origin);
                 found.losses.extend(losses);
+                found.losses.extend(self.narrowed_constants(&devices.trace));
                 seen.extend(devices.trace.makers().map(|event| address(&event.site)));
             }
             for event in source.trace.makers().filter(|event| event.site.op.kind == OpKind::Select)
@@ -131,6 +132,29 @@ impl<'m, 'p> Trial<'_, 'm, 'p> {
             holds_floats: true,
         }));
         found
+    }
+
+    /// Conversions of floats that no input changes, to a type narrower than any of the source's.
+    /// Such a value may well fit, so only a result that differs counts against it.
+    fn narrowed_constants(&self, trace: &Trace<'p>) -> Vec<Loss<'p, 'm>> {
+        let is_float = |site: Site, which: usize| {
+            let ty = site.function.ty(site.op.results[which]).as_tensor();
+            ty.is_some_and(|ty| ty.element.is_float())
+        };
+        let floats = self.reference.sites.iter().flat_map(|&site| {
+            let results = (0..site.op.results.len()).filter(move |&it| is_float(site, it));
+            results.map(move |which| Grade::of_result(site, which))
+        });
+        let written = Vec::from_iter(floats);
+        let narrows = |event: &&Event| {
+            event.results.first().is_some_and(|it| !it.degree.varies())
+                && Work::of(event.site, 0) == Work::Converts
+                && is_float(event.site, 0)
+                && event.site.operand(0).element.is_float()
+                && !written.iter().any(|&it| Grade::of_result(event.site, 0).keeps(it))
+        };
+        let loss = |site| Loss { site, victim: None, is_of_range: false, holds_floats: false };
+        trace.makers().filter(narrows).map(|event| loss(event.site)).collect()
     }
 
     /// The field clamps where real inputs would not, and then shows only a constant. So a loss that

@@ -233,3 +233,19 @@ fn a_product_that_is_zero_in_the_field_keeps_its_own_type() {
     };
     agrees(&program("%s, %r"), &program("%r, %s"));
 }
+
+#[test]
+fn a_constant_may_pass_through_a_narrower_type_only_if_it_fits() {
+    let scaled = |value: &str, through: &str| {
+        elementwise(&format!(
+            "%c = $constant dense<{value}> : T
+            %narrow = $convert %c : (T) -> <4x{through}>
+            %back = $convert %narrow : (<4x{through}>) -> T
+            %0 = $multiply %a, %back : T"
+        ))
+    };
+    let witness = is_wrong(&scaled("1.003", "f32"), &scaled("1.003", "bf16"));
+    assert_eq!(witness.fault, Fault::Precision);
+    agrees(&scaled("1.5", "f32"), &scaled("1.5", "bf16"));
+    agrees(&scaled("1.003", "bf16"), &scaled("1.003", "bf16"));
+}
