@@ -119,7 +119,8 @@ impl Locator<'_> {
         if !is_same(&small.outcome, &outcome) {
             return Err(ReduceError::NotInteresting);
         }
-        let is_signal = matches!(outcome.signature, Some(Signature::Signal(_)));
+        let is_signal = outcome.verdict == Verdict::Crash
+            && outcome.signature.as_ref().is_some_and(Signature::is_bare);
         let site = target.probes().filter(|_| is_signal).map(|it| it.take_site());
         let mut passing = vec![INNOCENT; self.blocks.count()];
         // Shardy's code has run before XLA's partitioner, and varies with any change of shardings.
