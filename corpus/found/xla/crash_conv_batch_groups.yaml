@@ -6,3 +6,5 @@ expect:
   - {target: engine, verdict: agree}
   - {target: xla, to: 0.12.1, verdict: crash}
   - {target: gspmd, to: 0.12.1, verdict: crash}
+  - {target: xla, from: 0.12.2, verdict: inconclusive}
+  - {target: gspmd, from: 0.12.2, verdict: inconclusive}
